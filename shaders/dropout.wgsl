@@ -1,0 +1,12 @@
+// Dropout's multipliers. more: the stream, the threshold; numbers.x: a kept element's factor.
+
+@compute @workgroup_size(THREADS)
+fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+    let item = item_number(group, thread);
+    if item >= call.count {
+        return;
+    }
+    let at = call.offsets + group.y * call.arena_length;
+    let dropped = draw(stream_seed(group.y, clock.step, call.more.x), item) < call.more.y;
+    arena[at.w + item] = select(call.numbers.x, 0.0, dropped);
+}

@@ -1,0 +1,151 @@
+//! Dense linear algebra: products by matrixmultiply (through ndarray), decompositions by faer.
+
+use faer::{MatRef, Side};
+use ndarray::linalg::general_mat_mul;
+use ndarray::{Array1, Array2, ArrayView2, Axis, LinalgScalar, s};
+
+use super::{Result, Run, bad_data};
+
+/// Rows that one thread multiplies at a time. Each sum's order is the same for any split.
+const BLOCK: usize = 128;
+
+pub fn product<T: LinalgScalar + Send + Sync>(
+    a: ArrayView2<T>,
+    b: ArrayView2<T>,
+    run: &Run,
+) -> Result<Array2<T>> {
+    let mut out = Array2::zeros((a.nrows(), b.ncols()));
+    let blocks = out.axis_chunks_iter_mut(Axis(0), BLOCK).zip(a.axis_chunks_iter(Axis(0), BLOCK));
+    run.consume(blocks, |_, (mut out, rows)| {
+        general_mat_mul(T::one(), &rows, &b, T::zero(), &mut out);
+        Ok(())
+    })?;
+    Ok(out)
+}
+
+/// `x x'`, of which only one triangle is multiplied.
+pub fn gram(x: ArrayView2<f32>, run: &Run) -> Result<Array2<f64>> {
+    let size = x.nrows();
+    let mut out = Array2::<f32>::zeros((size, size));
+    run.consume(out.axis_chunks_iter_mut(Axis(0), BLOCK), |block, mut out| {
+        let (start, end) = (block * BLOCK, block * BLOCK + out.nrows());
+        let (rows, later) = (x.slice(s![start..end, ..]), x.slice(s![start.., ..]));
+        general_mat_mul(1.0, &rows, &later.t(), 0.0, &mut out.slice_mut(s![.., start..]));
+        Ok(())
+    })?;
+    Ok(Array2::from_shape_fn((size, size), |(i, j)| out[[i.min(j), i.max(j)]].into()))
+}
+
+/// A symmetric matrix's eigenvalues, rising, and its eigenvectors as columns.
+pub fn eigen<T: faer::traits::RealField + Copy>(
+    matrix: ArrayView2<T>,
+) -> Result<(Array1<T>, Array2<T>)> {
+    let (size, values) = (matrix.nrows(), matrix.as_standard_layout());
+    if size == 0 {
+        return Ok((Array1::from(Vec::new()), matrix.to_owned()));
+    }
+    let values = values.as_slice().expect("standard layout");
+    let found = MatRef::from_column_major_slice(values, size, size).self_adjoint_eigen(Side::Lower);
+    let found = found.map_err(|_| {
+        bad_data!(
+            "A matrix could not be decomposed. Look for extreme or infinite values in the data."
+        )
+    })?;
+    let (values, vectors) = (found.S().column_vector(), found.U());
+    let rows = Array2::from_shape_fn((size, size), |(vector, at)| vectors[(at, vector)]);
+    Ok((values.iter().copied().collect(), rows.reversed_axes()))
+}
+
+/// Applies a function to a symmetric matrix's eigenvalues.
+pub fn spectral(matrix: ArrayView2<f64>, function: impl Fn(f64) -> f64) -> Result<Array2<f64>> {
+    let (values, vectors) = eigen(matrix)?;
+    Ok((&vectors * &values.mapv(function)).dot(&vectors.t()))
+}
+
+/// The pseudo-inverse of a positive semi-definite matrix.
+pub fn inverse(matrix: ArrayView2<f64>) -> Result<Array2<f64>> {
+    let negligible = 1e-12 * matrix.diag().sum();
+    spectral(matrix, |value| if value > negligible { value.recip() } else { 0.0 })
+}
+
+/// Orthonormal columns that span those of `design`; one that adds nothing new is left out.
+pub fn orthonormal(design: ArrayView2<f64>) -> Array2<f64> {
+    let mut basis = Array2::zeros((0, design.nrows()));
+    for column in design.columns() {
+        let mut rest = column.to_owned();
+        // Gram-Schmidt keeps orthogonality only when it is done twice.
+        for _ in 0..2 {
+            for known in basis.rows() {
+                let part = known.dot(&rest);
+                rest.scaled_add(-part, &known);
+            }
+        }
+        let length = rest.dot(&rest).sqrt();
+        if length > 1e-9 * column.dot(&column).sqrt() {
+            basis.push_row((rest / length).view()).expect("rows are equally long");
+        }
+    }
+    basis.reversed_axes()
+}
+
+/// Removes from each column of `x` its part in the span of an orthonormal basis.
+pub fn project_out<T: LinalgScalar>(basis: ArrayView2<T>, x: &mut Array2<T>) {
+    let parts = basis.t().dot(x);
+    general_mat_mul(T::zero() - T::one(), &basis, &parts, T::one(), x);
+}
+
+pub fn single<D: ndarray::Dimension>(values: &ndarray::ArrayRef<f64, D>) -> ndarray::Array<f32, D> {
+    values.mapv(|value| value as f32)
+}
+
+pub fn double<D: ndarray::Dimension>(values: &ndarray::ArrayRef<f32, D>) -> ndarray::Array<f64, D> {
+    values.mapv(f64::from)
+}
+
+/// Each column's mean and standard deviation (over n), leaving out NaNs; 0 for an empty column.
+pub fn column_moments(x: ArrayView2<f32>) -> (Array1<f32>, Array1<f32>) {
+    moments(x.rows(), x.ncols())
+}
+
+pub fn moments<'a>(
+    rows: impl IntoIterator<Item = ndarray::ArrayView1<'a, f32>>,
+    width: usize,
+) -> (Array1<f32>, Array1<f32>) {
+    let mut sums = [(); 3].map(|()| Array1::<f64>::zeros(width));
+    for row in rows {
+        let [count, sum, squares] = &mut sums;
+        ndarray::azip!((count in count, sum in sum, squares in squares, &value in &row) {
+            let (present, value) = if value.is_nan() { (0.0, 0.0) } else { (1.0, f64::from(value)) };
+            (*count, *sum, *squares) = (*count + present, *sum + value, *squares + value * value);
+        });
+    }
+    let [count, sum, squares] = sums;
+    let count = count.mapv(|count| count.max(1.0));
+    let mean = sum / &count;
+    let spread =
+        ndarray::Zip::from(&(squares / &count)).and(&mean).map_collect(|&square, &mean| {
+            // What is left of a constant column is rounding, which must not be scaled up.
+            let variance = square - mean * mean;
+            if variance > 1e-12 * square { variance.sqrt() as f32 } else { 0.0 }
+        });
+    (single(&mean), spread)
+}
+
+/// Centres each column and scales it to unit variance; a constant column becomes zero.
+pub fn standardise(x: &mut Array2<f32>) {
+    let (mean, spread) = column_moments(x.view());
+    rescale(x, &mean, &reciprocal(&spread));
+}
+
+pub fn reciprocal(spread: &Array1<f32>) -> Array1<f32> {
+    spread.mapv(|spread| if spread > 0.0 { spread.recip() } else { 0.0 })
+}
+
+/// `(x - centre) * scale` by columns, with 0 for a missing value.
+pub fn rescale(x: &mut Array2<f32>, centre: &Array1<f32>, scale: &Array1<f32>) {
+    for row in x.rows_mut() {
+        ndarray::azip!((x in row, &centre in centre, &scale in scale) {
+            *x = if x.is_nan() { 0.0 } else { (*x - centre) * scale };
+        });
+    }
+}

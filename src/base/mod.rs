@@ -1,0 +1,19 @@
+//! What every folder uses: errors, options, the result tree, threads and seeds.
+
+mod error;
+pub mod linalg;
+pub mod memory;
+pub mod options;
+mod run;
+mod seed;
+mod state;
+pub mod tree;
+
+pub use error::{Error, Kind, Result, list, nearest};
+pub(crate) use error::{bad_data, bad_usage};
+pub use options::{Opt, Options, Type};
+pub use run::{Observer, Run};
+pub use seed::Key;
+pub use state::State;
+pub use tree::Node;
+pub(crate) use tree::tree;

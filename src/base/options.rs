@@ -1,0 +1,302 @@
+//! Options. Each is declared once, and that feeds parsing, `describe`, `--help` and the docs.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::{Key, Node, Result, bad_usage, nearest, tree};
+
+/// What an option accepts. Text stands for any of these, and a scalar for a list of one.
+#[derive(Clone, Copy, Debug)]
+pub enum Type {
+    Flag,
+    Int(u64, u64),
+    Real(f64, f64),
+    Text,
+    Choice(&'static [&'static str]),
+    /// A list of the inner type; text is split at commas.
+    List(&'static Type),
+    /// A list of texts that may themselves hold commas, such as paths.
+    Texts,
+    /// JSON that the option's user checks.
+    Structure,
+}
+
+/// One option's declaration.
+#[derive(Clone, Copy, Debug)]
+pub struct Opt {
+    pub name: &'static str,
+    pub accepts: Type,
+    /// As typed on the command line; empty for none.
+    pub default: &'static str,
+    /// The default under `preset=reference`.
+    pub reference: &'static str,
+    pub help: &'static str,
+}
+
+impl Opt {
+    pub const fn new(
+        name: &'static str,
+        accepts: Type,
+        default: &'static str,
+        help: &'static str,
+    ) -> Self {
+        Self { name, accepts, default, reference: default, help }
+    }
+
+    pub const fn reference(self, reference: &'static str) -> Self {
+        Self { reference, ..self }
+    }
+
+    fn default_value(&self, reference: bool) -> Value {
+        match if reference { self.reference } else { self.default } {
+            "" => Value::Null,
+            text => self.accepts.convert(&text.into()).expect("a default fits its own type"),
+        }
+    }
+
+    pub fn parse(&self, value: &Value) -> Result<Value> {
+        self.accepts.convert(value).ok_or_else(|| {
+            let shown: String = value.to_string().chars().take(80).collect();
+            bad_usage!("Option '{}' is {shown}; it must be {}.", self.name, self.accepts.describe())
+        })
+    }
+
+    pub fn describe(&self) -> Node {
+        tree! {
+            "name": self.name,
+            "accepts": self.accepts.describe(),
+            "default": self.default,
+            "reference": self.reference,
+            "help": self.help,
+        }
+    }
+}
+
+impl Type {
+    pub fn describe(&self) -> String {
+        match self {
+            Type::Flag => "true or false".into(),
+            Type::Int(low, high) => format!("a whole number from {low} to {high}"),
+            Type::Real(low, high) => format!("a number from {low} to {high}"),
+            Type::Text => "text".into(),
+            Type::Choice(choices) => format!("one of {}", choices.join(", ")),
+            Type::List(item) => format!("a list, each {}", item.describe()),
+            Type::Texts => "one text or several".into(),
+            Type::Structure => "text or JSON".into(),
+        }
+    }
+
+    fn convert(&self, value: &Value) -> Option<Value> {
+        let number = || value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
+        let each = |of: &Type, items: &[Value]| items.iter().map(|v| of.convert(v)).collect();
+        match (self, value) {
+            (Type::Structure | Type::List(_), Value::String(text))
+                if text.starts_with(['[', '{']) =>
+            {
+                self.convert(&serde_json::from_str(text).ok()?)
+            }
+            (Type::Structure, _) | (Type::Flag, Value::Bool(_)) => Some(value.clone()),
+            (Type::List(item), Value::Array(items)) => each(item, items),
+            (Type::List(item), Value::String(text)) => {
+                let parts = text.split(',').map(str::trim).filter(|part| !part.is_empty());
+                each(item, &parts.map(Value::from).collect::<Vec<_>>())
+            }
+            (Type::List(item), _) => each(item, std::slice::from_ref(value)),
+            (Type::Texts, Value::Array(items)) => each(&Type::Text, items),
+            (Type::Texts, _) => each(&Type::Text, std::slice::from_ref(value)),
+            (Type::Flag, _) => match scalar_text(value)?.to_lowercase().as_str() {
+                "true" | "1" => Some(true.into()),
+                "false" | "0" => Some(false.into()),
+                _ => None,
+            },
+            (Type::Int(low, high), _) => number()
+                .filter(|n| n.fract() == 0.0 && (*low as f64..=*high as f64).contains(n))
+                .map(|n| (n as u64).into()),
+            (Type::Real(low, high), _) => {
+                number().filter(|n| (*low..=*high).contains(n)).map(Into::into)
+            }
+            (Type::Text, _) => scalar_text(value).map(Into::into),
+            (Type::Choice(choices), _) => {
+                let text = scalar_text(value)?;
+                choices.iter().find(|choice| choice.eq_ignore_ascii_case(&text)).map(|&c| c.into())
+            }
+        }
+    }
+}
+
+/// A JSON scalar as a user would have typed it.
+pub fn scalar_text(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(number) => number.as_f64().map(|number| number.to_string()),
+        Value::Bool(flag) => Some(flag.to_string()),
+        _ => None,
+    }
+}
+
+/// Parses the JSON object that a call takes; blank text means no options.
+pub fn from_json(text: &str) -> Result<Value> {
+    match text.trim() {
+        "" => Ok(Value::Null),
+        text => serde_json::from_str(text)
+            .map_err(|cause| bad_usage!("The options are not valid JSON: {cause}.")),
+    }
+}
+
+/// Checked options with defaults filled in. Asking for an undeclared one is a bug, and panics.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Options(Map<String, Value>);
+
+impl Options {
+    pub fn parse(groups: &[&[Opt]], given: &Value) -> Result<Self> {
+        let declared = || groups.iter().copied().flatten();
+        let empty = Map::new();
+        let given = match given {
+            Value::Null => &empty,
+            Value::Object(given) => given,
+            _ => {
+                return Err(bad_usage!("Options must be one JSON object, such as {{\"seed\": 1}}."));
+            }
+        };
+        if let Some(unknown) = given.keys().find(|key| declared().all(|opt| opt.name != *key)) {
+            let likely = nearest(unknown, declared().map(|opt| opt.name));
+            return Err(bad_usage!("Unknown option '{unknown}'. Did you mean '{likely}'?"));
+        }
+        let preset = given.get("preset").and_then(Value::as_str);
+        let reference = preset.is_some_and(|name| name.eq_ignore_ascii_case("reference"));
+        let entries = declared().map(|opt| {
+            let value = match given.get(opt.name) {
+                None | Some(Value::Null) => opt.default_value(reference),
+                Some(value) => opt.parse(value)?,
+            };
+            Ok((opt.name.to_owned(), value))
+        });
+        entries.collect::<Result<_>>().map(Self)
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
+    pub fn value(&self, name: &str) -> &Value {
+        self.0.get(name).unwrap_or_else(|| panic!("option '{name}' is not declared"))
+    }
+
+    pub fn flag(&self, name: &str) -> bool {
+        self.value(name) == true
+    }
+
+    pub fn int(&self, name: &str) -> usize {
+        self.real(name) as usize
+    }
+
+    pub fn real(&self, name: &str) -> f64 {
+        self.number(name).unwrap_or_else(|| panic!("option '{name}' has no default"))
+    }
+
+    pub fn number(&self, name: &str) -> Option<f64> {
+        self.value(name).as_f64()
+    }
+
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.value(name).as_str()
+    }
+
+    pub fn is(&self, name: &str, choice: &str) -> bool {
+        self.text(name) == Some(choice)
+    }
+
+    pub fn items(&self, name: &str) -> &[Value] {
+        self.value(name).as_array().map_or(&[], Vec::as_slice)
+    }
+
+    pub fn texts(&self, name: &str) -> Vec<&str> {
+        self.items(name).iter().filter_map(Value::as_str).collect()
+    }
+
+    pub fn key(&self) -> Key {
+        Key(self.real("seed") as u64).of("seed")
+    }
+
+    /// The same options with one replaced by a value that is known to be valid.
+    pub fn with(&self, name: &str, value: impl Into<Value>) -> Self {
+        let mut changed = self.clone();
+        changed.0.insert(name.into(), value.into());
+        changed
+    }
+
+    /// The values of those options that the groups declare and that are set.
+    pub fn only(&self, groups: &[&[Opt]]) -> Value {
+        let declared = |name: &str| groups.iter().copied().flatten().any(|opt| opt.name == name);
+        self.0
+            .iter()
+            .filter(|(name, value)| declared(name) && !value.is_null())
+            .map(|(k, v)| (k.clone(), v.clone()))
+            .collect()
+    }
+}
+
+/// Reads 1-based positions written as `1-116`, `1:116`, `3,5,7-9` or a JSON list, as 0-based ones.
+pub fn positions(name: &str, value: &Value, most: usize) -> Result<Vec<usize>> {
+    let invalid = || {
+        bad_usage!(
+            "Option '{name}' must list different numbers from 1 to {most}, such as 1-10 or 2,5."
+        )
+    };
+    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    let mut found = Vec::new();
+    for item in items {
+        for part in scalar_text(item).ok_or_else(invalid)?.split(',') {
+            let (first, last) = part.split_once(['-', ':']).unwrap_or((part, part));
+            match [first, last].map(|end| end.trim().parse::<usize>()) {
+                [Ok(first), Ok(last)] if 0 < first && first <= last && last <= most => {
+                    found.extend(first - 1..last);
+                }
+                _ => return Err(invalid()),
+            }
+            if found.len() > most {
+                return Err(invalid());
+            }
+        }
+    }
+    let distinct: std::collections::HashSet<_> = found.iter().collect();
+    if found.is_empty() || distinct.len() < found.len() { Err(invalid()) } else { Ok(found) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    const GROUP: &[Opt] = &[
+        Opt::new("preset", Type::Choice(&["tuned", "reference"]), "tuned", ""),
+        Opt::new("epochs", Type::Int(1, 100), "6", "").reference("60"),
+        Opt::new("columns", Type::List(&Type::Text), "", ""),
+    ];
+
+    #[test]
+    fn presets_text_and_scalars_resolve() {
+        let parse = |given| Options::parse(&[GROUP], &given).unwrap();
+        assert_eq!(parse(json!({})).int("epochs"), 6);
+        assert_eq!(parse(json!({"preset": "reference"})).int("epochs"), 60);
+        assert_eq!(parse(json!({"preset": "reference", "epochs": "7"})).int("epochs"), 7);
+        assert_eq!(parse(json!({"columns": "age, sex"})).texts("columns"), ["age", "sex"]);
+        assert_eq!(parse(json!({"columns": 3})).texts("columns"), ["3"]);
+    }
+
+    #[test]
+    fn faults_name_the_remedy() {
+        let fault = |given| Options::parse(&[GROUP], &given).unwrap_err().message;
+        assert!(fault(json!({"epoch": 1})).contains("Did you mean 'epochs'"));
+        assert!(fault(json!({"epochs": 1.5})).contains("from 1 to 100"));
+    }
+
+    #[test]
+    fn positions_are_one_based_and_distinct() {
+        assert_eq!(positions("r", &json!("2-4,7"), 9).unwrap(), [1, 2, 3, 6]);
+        assert_eq!(positions("r", &json!([3.0, 1]), 9).unwrap(), [2, 0]);
+        for bad in ["0-2", "3-1", "1-10", "1,1", "x"] {
+            assert!(positions("r", &json!(bad), 9).is_err(), "{bad}");
+        }
+    }
+}

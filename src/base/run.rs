@@ -1,0 +1,226 @@
+//! The threads, progress and cancellation of one call. No thread outlives the call.
+
+use std::panic::resume_unwind;
+use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, mpsc};
+use std::thread;
+use std::time::Duration;
+
+use super::{Error, Kind, Result};
+
+/// Hears the stage and the finished fraction of it, on the calling thread. `false` cancels.
+pub type Observer<'a> = &'a mut dyn FnMut(&str, f64) -> bool;
+
+const WHOLE: u64 = 1 << 52;
+const TICK: Duration = Duration::from_millis(100);
+
+#[derive(Default)]
+struct Shared {
+    threads: usize,
+    idle_threads: AtomicIsize,
+    cancelled: AtomicBool,
+    done: AtomicU64,
+    stage: Mutex<&'static str>,
+}
+
+/// A piece of the call's work. Its share of the progress counts as done when it is dropped.
+pub struct Run {
+    shared: Arc<Shared>,
+    share: AtomicU64,
+}
+
+impl Run {
+    /// A run that nobody watches. Zero threads means all that this process may use.
+    pub fn new(threads: usize) -> Self {
+        let threads = match threads {
+            0 => thread::available_parallelism().map_or(1, usize::from),
+            given => given,
+        };
+        let idle_threads = AtomicIsize::new(threads as isize - 1);
+        let shared = Arc::new(Shared { threads, idle_threads, ..Shared::default() });
+        Self { shared, share: AtomicU64::new(0) }
+    }
+
+    /// Does the work on another thread while this one reports to the observer.
+    pub fn observed<T: Send>(
+        threads: usize,
+        observer: Option<Observer>,
+        work: impl FnOnce(&Run) -> Result<T> + Send,
+    ) -> Result<T> {
+        let run = Self::new(threads);
+        let Some(observer) = observer else { return work(&run) };
+        let mut report = || {
+            let stage = run.shared.stage.lock().map_or("", |stage| *stage);
+            let fraction = run.shared.done.load(Relaxed) as f64 / WHOLE as f64;
+            if run.check().is_ok() && !observer(stage, fraction.min(1.0)) {
+                run.shared.cancelled.store(true, Relaxed);
+            }
+        };
+        run.stage("Starting");
+        report();
+        run.check()?;
+        let (finished, waiting) = mpsc::channel::<()>();
+        let outcome = thread::scope(|scope| {
+            let worker = thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, || {
+                let _closes_when_done = finished;
+                work(&run)
+            });
+            let worker = worker.map_err(|cause| {
+                Error::new(
+                    Kind::Memory,
+                    format!("Cannot start a thread: {cause}. Free some memory."),
+                )
+            })?;
+            while waiting.recv_timeout(TICK) == Err(mpsc::RecvTimeoutError::Timeout) {
+                report();
+            }
+            worker.join().unwrap_or_else(|panic| resume_unwind(panic))
+        });
+        run.check().and(outcome)
+    }
+
+    pub fn threads(&self) -> usize {
+        self.shared.threads
+    }
+
+    /// Starts the progress again from zero, under a new name.
+    pub fn stage(&self, name: &'static str) {
+        if let Ok(mut stage) = self.shared.stage.lock() {
+            *stage = name;
+        }
+        self.shared.done.store(0, Relaxed);
+        self.share.store(WHOLE, Relaxed);
+    }
+
+    /// Fails once the call has been cancelled.
+    pub fn check(&self) -> Result<()> {
+        match self.shared.cancelled.load(Relaxed) {
+            true => Err(Error::new(Kind::Cancelled, "Cancelled.")),
+            false => Ok(()),
+        }
+    }
+
+    /// Splits off a fraction of the progress that is still to be made.
+    pub fn part(&self, fraction: f64) -> Run {
+        let amount = (self.share.load(Relaxed) as f64 * fraction.min(1.0)) as u64;
+        let taken = self.share.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(amount));
+        self.with_share(taken.map_or(0, |_| amount))
+    }
+
+    fn with_share(&self, share: u64) -> Run {
+        Run { shared: Arc::clone(&self.shared), share: AtomicU64::new(share) }
+    }
+
+    /// Like `map`, and each item carries an equal part of the remaining progress.
+    pub fn each<T: Send>(
+        &self,
+        count: usize,
+        work: impl Fn(usize, &Run) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let share = self.share.swap(0, Relaxed) / count.max(1) as u64;
+        self.map(count, |item| work(item, &self.with_share(share)))
+    }
+
+    /// Maps over `0..count` on whichever threads are or become idle, so nested maps balance.
+    /// The error returned is that of the lowest item, whatever the timing.
+    pub fn map<T: Send>(
+        &self,
+        count: usize,
+        work: impl Fn(usize) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let idle = &self.shared.idle_threads;
+        let next = AtomicUsize::new(0);
+        let drain = |before_each: &mut dyn FnMut()| {
+            let mut done = Vec::new();
+            loop {
+                let item = next.fetch_add(1, Relaxed);
+                if item >= count {
+                    return done;
+                }
+                before_each();
+                let outcome = self.check().and_then(|()| work(item));
+                if outcome.is_err() {
+                    next.fetch_max(count, Relaxed);
+                }
+                done.push((item, outcome));
+            }
+        };
+        let help = || {
+            let done = drain(&mut || ());
+            idle.fetch_add(1, Relaxed);
+            done
+        };
+        let mut outcomes = thread::scope(|scope| {
+            let mut helpers = Vec::new();
+            let claim =
+                || idle.fetch_update(Relaxed, Relaxed, |n| (n > 0).then_some(n - 1)).is_ok();
+            let mut done = drain(&mut || {
+                // If the system refuses a thread, the others do its share.
+                while next.load(Relaxed) < count && helpers.len() + 1 < count && claim() {
+                    helpers.extend(thread::Builder::new().spawn_scoped(scope, help));
+                }
+            });
+            if !helpers.is_empty() {
+                idle.fetch_add(1, Relaxed);
+                for helper in helpers {
+                    done.extend(helper.join().unwrap_or_else(|panic| resume_unwind(panic)));
+                }
+                idle.fetch_sub(1, Relaxed);
+            }
+            done
+        });
+        outcomes.sort_unstable_by_key(|(item, _)| *item);
+        outcomes.into_iter().map(|(_, outcome)| outcome).collect()
+    }
+
+    /// Hands each item to `work` by value, as is needed for disjoint mutable pieces of an array.
+    pub fn consume<I: Send, T: Send>(
+        &self,
+        items: impl IntoIterator<Item = I>,
+        work: impl Fn(usize, I) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let slots: Vec<_> = items.into_iter().map(|item| Mutex::new(Some(item))).collect();
+        self.map(slots.len(), |number| {
+            let item = slots[number].lock().ok().and_then(|mut slot| slot.take());
+            work(number, item.expect("each number is visited once"))
+        })
+    }
+}
+
+impl Drop for Run {
+    fn drop(&mut self) {
+        self.shared.done.fetch_add(*self.share.get_mut(), Relaxed);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::bad_data;
+
+    #[test]
+    fn nested_maps_keep_order_and_report_the_first_error() {
+        let run = Run::new(3);
+        let sums = run.map(7, |a| Ok(run.map(5, |b| Ok(a * b))?.iter().sum::<usize>()));
+        assert_eq!(sums.unwrap(), [0, 10, 20, 30, 40, 50, 60]);
+        let failed = run.map(50, |n| if n >= 9 { Err(bad_data!("{n}")) } else { Ok(n) });
+        assert_eq!(failed.unwrap_err().message, "9");
+    }
+
+    #[test]
+    fn the_observer_is_called_on_the_calling_thread_and_can_cancel() {
+        let (caller, mut calls) = (thread::current().id(), 0);
+        let mut observer = |_: &str, _| {
+            assert_eq!(thread::current().id(), caller);
+            calls += 1;
+            calls < 2
+        };
+        let outcome: Result<()> = Run::observed(2, Some(&mut observer), |run| {
+            loop {
+                run.check()?;
+                thread::yield_now();
+            }
+        });
+        assert_eq!(outcome.unwrap_err().kind, Kind::Cancelled);
+    }
+}

@@ -1,0 +1,193 @@
+//! The meaning of a table's cells: missing values, numbers as people write them, and groups.
+
+use std::collections::BTreeMap;
+
+use super::ids::natural;
+use crate::base::{Result, bad_data};
+
+pub const ID_NAMES: &[&str] = &[
+    "participantid",
+    "subjectid",
+    "subid",
+    "subjid",
+    "id",
+    "participant",
+    "subject",
+    "fileid",
+    "scanid",
+    "subjectkey",
+    "subj",
+    "sub",
+    "ids",
+    "subjects",
+    "subjectids",
+];
+
+/// A name in lower case with letters and digits only.
+pub fn plain(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// The column with the first of these plain names that occurs.
+pub fn usual(columns: &[String], names: &[&str]) -> Option<usize> {
+    let columns: Vec<String> = columns.iter().map(|column| plain(column)).collect();
+    names
+        .iter()
+        .filter(|name| !name.is_empty())
+        .find_map(|name| columns.iter().position(|column| column == name))
+}
+
+pub fn is_missing(cell: &str) -> bool {
+    const WORDS: &[&str] = &[
+        "",
+        "na",
+        "n/a",
+        "n.a.",
+        "nan",
+        "-nan",
+        "null",
+        "#n/a",
+        "<na>",
+        "<undefined>",
+        "<missing>",
+        "missing",
+        ".",
+        "-",
+        "\u{2013}",
+        "\u{2014}",
+        "?",
+        "[]",
+    ];
+    WORDS.iter().any(|word| word.eq_ignore_ascii_case(cell))
+}
+
+/// Whether a table's cell is missing, which it also is when it holds the usual code for that.
+pub fn is_missing_in_table(cell: &str) -> bool {
+    is_missing(cell)
+        || cell.starts_with(['-', '\u{2212}']) && matches!(number(cell), Some(-9999.0 | -999.0))
+}
+
+/// A number with a decimal point or comma. With both, the first groups the thousands.
+pub fn number(cell: &str) -> Option<f64> {
+    if let Ok(value) = fast_float2::parse(cell) {
+        return Some(value);
+    }
+    let grouping = match (cell.find(','), cell.find('.')) {
+        (Some(comma), Some(point)) if comma < point => ',',
+        (Some(_), Some(_)) => '.',
+        _ => '\u{202f}',
+    };
+    let tidy = cell.replace([grouping, '\u{a0}'], "").replace(',', ".").replace('\u{2212}', "-");
+    fast_float2::parse(tidy).ok()
+}
+
+/// What two spellings of one value have in common.
+pub fn canonical(cell: &str) -> String {
+    match number(cell) {
+        Some(value) => (value + 0.0).to_string(),
+        None => cell.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase(),
+    }
+}
+
+/// A column's cells, which are empty where missing.
+pub struct Column<'a> {
+    pub name: &'a str,
+    pub cells: Vec<&'a str>,
+}
+
+impl Column<'_> {
+    /// The values, with NaN where missing; none for a column of words.
+    pub fn numbers(&self) -> Result<Option<Vec<f64>>> {
+        let parse =
+            |cell: &&str| number(cell).filter(|value| value.is_finite()).unwrap_or(f64::NAN);
+        let values: Vec<f64> = self.cells.iter().map(parse).collect();
+        let filled = || self.cells.iter().zip(&values).filter(|(cell, _)| !cell.is_empty());
+        let words: Vec<_> = filled().filter(|(_, value)| value.is_nan()).collect();
+        if 2 * words.len() > filled().count() {
+            return Ok(None);
+        }
+        if let Some((word, _)) = words.first() {
+            return Err(bad_data!(
+                "Column '{}' holds numbers, but also '{word}'. Make that cell a number, or empty.",
+                self.name
+            ));
+        }
+        let commas: Vec<&str> = self
+            .cells
+            .iter()
+            .copied()
+            .filter(|cell| cell.contains(',') && !cell.contains('.'))
+            .collect();
+        let could_group = |cell: &&str| {
+            cell.split_once(',').is_some_and(|(a, b)| {
+                b.len() == 3 && a.len() <= 3 && !a.ends_with("-0") && a != "0"
+            })
+        };
+        if !commas.is_empty() && commas.iter().all(could_group) {
+            return Err(bad_data!(
+                "In column '{}', the comma of '{}' could mark decimals or thousands. Use decimal points, and no separator for thousands.",
+                self.name,
+                commas[0]
+            ));
+        }
+        Ok(Some(values))
+    }
+
+    /// The different values in natural order, each in its commonest spelling, and each cell's.
+    pub fn groups(&self) -> (Vec<String>, Vec<usize>) {
+        let keys: Vec<_> = self.cells.iter().map(|cell| natural(&canonical(cell))).collect();
+        let mut spellings: BTreeMap<_, BTreeMap<&str, usize>> = BTreeMap::new();
+        for (key, cell) in keys.iter().zip(&self.cells) {
+            *spellings.entry(key).or_default().entry(cell).or_default() += 1;
+        }
+        let commonest = |counts: &BTreeMap<&str, usize>| {
+            let spelling =
+                counts.iter().rev().max_by_key(|(_, count)| **count).map_or("", |(text, _)| text);
+            if number(spelling).is_some() { canonical(spelling) } else { spelling.to_owned() }
+        };
+        let order: Vec<_> = spellings.keys().copied().collect();
+        let codes = keys.iter().map(|key| order.partition_point(|known| *known < key)).collect();
+        (spellings.values().map(commonest).collect(), codes)
+    }
+
+    /// Fails if undecodable bytes might have made different values look alike.
+    pub fn check_text(&self) -> Result<()> {
+        match self.cells.iter().find(|cell| cell.contains(char::REPLACEMENT_CHARACTER)) {
+            Some(cell) => Err(bad_data!(
+                "'{cell}' in column '{}' is not UTF-8 text. Save the table as CSV UTF-8 or .xlsx.",
+                self.name
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn column<'a>(cells: &[&'a str]) -> Column<'a> {
+        Column { name: "age", cells: cells.to_vec() }
+    }
+
+    #[test]
+    fn numbers_are_read_as_people_write_them() {
+        let found = column(&["12,5", "1.234,5", "1,234.5", "\u{2212}3", "1e2"]).numbers();
+        assert_eq!(found.unwrap().unwrap(), [12.5, 1234.5, 1234.5, -3.0, 100.0]);
+        assert!(column(&["1,234", "980"]).numbers().unwrap_err().message.contains("thousands"));
+        assert!(column(&["12", "14", "13 y"]).numbers().unwrap_err().message.contains("13 y"));
+        assert!(column(&["M", "F"]).numbers().unwrap().is_none());
+    }
+
+    #[test]
+    fn spellings_of_one_value_are_one_group() {
+        assert_eq!(
+            column(&["asd", "HC", "ASD", "ASD"]).groups(),
+            (vec!["ASD".into(), "HC".into()], vec![0, 1, 0, 0])
+        );
+        assert_eq!(
+            column(&["10", "2.0", "2"]).groups(),
+            (vec!["2".into(), "10".into()], vec![1, 0, 0])
+        );
+    }
+}

@@ -1,0 +1,259 @@
+//! The vocabulary of models: tensors and what can be done with them. Binary operations broadcast.
+
+use std::ops::{Add, Div, Mul, Range, Sub};
+use std::sync::Arc;
+
+use super::graph::{Graph, Storage};
+use super::op::{Function, Op, Sparse};
+use super::view::{RANK, View};
+
+#[derive(Clone, Copy)]
+pub struct Tensor<'g> {
+    pub(super) graph: &'g Graph,
+    pub(super) view: View,
+}
+
+/// Views, which cost nothing.
+impl<'g> Tensor<'g> {
+    fn viewed(self, view: View) -> Self {
+        Self { view, ..self }
+    }
+
+    pub fn shape(&self) -> &[usize] {
+        self.view.dims()
+    }
+
+    /// Copies first if the elements are not in row-major order.
+    pub fn reshape(self, shape: &[usize]) -> Self {
+        self.viewed(self.dense().view.reshaped(shape).expect("a dense view takes any shape"))
+    }
+
+    pub fn permute(self, order: &[usize]) -> Self {
+        self.viewed(self.view.permuted(order))
+    }
+
+    pub fn t(self) -> Self {
+        self.viewed(self.view.transposed())
+    }
+
+    pub fn slice(self, axis: usize, range: Range<usize>) -> Self {
+        self.viewed(self.view.sliced(axis, range))
+    }
+
+    /// Inserts an axis of length 1.
+    pub fn expand(self, axis: usize) -> Self {
+        self.viewed(self.view.expanded(axis))
+    }
+
+    pub fn broadcast(self, shape: &[usize]) -> Self {
+        self.viewed(View { rank: shape.len(), ..self.view.broadcast(super::view::padded(shape)) })
+    }
+
+    /// The same values, as a constant for differentiation.
+    pub fn detach(self) -> Self {
+        self.viewed(View { detached: true, ..self.view })
+    }
+}
+
+/// Element by element, and reductions, which keep their axes with length 1.
+impl<'g> Tensor<'g> {
+    fn map(self, op: Op, others: &[Self], reduce: &[usize]) -> Self {
+        let inputs = || [&self].into_iter().chain(others).map(|tensor| tensor.view);
+        let rank = inputs().map(|view| view.rank).max().unwrap_or(1);
+        let full = std::array::from_fn(|axis| inputs().map(|v| v.shape[axis]).max().unwrap_or(1));
+        let mut shape: [usize; RANK] = full;
+        reduce.iter().for_each(|axis| shape[RANK - rank + axis] = 1);
+        let out = self.graph.allocate(Storage::Temporary, &shape[RANK - rank..]);
+        let inputs: Vec<_> = inputs().map(|view| view.broadcast(full)).collect();
+        self.graph.write(op, &inputs, out.view.broadcast(full));
+        out
+    }
+
+    fn apply(self, function: Function, others: &[Self]) -> Self {
+        self.map(Op::map(function, 1.0), others, &[])
+    }
+
+    /// The same values in row-major order. Kernels are fastest along a long last axis.
+    pub fn dense(self) -> Self {
+        if self.view.is_dense() { self } else { self * 1.0 }
+    }
+
+    pub fn exp(self) -> Self {
+        self.apply(Function::Exp, &[self.graph.scalar(0.0)])
+    }
+
+    pub fn log(self) -> Self {
+        self.apply(Function::Log, &[])
+    }
+
+    pub fn sqrt(self) -> Self {
+        self.apply(Function::Sqrt, &[])
+    }
+
+    pub fn sigmoid(self) -> Self {
+        self.apply(Function::Sigmoid, &[])
+    }
+
+    pub fn tanh(self) -> Self {
+        self.apply(Function::Tanh, &[])
+    }
+
+    pub fn softplus(self) -> Self {
+        self.apply(Function::Softplus, &[])
+    }
+
+    pub fn leaky(self, slope: f32) -> Self {
+        self.map(Op::gate(slope, 1.0), &[self], &[])
+    }
+
+    pub fn abs(self) -> Self {
+        self.leaky(-1.0)
+    }
+
+    /// Hides from a softmax or ranking each element where `allowed` is zero.
+    pub fn mask(self, allowed: Self) -> Self {
+        self.apply(Function::Mask, &[allowed])
+    }
+
+    /// 1 where this is greater, else 0.
+    pub fn above(self, other: Self) -> Self {
+        self.apply(Function::Beats, &[other, self.graph.scalar(0.0)])
+    }
+
+    pub fn sum(self, axes: &[usize]) -> Self {
+        self.map(Op::map(Function::Copy, 1.0), &[], axes)
+    }
+
+    pub fn mean(self, axes: &[usize]) -> Self {
+        let count: usize = axes.iter().map(|&axis| self.shape()[axis]).product();
+        self.map(Op::map(Function::Copy, 1.0 / count as f32), &[], axes)
+    }
+
+    /// The sum of products along the axes, with no tensor of products in between.
+    pub fn dot(self, other: Self, axes: &[usize]) -> Self {
+        self.map(Op::map(Function::Mul, 1.0), &[other], axes)
+    }
+
+    /// `factor` times the sum of all products, as one number.
+    pub fn total(self, other: Self, factor: f32) -> Self {
+        let axes: Vec<_> = (0..self.view.rank.max(other.view.rank)).collect();
+        self.map(Op::map(Function::Mul, factor), &[other], &axes).reshape(&[1])
+    }
+
+    /// The maximum along an axis, which carries no gradient.
+    pub fn max(self, axis: usize) -> Self {
+        self.map(Op::map(Function::Max, 1.0), &[], &[axis])
+    }
+
+    pub fn softmax(self, axis: usize) -> Self {
+        let raised = self.apply(Function::Exp, &[self.max(axis)]);
+        raised / raised.sum(&[axis])
+    }
+
+    pub fn log_sum_exp(self, axis: usize) -> Self {
+        let top = self.max(axis);
+        self.apply(Function::Exp, &[top]).sum(&[axis]).log() + top
+    }
+
+    pub fn log_softmax(self, axis: usize) -> Self {
+        self - self.log_sum_exp(axis)
+    }
+
+    /// 1 for the `keep` largest elements of each column of a matrix; a tie goes to the first.
+    pub fn top(self, keep: Self) -> Self {
+        let count = self.shape()[0];
+        let pairs = (0..count * count).map(|pair| f32::from(pair / count < pair % count));
+        let earlier = self.graph.constant(&[count, count, 1], pairs);
+        let rank = self.expand(1).map(Op::map(Function::Beats, 1.0), &[self, earlier], &[0]);
+        keep.above(rank.reshape(self.shape()))
+    }
+
+    pub fn dropout(self, rate: f32) -> Self {
+        if !self.graph.training || rate == 0.0 {
+            return self;
+        }
+        let stream = self.graph.recording.borrow().instructions.len() as u32;
+        self * self.graph.compute(Op::Dropout { stream, rate }, &[], self.shape())
+    }
+
+    pub fn concat(parts: &[Self], axis: usize) -> Self {
+        let mut shape = parts[0].shape().to_vec();
+        shape[axis] = parts.iter().map(|part| part.shape()[axis]).sum();
+        let (out, mut start) = (parts[0].graph.allocate(Storage::Temporary, &shape), 0);
+        for part in parts {
+            let place = out.view.sliced(axis, start..start + part.shape()[axis]);
+            out.graph.write(
+                Op::map(Function::Copy, 1.0),
+                &[part.view.broadcast(place.shape)],
+                place,
+            );
+            start += part.shape()[axis];
+        }
+        out
+    }
+}
+
+/// Products of matrices, or of equally long batches of matrices.
+impl<'g> Tensor<'g> {
+    fn product(self, other: Self, bias: Option<Self>, slope: f32) -> Self {
+        let (a, b) = (self.view, other.view);
+        assert!(
+            a.rank <= 3 && a.shape[..2] == b.shape[..2] && a.shape[3] == b.shape[2],
+            "{a:?} x {b:?}"
+        );
+        let mut shape = self.shape().to_vec();
+        shape[a.rank - 1] = b.shape[3];
+        let bias = bias.map(|row| row.reshape(&[b.shape[3]]).view);
+        let inputs: Vec<_> = [a, b].into_iter().chain(bias).collect();
+        self.graph.compute(Op::Product { slope }, &inputs, &shape)
+    }
+
+    pub fn matmul(self, other: Self) -> Self {
+        self.product(other, None, 1.0)
+    }
+
+    /// `leaky(self x weight + bias)` in one pass. A slope of 0 is a ReLU, and of 1 no activation.
+    pub fn affine(self, (weight, bias): (Self, Self), slope: f32) -> Self {
+        self.product(weight, Some(bias), slope)
+    }
+
+    /// Picks rows of each matrix of a batch; `rows` is batch x picks.
+    pub fn take(self, rows: Self) -> Self {
+        let shape = [self.shape()[0], rows.shape()[1], self.shape()[2]];
+        self.graph.compute(Op::Take, &[self.dense().view, rows.dense().view], &shape)
+    }
+
+    /// `factor` times the sum over this matrix's rows `x` of `x' M x`, for a symmetric `M`.
+    pub fn quadratic_form(self, matrix: &Arc<Sparse>, factor: f32) -> Self {
+        let fixed = self.dense().detach();
+        let mixed = self.graph.compute(Op::Sparse(Arc::clone(matrix)), &[fixed.view], self.shape());
+        // The gradient is 2Mx, so one sparse product serves both the value and the gradient.
+        mixed.total(self, 2.0 * factor) - mixed.total(fixed, factor)
+    }
+}
+
+macro_rules! operators {
+    ($($name:ident $method:ident),*) => {$(
+        impl $name for Tensor<'_> {
+            type Output = Self;
+            fn $method(self, other: Self) -> Self {
+                self.apply(Function::$name, &[other])
+            }
+        }
+    )*};
+}
+operators!(Add add, Sub sub, Mul mul, Div div);
+
+impl Mul<f32> for Tensor<'_> {
+    type Output = Self;
+    fn mul(self, factor: f32) -> Self {
+        self.map(Op::map(Function::Copy, factor), &[], &[])
+    }
+}
+
+impl Add<f32> for Tensor<'_> {
+    type Output = Self;
+    fn add(self, value: f32) -> Self {
+        self + self.graph.scalar(value)
+    }
+}

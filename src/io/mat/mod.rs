@@ -1,0 +1,32 @@
+//! MATLAB's files: versions 4 to 7.3 are read, and version 7 is written.
+
+mod v4;
+mod v5;
+mod v73;
+mod write;
+
+use std::fs::File;
+use std::io::{BufReader, Read, Seek};
+
+pub use write::{write_array, write_tree};
+
+use super::archive::Archive;
+use super::numbers::damaged;
+use crate::base::{Result, bad_data};
+
+pub(super) fn open(mut file: File) -> Result<Archive> {
+    let mut head = Vec::new();
+    (&mut file).take(128).read_to_end(&mut head).and_then(|_| file.rewind()).map_err(damaged)?;
+    // Version 4 has no header, but starts with a small integer, where the others start with text.
+    if head.get(..4).is_some_and(|start| start.contains(&0)) {
+        return v4::open(BufReader::new(file));
+    }
+    match head.get(124..) {
+        Some([0, 1, b'I', b'M']) => v5::open(BufReader::new(file), false),
+        Some([1, 0, b'M', b'I']) => v5::open(BufReader::new(file), true),
+        Some([0, 2, b'I', b'M'] | [2, 0, b'M', b'I']) => v73::open(file),
+        _ => Err(bad_data!(
+            "This is not a MAT file. In Octave, save with -v7; give a text file the extension .txt."
+        )),
+    }
+}
