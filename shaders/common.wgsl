@@ -27,8 +27,9 @@ struct Clock {
     epsilon: f32,
 }
 
-@group(0) @binding(0) var<uniform> call: Call;
-@group(0) @binding(1) var<uniform> clock: Clock;
+// Not uniform buffers: lavapipe compiles a shader again whenever one of those changes.
+@group(0) @binding(0) var<storage, read> call: Call;
+@group(0) @binding(1) var<storage, read> clock: Clock;
 @group(0) @binding(2) var<storage, read_write> arena: array<f32>;
 @group(0) @binding(3) var<storage, read> keys: array<vec2<u32>>;
 // A table or a sparse matrix, which all fits share.

@@ -7,8 +7,6 @@ const DEPTH: u32 = 16u;
 // One spare column keeps threads on different memory banks.
 var<workgroup> left: array<array<f32, 33>, DEPTH>;
 var<workgroup> right: array<array<f32, 33>, DEPTH>;
-var<private> upper: vec4<f32>;
-var<private> lower: vec4<f32>;
 
 // A cell of a tile as (along k, across), ordered so that neighbouring threads read neighbours.
 fn cell(number: u32, along_k: bool) -> vec2<u32> {
@@ -30,20 +28,6 @@ fn fetch(number: u32, starts: vec2<u32>, corner: vec3<u32>) {
     right[b.x][b.y] = value;
 }
 
-fn add_one(k: u32, own: vec2<u32>) {
-    let row = vec4(right[k][own.y], right[k][own.y + 8u], right[k][own.y + 16u], right[k][own.y + 24u]);
-    upper += left[k][own.x] * row;
-    lower += left[k][own.x + 16u] * row;
-}
-
-// Written out, since lavapipe counts every turn of every loop against one limit.
-fn add_four(k: u32, own: vec2<u32>) {
-    add_one(k, own);
-    add_one(k + 1u, own);
-    add_one(k + 2u, own);
-    add_one(k + 3u, own);
-}
-
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
     let across = (call.sizes.zw + TILE - 1u) / TILE;
@@ -56,16 +40,18 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     let base = group.y * call.arena_length;
     let starts = base + call.offsets.xy + matrix * vec2(call.strides[0].y, call.strides[1].y);
     let own = vec2(thread / 8u, thread % 8u);
+    var upper = vec4(0.0);
+    var lower = vec4(0.0);
     for (var k = 0u; k < call.reduced.w; k += DEPTH) {
-        fetch(thread, starts, vec3(corner, k));
-        fetch(thread + THREADS, starts, vec3(corner, k));
-        fetch(thread + 2u * THREADS, starts, vec3(corner, k));
-        fetch(thread + 3u * THREADS, starts, vec3(corner, k));
+        for (var part = 0u; part < 4u; part++) {
+            fetch(thread + part * THREADS, starts, vec3(corner, k));
+        }
         workgroupBarrier();
-        add_four(0u, own);
-        add_four(4u, own);
-        add_four(8u, own);
-        add_four(12u, own);
+        for (var at = 0u; at < DEPTH; at++) {
+            let row = vec4(right[at][own.y], right[at][own.y + 8u], right[at][own.y + 16u], right[at][own.y + 24u]);
+            upper += left[at][own.x] * row;
+            lower += left[at][own.x + 16u] * row;
+        }
         workgroupBarrier();
     }
     for (var part = 0u; part < 8u; part++) {

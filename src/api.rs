@@ -152,7 +152,14 @@ pub fn load(paths: &[PathBuf], given: &Value, observer: Option<Observer>) -> Res
 }
 
 pub fn from_memory(arrays: Arrays, given: &Value, observer: Option<Observer>) -> Result<Cohort> {
-    Verb::Cohort.run(given, observer, |options, run| io::from_memory(arrays, options, run))
+    // Sites and families may be given as values, in place of a column's name.
+    let mut given = given.clone();
+    for role in ["site", "family"] {
+        if given[role].is_array() && (given["columns"].is_null() || given["columns"].is_object()) {
+            given["columns"][role] = std::mem::replace(&mut given[role], role.into());
+        }
+    }
+    Verb::Cohort.run(&given, observer, |options, run| io::from_memory(arrays, options, run))
 }
 
 pub fn simulate(given: &Value, observer: Option<Observer>) -> Result<Cohort> {

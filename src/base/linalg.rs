@@ -131,12 +131,6 @@ pub fn moments<'a>(
     (single(&mean), spread)
 }
 
-/// Centres each column and scales it to unit variance; a constant column becomes zero.
-pub fn standardise(x: &mut Array2<f32>) {
-    let (mean, spread) = column_moments(x.view());
-    rescale(x, &mean, &reciprocal(&spread));
-}
-
 pub fn reciprocal(spread: &Array1<f32>) -> Array1<f32> {
     spread.mapv(|spread| if spread > 0.0 { spread.recip() } else { 0.0 })
 }

@@ -155,7 +155,9 @@ impl Options {
             Value::Null => &empty,
             Value::Object(given) => given,
             _ => {
-                return Err(bad_usage!("Options must be one JSON object, such as {{\"seed\": 1}}."));
+                return Err(bad_usage!(
+                    "Options must be one JSON object, such as {{\"seed\": 1}}."
+                ));
             }
         };
         if let Some(unknown) = given.keys().find(|key| declared().all(|opt| opt.name != *key)) {

@@ -39,7 +39,7 @@ impl Atlas {
     pub fn built_in(name: &str) -> Option<Self> {
         match plain(name).as_str() {
             "aal116" => {
-                let mut rows = include_str!("../../data/aal116.csv")
+                let mut rows = include_str!("aal116.csv")
                     .lines()
                     .map(|line| line.split(',').map(String::from).collect());
                 let table =

@@ -124,6 +124,8 @@ impl Index {
 
     /// The rows whose ID is the longest stretch of the name that reaches the end of its own part.
     fn candidates(&self, name: &[String], own: std::ops::Range<usize>) -> Vec<usize> {
+        let has_number = |part: &[String]| part.iter().any(|token| ids::is_number(token));
+        let own = if has_number(&name[own.clone()]) { own } else { 0..name.len() };
         let last_number = own.clone().rfind(|&at| ids::is_number(&name[at]));
         for length in (1..=name.len().min(Self::MOST_TOKENS)).rev() {
             let starts = (0..=name.len() - length)

@@ -11,7 +11,7 @@ mod program;
 mod random;
 mod tensor;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod train;
 mod view;
 

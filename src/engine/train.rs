@@ -64,6 +64,21 @@ impl<'a> Trainer<'a> {
         Self { program: Program::plan(graphs.collect()), tables, optimiser, rows, batch }
     }
 
+    /// For tables whose one row holds a whole batch, which is thus never shuffled.
+    #[cfg(test)]
+    pub fn of_one_batch(
+        tables: &'a [Table<'a>],
+        batch: usize,
+        optimiser: Optimiser,
+        loss: impl Fn(&Graph) -> Tensor<'_>,
+    ) -> Self {
+        Self {
+            rows: 1,
+            batch: 1,
+            ..Self::new(tables, (batch, batch), optimiser, 1, |graph, _| loss(graph))
+        }
+    }
+
     pub fn parameters(&self) -> &[Parameter] {
         &self.program.parameters
     }

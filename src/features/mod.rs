@@ -4,6 +4,7 @@
 pub mod design;
 mod harmonise;
 pub mod networks;
+mod positive;
 mod tangent;
 
 use std::sync::{Arc, Mutex};
@@ -103,7 +104,8 @@ impl Spec {
             }
             "partial" => tangent::partial(cohort, &self.shrinkages(cohort, state)?, run)?,
             "tangent" => {
-                let whitening = state.matrix("whitening", cohort.regions(), cohort.regions())?;
+                let matrix = state.matrix("whitening", cohort.regions(), cohort.regions())?;
+                let whitening = tangent::Whitening { matrix, squeeze: state.note("squeeze")? };
                 tangent::embed(cohort, &self.shrinkages(cohort, state)?, &whitening, run)?.edges
             }
             "regional" => {
@@ -141,7 +143,10 @@ impl Spec {
         if self.kind == "tangent" {
             let (whitening, edges) =
                 tangent::fit(train, &self.shrinkages(train, &state)?, self.geometric, run)?;
-            return Ok((state.with("whitening", whitening), edges));
+            return Ok((
+                state.with("whitening", whitening.matrix).noting("squeeze", whitening.squeeze),
+                edges,
+            ));
         }
         if self.kind == "confounds" {
             state = state.noting("terms", design::terms(train, &design::confounds(train))?);

@@ -2,14 +2,13 @@
 //!
 //! A missing region enters as one that is unrelated to the rest, and its edges come out missing.
 
-use ndarray::{Array1, Array2, ArrayViewMut1, Axis};
+use ndarray::{Array2, ArrayViewMut1, Axis};
 
+use super::positive;
 use crate::base::linalg::{double, eigen, single, spectral};
 use crate::base::{Result, Run};
 use crate::cohort::{Cohort, edges};
 
-/// Matrices that are not positive definite, such as thresholded ones, are raised to this.
-const LEAST_EIGENVALUE: f32 = 1e-4;
 /// The geometric mean is reached when no entry of the mean tangent matrix is larger.
 const TOLERANCE: f64 = 2e-4;
 /// People whose matrices one thread sums, so that the order of sums is fixed.
@@ -30,20 +29,10 @@ fn write_edges(cohort: &Cohort, person: usize, matrix: &Array2<f32>, mut out: Ar
     }
 }
 
-/// A function of a symmetric matrix, and that function of its eigenvalues.
-fn transformed(
-    matrix: &Array2<f32>,
-    function: fn(f32) -> f32,
-) -> Result<(Array2<f32>, Array1<f32>)> {
-    let (values, vectors) = eigen(matrix.view())?;
-    let values = values.mapv(|value| function(value.max(LEAST_EIGENVALUE)));
-    Ok(((&vectors * &values).dot(&vectors.t()), values))
-}
-
 pub fn partial(cohort: &Cohort, shrinkages: &[f32], run: &Run) -> Result<Array2<f32>> {
     let mut out = Array2::zeros((cohort.size(), cohort.edge_count()));
     run.consume(out.rows_mut(), |person, row| {
-        let (precision, _) = transformed(&shrunk(cohort, person, shrinkages[person]), f32::recip)?;
+        let precision = positive::inverse(&shrunk(cohort, person, shrinkages[person]))?;
         let scale = precision.diag().mapv(|value| value.sqrt().recip());
         write_edges(
             cohort,
@@ -54,6 +43,13 @@ pub fn partial(cohort: &Cohort, shrinkages: &[f32], run: &Run) -> Result<Array2<
         Ok(())
     })?;
     Ok(out)
+}
+
+/// The inverse square root of the reference matrix.
+pub struct Whitening {
+    pub matrix: Array2<f32>,
+    /// The least factor by which it scales an eigenvalue.
+    pub squeeze: f32,
 }
 
 pub struct Embedding {
@@ -67,7 +63,7 @@ pub struct Embedding {
 pub fn embed(
     cohort: &Cohort,
     shrinkages: &[f32],
-    whitening: &Array2<f32>,
+    whitening: &Whitening,
     run: &Run,
 ) -> Result<Embedding> {
     let (people, regions) = (cohort.size(), cohort.regions());
@@ -79,13 +75,22 @@ pub fn embed(
             let (mut sum, mut curvature) = (Array2::<f32>::zeros((regions, regions)), 0.0);
             for (person, row) in ((64 * wave + group) * GROUP..).zip(rows.rows_mut()) {
                 run.check()?;
-                let whitened =
-                    whitening.dot(&shrunk(cohort, person, shrinkages[person])).dot(whitening);
-                let (logarithm, values) = transformed(&whitened, f32::ln)?;
+                let (matrix, least) = (
+                    shrunk(cohort, person, shrinkages[person]),
+                    shrinkages[person] * whitening.squeeze,
+                );
+                let logarithm = positive::whitened_logarithm(&matrix, &whitening.matrix, least)?;
                 write_edges(cohort, person, &logarithm, row);
                 sum += &logarithm;
                 // x coth x, at half the typical gap between two log eigenvalues.
-                let half_gap = f64::from(values.var(0.0) / 2.0).sqrt().max(1e-6);
+                let [level, power] = [
+                    logarithm.diag().sum(),
+                    ndarray::aview1(logarithm.as_slice_memory_order().expect("a whole matrix"))
+                        .pow2()
+                        .sum(),
+                ]
+                .map(|sum| f64::from(sum) / regions as f64);
+                let half_gap = ((power - level * level) / 2.0).max(1e-12).sqrt();
                 curvature += half_gap / half_gap.tanh();
             }
             Ok((sum, curvature))
@@ -98,13 +103,13 @@ pub fn embed(
     Ok(Embedding { edges, mean, curvature })
 }
 
-/// The inverse square root of the people's mean matrix, and their tangent edges at that mean.
+/// The whitening by the people's mean matrix, and their tangent edges at that mean.
 pub fn fit(
     train: &Cohort,
     shrinkages: &[f32],
     geometric: bool,
     run: &Run,
-) -> Result<(Array2<f32>, Array2<f32>)> {
+) -> Result<(Whitening, Array2<f32>)> {
     let mut total = vec![0.0; train.edge_count()];
     for (scan, shrinkage) in train.scans.iter().zip(shrinkages) {
         let weight = f64::from(1.0 - shrinkage) / train.size() as f64;
@@ -114,11 +119,15 @@ pub fn fit(
             .for_each(|(sum, &r)| *sum += if r.is_nan() { 0.0 } else { weight * f64::from(r) });
     }
     let mut centre = edges::to_matrix(train.regions(), &total, 1.0);
-    let power = |matrix: &Array2<f64>, power: f64| {
-        spectral(matrix.view(), |value| value.max(1e-8).powf(power))
-    };
     for pass in 0.. {
-        let whitening = single(&power(&centre, -0.5)?);
+        let (values, vectors) = eigen(centre.view())?;
+        let power = |power: f64| {
+            (&vectors * &values.mapv(|value| value.max(1e-8).powf(power))).dot(&vectors.t())
+        };
+        let whitening = Whitening {
+            matrix: single(&power(-0.5)),
+            squeeze: values[values.len() - 1].recip() as f32,
+        };
         let Embedding { edges, mean, curvature } = embed(train, shrinkages, &whitening, run)?;
         // A change of overall scale moves only the diagonal, which is not used, and needs no damping.
         let level = mean.diag().sum() / mean.nrows() as f64;
@@ -126,7 +135,7 @@ pub fn fit(
         if !geometric || pass == 30 || shape.iter().all(|value| value.abs() < TOLERANCE) {
             return Ok((whitening, edges));
         }
-        let root = power(&centre, 0.5)?;
+        let root = power(0.5);
         centre = root
             .dot(&spectral(shape.view(), |value| (level + value / curvature).exp())?)
             .dot(&root);

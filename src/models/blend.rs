@@ -22,7 +22,8 @@ impl Blend {
         Self { weights: Array1::ones(1), offset: Array1::zeros(width) }
     }
 
-    pub fn fit(members: &[&Array2<f64>], values: &[f64], balanced: bool) -> Self {
+    /// `gain` multiplies the fitted weights.
+    pub fn fit(members: &[&Array2<f64>], values: &[f64], balanced: bool, gain: f64) -> Self {
         let (people, width) = members[0].dim();
         let emphasis = weights(values, width, balanced);
         let centre = |scores: &Array2<f64>| emphasis.dot(scores) / people as f64;
@@ -56,6 +57,7 @@ impl Blend {
                 });
             weights *= slope(&blended, &base, values, &emphasis);
         }
+        weights *= gain;
         if weights.iter().all(|&weight| weight == 0.0) {
             weights.fill(LEAST_SLOPE);
         }
@@ -144,7 +146,7 @@ mod tests {
                 class as f64 * 5.0 * (signal * (values[row] - 0.5) + normal())
             })
         };
-        let blend = Blend::fit(&[&scores(1.0), &scores(0.0)], &values, false);
+        let blend = Blend::fit(&[&scores(1.0), &scores(0.0)], &values, false, 1.0);
         assert!(
             (blend.weights[0] - 0.2).abs() < 0.02 && blend.weights[1] < 0.02,
             "{}",

@@ -6,6 +6,8 @@ mod blend;
 pub mod kdbrain;
 pub mod linear;
 pub mod neural;
+#[cfg(test)]
+mod oracle;
 mod search;
 mod stack;
 

@@ -1,9 +1,68 @@
+//! From a result tree to what people read: plain words, a page with figures, tables, MAT and BrainNet files.
+
+mod biclusters;
+mod brain;
+mod charts;
+mod methods;
+mod page;
+mod sections;
+mod summary;
+mod svg;
+mod tables;
+
+pub use summary::with_summary;
+
 use crate::base::Node;
+
 pub const MODEL_FILE: &str = "model.safetensors";
 pub const RESULT_FILE: &str = "result.json";
-pub fn with_summary(result: Node) -> Node {
-    result
-}
+
+/// The files of a result's folder, by name.
 pub fn files(result: &Node) -> std::io::Result<Vec<(String, Vec<u8>)>> {
-    Ok(vec![(RESULT_FILE.into(), result.to_json().into_bytes())])
+    let mut files = vec![(RESULT_FILE.to_owned(), result.to_json().into_bytes())];
+    if result.text("kind") == "shard" || result.flag("options.scores_only") {
+        return Ok(files);
+    }
+    let mut mat = Vec::new();
+    crate::io::mat::write_tree(&mut mat, result)?;
+    files.push(("result.mat".into(), mat));
+    files.extend(tables::all(result)?);
+    let page = sections::page(result);
+    files.extend(
+        page.attachments.iter().map(|(name, text)| (name.clone(), text.clone().into_bytes())),
+    );
+    files.push(("report.html".into(), page.render().map_err(std::io::Error::other)?.into_bytes()));
+    Ok(files)
+}
+
+/// A number with three decimals, or three digits if it is small or large; a dash if it is missing.
+fn figure(value: f64) -> String {
+    match value.abs() {
+        size if size.is_nan() => "\u{2013}".into(),
+        size if size.fract() == 0.0 || size >= 100.0 => format!("{value:.0}"),
+        size if size < 0.001 => format!("{value:.1e}"),
+        size if size < 0.01 => format!("{value:.4}"),
+        size if size < 10.0 => format!("{value:.3}"),
+        _ => format!("{value:.1}"),
+    }
+}
+
+/// A key as a heading, such as `Balanced accuracy` or `AUC`.
+fn heading(key: &str) -> String {
+    match key {
+        "auc" | "mae" | "msr" | "apcc" | "pc" | "ei" | "aei" | "f1" | "f" | "id" => {
+            key.to_uppercase()
+        }
+        "r" | "t" => key.into(),
+        "r2" => "R\u{b2}".into(),
+        "p_value" => "p".into(),
+        "q_value" => "q (FDR)".into(),
+        "p_fwe" => "p (FWE)".into(),
+        _ => key
+            .chars()
+            .take(1)
+            .flat_map(char::to_uppercase)
+            .chain(key.replace('_', " ").chars().skip(1))
+            .collect(),
+    }
 }

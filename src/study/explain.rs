@@ -108,7 +108,20 @@ fn stability(values: &Array2<f64>, top: usize) -> Vec<f64> {
     shares.into_iter().map(|count| count / values.nrows() as f64).collect()
 }
 
-pub fn summarise(header: &Node, pieces: &[&Node], meaningful: bool) -> Result<Node> {
+/// Why a ranking should not be read, if there is a reason.
+pub fn doubt(above_chance: bool, only_confounds: bool) -> Option<&'static str> {
+    match (above_chance, only_confounds) {
+        (false, _) => Some(
+            "The model is not shown to be better than chance, so its ranking of edges and regions means nothing.",
+        ),
+        (true, true) => Some(
+            "The model is not shown to add to the confounds, so its ranking of edges and regions may reflect only those.",
+        ),
+        (true, false) => None,
+    }
+}
+
+pub fn summarise(header: &Node, pieces: &[&Node], doubt: Option<&str>) -> Result<Node> {
     let names = header.texts("regions.names");
     let (count, pairs): (_, Vec<_>) =
         (edges::count(names.len()), edges::pairs(names.len()).collect());
@@ -146,8 +159,8 @@ pub fn summarise(header: &Node, pieces: &[&Node], meaningful: bool) -> Result<No
         Node::list(order.into_iter().map(|at| tree! { "name": names[at], "drop": drops[at], "spread": spreads[at], "gap": gaps[at] }))
     });
     let explanation = tree! {
-        "meaningful": meaningful,
-        "note": (!meaningful).then_some("The model is not shown to be better than chance, so this ranking means nothing."),
+        "meaningful": doubt.is_none(),
+        "note": doubt,
         "edges": Node::list(edges),
         "regions": Node::list(regions),
         "edge_scores": (!by_edge.is_empty()).then(|| scores.clone()),

@@ -223,8 +223,8 @@ pub fn explain(saved: &Saved, cohort: &Cohort, options: &Options, run: &Run) -> 
             "An explanation needs at least 4 people with different labels whom the model was not fitted on. For one cohort, evaluate gives it."
         ));
     }
-    run.stage("Explaining");
     let result = predict(saved, cohort, run)?;
+    run.stage("Explaining");
     let settings = result.find("options").cloned().map(|own| own.with("top", options.int("top")));
     let result = result.with("options", settings);
     let piece = explain::piece(
@@ -235,7 +235,8 @@ pub fn explain(saved: &Saved, cohort: &Cohort, options: &Options, run: &Run) -> 
         using.width,
         run,
     )?;
-    let explanation = explain::summarise(&result, &[&piece], result.flag("above_chance"))?;
+    let explanation =
+        explain::summarise(&result, &[&piece], explain::doubt(result.flag("above_chance"), false))?;
     Ok(result.with("explanation", explanation))
 }
 

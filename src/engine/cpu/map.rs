@@ -209,12 +209,23 @@ unsafe fn row<S: Simd, const F: usize>(
             *out = if accumulate { combine!(total, *out) } else { total };
             return;
         }
-        while stride == 1 && at < whole {
-            let value = value!(at);
-            let value =
-                if accumulate { combine!(value, Lanes::load(simd, out.add(at))) } else { value };
-            value.store(out.add(at));
-            at += lanes;
+        if stride == 1 && count >= lanes {
+            macro_rules! updated {
+                ($at:expr) => {
+                    if accumulate {
+                        combine!(value!($at), Lanes::load(simd, out.add($at)))
+                    } else {
+                        value!($at)
+                    }
+                };
+            }
+            // The last vector may overlap the one before, so it is computed before that is stored.
+            let last = updated!(count - lanes);
+            while at + lanes < count {
+                updated!(at).store(out.add(at));
+                at += lanes;
+            }
+            return last.store(out.add(count - lanes));
         }
         while at < count {
             let (value, place) = (value!(at), out.add(at * stride));

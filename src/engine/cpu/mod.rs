@@ -55,7 +55,7 @@ pub struct Machine<'p> {
     /// Where the arena starts in `memory`, on a cache line.
     start: usize,
     scratch: Vec<f32>,
-    pub(super) arch: Arch,
+    arch: Arch,
 }
 
 impl<'p> Machine<'p> {
@@ -128,6 +128,14 @@ impl<'a, 't> Solo<'a, 't> {
         let machine = Machine::new(&trainer.program, &fit.weights);
         let moments = vec![0.0; 2 * trainer.program.gradients];
         Self { trainer, run, order: fit.rows.clone(), fit, machine, moments, epoch: 0, step: 0 }
+    }
+}
+
+#[cfg(test)]
+impl Solo<'_, '_> {
+    pub fn without_simd(mut self) -> Self {
+        self.machine.arch = Arch::Scalar;
+        self
     }
 }
 

@@ -94,9 +94,10 @@ impl Product {
         }
         let sums = k * (n / 16 * (2 * m).max(8) + (n % 16).div_ceil(8) * (m + m / 3).max(8));
         let packing =
-            if b.column == 1 { 0 } else { k * n * if b.row == 1 && n >= 4 { 1 } else { 3 } };
+            if b.column == 1 { 0 } else { 300 + k * n * if b.row == 1 && n >= 4 { 1 } else { 3 } };
         let scattered = if c.column == 1 { n % 8 } else { n };
-        sums + packing + 4 * m * scattered * k.div_ceil(PANEL_DEPTH)
+        let spilled = if scattered > 0 { 16 * m } else { 0 };
+        sums + packing + (4 * m * scattered + spilled) * k.div_ceil(PANEL_DEPTH)
     }
 
     /// # Safety
@@ -117,15 +118,27 @@ impl WithSimd for Call<'_> {
     fn with_simd<S: Simd>(self, simd: S) {
         let Self(product, arena, panel) = self;
         let Product { m, n, k, a, b, c, .. } = *product;
-        for number in 0..product.count {
-            // SAFETY: the three matrices lie inside checked views.
+        // Small matrices go through each tile several at a time, which spreads the cost of setting it up.
+        let together = if product.method == Method::Rows && b.column == 1 {
+            (4096 / (m * n + k * n)).max(1)
+        } else {
+            1
+        };
+        for number in (0..product.count).step_by(together) {
+            // SAFETY: the matrices lie inside checked views.
             unsafe {
                 let [pa, pb, pc] =
                     [a, b, c].map(|matrix| arena.add(matrix.offset + number * matrix.batch));
                 match product.method {
                     Method::Rows => {
                         let bias = product.bias.map(|offset| arena.add(offset).cast_const());
-                        by_rows(simd, product, [pa, pb, pc], bias, panel);
+                        by_rows(
+                            simd,
+                            &Product { count: together.min(product.count - number), ..*product },
+                            [pa, pb, pc],
+                            bias,
+                            panel,
+                        );
                     }
                     Method::Dots => by_dots(simd, product, [pa, pb, pc]),
                     Method::Library => {
@@ -199,8 +212,8 @@ unsafe fn by_rows<S: Simd>(
                         macro_rules! heights {
                             ($($height:literal)*) => {
                                 match (height, tile.width > lanes) {
-                                    $(($height, true) => tile.run::<S, $height, 2>(simd, p),
-                                    ($height, false) => tile.run::<S, $height, 1>(simd, p),)*
+                                    $(($height, true) => tile.run_all::<S, $height, 2>(simd, p),
+                                    ($height, false) => tile.run_all::<S, $height, 1>(simd, p),)*
                                     _ => unreachable!(),
                                 }
                             };
@@ -216,6 +229,25 @@ unsafe fn by_rows<S: Simd>(
 }
 
 impl Tile {
+    /// # Safety
+    /// As for `run`, in each of the product's matrices.
+    #[inline(always)]
+    unsafe fn run_all<S: Simd, const ROWS: usize, const VECTORS: usize>(
+        mut self,
+        simd: S,
+        p: &Product,
+    ) {
+        for _ in 0..p.count {
+            // SAFETY: the caller's promise.
+            unsafe { self.run::<S, ROWS, VECTORS>(simd, p) };
+            (self.a, self.b, self.c) = (
+                self.a.wrapping_add(p.a.batch),
+                self.b.wrapping_add(p.b.batch),
+                self.c.wrapping_add(p.c.batch),
+            );
+        }
+    }
+
     /// # Safety
     /// `ROWS` rows must lie inside `a` and `c`; `b` and the bias must be readable in whole vectors.
     #[inline(always)]

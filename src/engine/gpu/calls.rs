@@ -23,7 +23,9 @@ const NONE: u32 = u32::MAX;
 const THREADS: usize = 128;
 const GROUPS_ACROSS: usize = 32768;
 const TILE: usize = 32;
-/// Uniform buffers are bound at multiples of this.
+/// A longer sum is better shared among threads, and would pass the limit on turns below.
+const LONGEST_TILED_SUM: usize = 32_768;
+/// Calls and clocks are bound at multiples of this.
 pub const SLOT: usize = 256;
 /// lavapipe silently ends a shader's loops after 65,535 turns in all.
 const MOST_TURNS: usize = 60_000;
@@ -75,6 +77,8 @@ struct Builder<'a> {
     length: usize,
     order: usize,
     targets: usize,
+    target_width: usize,
+    widths: Vec<usize>,
     calls: Vec<Call>,
     dispatches: Vec<Dispatch>,
     shared: Vec<wgpu::BindGroup>,
@@ -85,16 +89,22 @@ struct Builder<'a> {
 }
 
 impl Plan {
-    pub fn new(gpu: &Gpu, trainer: &Trainer, target_values: usize) -> Result<Self> {
+    pub fn new(
+        gpu: &Gpu,
+        trainer: &Trainer,
+        (people, target_width): (usize, usize),
+    ) -> Result<Self> {
         let (program, moments) = (&trainer.program, trainer.program.arena);
         let rows = moments + 2 * program.gradients;
         let (order, targets) = (rows + trainer.rows, rows + 2 * trainer.rows);
-        let length = (targets + target_values).next_multiple_of(64);
+        let length = (targets + people * target_width).next_multiple_of(64);
         let mut builder = Builder {
             gpu,
             length,
             order,
             targets,
+            target_width,
+            widths: trainer.tables.iter().map(|table| table.ncols()).collect(),
             calls: Vec::new(),
             dispatches: Vec::new(),
             shared: Vec::new(),
@@ -150,7 +160,7 @@ impl Plan {
             return Err(failure("this model's sums are too long for a software adapter"));
         }
         let calls =
-            gpu.upload(bytemuck::cast_slice(&builder.calls), wgpu::BufferUsages::UNIFORM)?;
+            gpu.upload(bytemuck::cast_slice(&builder.calls), wgpu::BufferUsages::STORAGE)?;
         Ok(Self { length, rows, targets, calls, shared: builder.shared, shuffle, routines })
     }
 }
@@ -212,7 +222,7 @@ impl Builder<'_> {
                 self.product(&views, Call { numbers: [1.0, slope, 0.0, 0.0], bias, ..call });
             }
             Op::Rows { table } => {
-                let width = out.size() / out.dims()[0];
+                let width = table.map_or(self.target_width, |table| self.widths[table]);
                 let call = Call {
                     offsets: narrow([self.order, self.targets, 0, out.offset]),
                     sizes: narrow([1, 1, 1, width]),
@@ -307,8 +317,7 @@ impl Builder<'_> {
 
     fn product(&mut self, [a, b, _, out]: &[View; 4], call: Call) {
         let ([_, count, m, n], k) = (out.shape, a.shape[3]);
-        if m.min(n) >= TILE / 3 && k > 3 {
-            self.longest_loop = self.longest_loop.max(k / 16);
+        if m.min(n) >= TILE / 3 && (4..=LONGEST_TILED_SUM).contains(&k) {
             return self.add_groups(
                 Kernel::Product,
                 Call { reduced: narrow([1, 1, 1, k]), ..call },

@@ -37,7 +37,7 @@ impl<'a, 't> Group<'a, 't> {
         let keys: Vec<[u32; 2]> =
             fits.iter().map(|fit| [fit.key.0 as u32, (fit.key.0 >> 32) as u32]).collect();
         let keys = gpu.upload(cast_slice(&keys), wgpu::BufferUsages::STORAGE)?;
-        let clocks = gpu.buffer((STEPS_AT_ONCE * SLOT) as u64, wgpu::BufferUsages::UNIFORM)?;
+        let clocks = gpu.buffer((STEPS_AT_ONCE * SLOT) as u64, wgpu::BufferUsages::STORAGE)?;
         let slot = |buffer| {
             wgpu::BindingResource::Buffer(wgpu::BufferBinding {
                 buffer,

@@ -136,12 +136,12 @@ impl Gpu {
 }
 
 fn pipelines(device: &wgpu::Device) -> ([wgpu::BindGroupLayout; 2], Vec<wgpu::ComputePipeline>) {
-    use wgpu::BufferBindingType::{Storage, Uniform};
-    let layout = |kinds: &[wgpu::BufferBindingType]| {
-        let entry = |(binding, &ty): (u32, &wgpu::BufferBindingType)| {
+    // Each binding as (written, bound at a changing offset).
+    let layout = |kinds: &[(bool, bool)]| {
+        let entry = |(binding, &(written, has_dynamic_offset)): (u32, &(bool, bool))| {
             let ty = wgpu::BindingType::Buffer {
-                ty,
-                has_dynamic_offset: ty == Uniform,
+                ty: wgpu::BufferBindingType::Storage { read_only: !written },
+                has_dynamic_offset,
                 min_binding_size: None,
             };
             wgpu::BindGroupLayoutEntry {
@@ -157,8 +157,8 @@ fn pipelines(device: &wgpu::Device) -> ([wgpu::BindGroupLayout; 2], Vec<wgpu::Co
         })
     };
     let layouts = [
-        layout(&[Uniform, Uniform, Storage { read_only: false }, Storage { read_only: true }]),
-        layout(&[Storage { read_only: true }]),
+        layout(&[(false, true), (false, true), (true, false), (false, false)]),
+        layout(&[(false, false)]),
     ];
     let shared = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
         label: None,
@@ -214,7 +214,7 @@ pub fn train<T>(
 ) -> Result<Vec<Vec<T>>> {
     let _turn = gpu.turn.lock().unwrap_or_else(PoisonError::into_inner);
     run.check()?;
-    let plan = Plan::new(gpu, trainer, fit(0).targets.len())?;
+    let plan = Plan::new(gpu, trainer, fit(0).targets.dim())?;
     let bytes = 4 * plan.length as u64;
     let mut most = (gpu.largest_binding() / bytes) as usize;
     if most == 0 {

@@ -1,31 +1,86 @@
 //! MAT version 7.3: HDF5 with MATLAB's attributes, and dimensions in reverse.
 
 use std::collections::HashMap;
+use std::io::{Seek, SeekFrom};
 
 use hdf5_pure::{AttrValue, DType, Dataset, Group, Object};
 
 use crate::base::{Result, memory};
 use crate::io::archive::{Archive, Class, Entry};
-use crate::io::numbers::{Number, damaged, element_count};
+use crate::io::numbers::{Number, damaged, element_count, read_exactly};
 use crate::io::value::{Budget, Value};
 
 type Attributes = HashMap<String, AttrValue>;
 
-pub fn open(file: std::fs::File) -> Result<Archive> {
-    let source = hdf5_pure::ReadSeekSource::new(file).map_err(damaged)?;
-    let file = hdf5_pure::File::from_source(source).map_err(damaged)?;
-    let variables: Vec<_> =
-        members(&file.root())?.into_iter().filter(|(name, _)| !name.starts_with('#')).collect();
+pub fn open(mut file: std::fs::File) -> Result<Archive> {
+    let source =
+        hdf5_pure::ReadSeekSource::new(file.try_clone().map_err(damaged)?).map_err(damaged)?;
+    let mut hdf5 = hdf5_pure::File::from_source(source).map_err(damaged)?;
+    let mut variables = members(&hdf5.root())?;
+    let is_old = |dataset: &Dataset| {
+        matches!(
+            dataset.layout(),
+            Err(hdf5_pure::Error::Format(hdf5_pure::FormatError::InvalidLayoutVersion(1 | 2)))
+        )
+    };
+    if variables
+        .iter()
+        .any(|(_, object)| matches!(object, Object::Dataset(dataset) if is_old(dataset)))
+    {
+        let length = file
+            .seek(SeekFrom::End(0))
+            .and_then(|length| file.rewind().map(|()| length))
+            .map_err(damaged)?;
+        hdf5 = hdf5_pure::File::from_bytes(with_newer_layouts(read_exactly(
+            &mut file,
+            length as usize,
+        )?))
+        .map_err(damaged)?;
+        variables = members(&hdf5.root())?;
+    }
+    variables.retain(|(name, _)| !name.starts_with('#'));
     let describe = |(name, object): &(String, Object)| {
         let (class, shape) = classify(object).unwrap_or((Class::Other, Vec::new()));
         Entry { name: name.clone(), shape, class }
     };
     let entries = variables.iter().map(describe).collect();
     let reader = move |variable: usize, _| {
-        let _stays_open = &file;
+        let _stays_open = &hdf5;
         value(&variables[variable].1, 0, &mut Budget::default())
     };
     Ok(Archive { entries, reader: Box::new(reader) })
+}
+
+/// MATLAB 7.3 and 7.4 wrote an older "data layout" message than hdf5-pure reads. Its sixteen fixed
+/// bytes are found and rewritten in place as version 3, which is shorter.
+fn with_newer_layouts(mut bytes: Vec<u8>) -> Vec<u8> {
+    for start in (0..bytes.len()).step_by(8) {
+        let Some(
+            &[8, 0, size, 0, _, 0, 0, 0, 1 | 2, rank @ 1..=33, class @ (1 | 2), 0, 0, 0, 0, 0],
+        ) = bytes.get(start..start + 16)
+        else {
+            continue;
+        };
+        let length = (16 + 4 * usize::from(rank)).next_multiple_of(8);
+        let Some(message) =
+            bytes.get_mut(start + 8..start + 8 + length).filter(|_| length == usize::from(size))
+        else {
+            continue;
+        };
+        let (address, lengths) = message[8..16 + 4 * usize::from(rank)].split_at(8);
+        let total =
+            lengths.as_chunks().0.iter().fold(1_u64, |total, &length| {
+                total.saturating_mul(u32::from_le_bytes(length).into())
+            });
+        let newer = if class == 1 {
+            [&[3, 1], address, &total.to_le_bytes()].concat()
+        } else {
+            [&[3, 2, rank], address, lengths].concat()
+        };
+        message.fill(0);
+        message[..newer.len()].copy_from_slice(&newer);
+    }
+    bytes
 }
 
 fn members(group: &Group) -> Result<Vec<(String, Object)>> {

@@ -18,7 +18,7 @@ pub const MODEL: Model = Model {
     citation: "AFMDD: Analyzing functional connectivity feature of major depressive disorder by graph neural network-based model.",
     options: &[
         &features::options("tangent", "pearson"),
-        &neural::schedule(["10", "40"], ["0.001", "0.001"]),
+        &neural::schedule(["5", "40"], ["0.001", "0.001"]),
         neural::ENSEMBLE,
         OPTIONS,
     ],

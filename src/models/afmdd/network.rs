@@ -91,7 +91,8 @@ impl Subgraphs<'_> {
         if ratio == 1.0 {
             return (attention.sigmoid().mask(filled).softmax(0), value);
         }
-        let rank = score(2).expand(1).matmul(propagate).reshape(&[all, size]).t().dense();
+        // The propagation matrix is symmetric, so either side serves.
+        let rank = propagate.dot(score(2).expand(2), &[1]).reshape(&[all, size]).t().dense();
         let present =
             rank.mask(filled).top(graph.scalar((ratio * size as f64).ceil() as f32)) * filled;
         let gate = rank.tanh();

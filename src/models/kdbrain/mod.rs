@@ -19,7 +19,7 @@ pub const MODEL: Model = Model {
     citation: "KD-Brain: Exploring subnetwork interactions in heterogeneous brain network via prior-informed graph learning.",
     options: &[
         &features::options("tangent", "pearson"),
-        &neural::schedule(["6", "60"], ["0.001", "0.001"]),
+        &neural::schedule(["8", "60"], ["0.0003", "0.001"]),
         neural::ENSEMBLE,
         OPTIONS,
         priors::OPTIONS,

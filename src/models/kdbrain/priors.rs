@@ -10,7 +10,7 @@ use crate::base::{Opt, Options, Result, Type, bad_usage, list};
 use crate::cohort::Network;
 use crate::cohort::column::plain;
 
-pub const DISORDERS: &[&str] = &["asd", "bd", "mdd", "sz", "agnostic"];
+const DISORDERS: &[&str] = &["asd", "bd", "mdd", "sz", "agnostic"];
 
 pub const OPTIONS: &[Opt] = &[
     Opt::new(
@@ -72,12 +72,38 @@ impl Priors {
     }
 }
 
-/// The built-in sets of a disorder, one for each grouping.
-pub fn built_in(disorder: &str) -> Vec<Priors> {
-    let all: Value = serde_json::from_str(include_str!("../../../data/priors.json"))
-        .expect("the built-in priors are valid");
-    let sets = all[disorder].as_object().into_iter().flat_map(|groupings| groupings.values());
-    sets.map(|set| Priors::parse(set).expect("the built-in priors are valid")).collect()
+/// The built-in priors describe ten systems; these are their names in the built-in groupings and Yeo's.
+const SYSTEMS: &[(&str, &[&str])] = &[
+    ("default", &["dmn", "dm"]),
+    ("control", &["cen", "cont", "cc", "fpn", "frontoparietal", "cognitivecontrol"]),
+    ("salience", &["sn", "salventattn"]),
+    ("dorsal attention", &["dorsattn", "dan"]),
+    ("somatomotor", &["sommot", "sm", "smn", "sensorimotor"]),
+    ("visual", &["vis", "vi"]),
+    ("auditory", &["au"]),
+    ("subcortical", &["sc", "subcortex"]),
+    ("cerebellar", &["cb", "cerebellum"]),
+];
+
+fn system_of(network: &Network) -> Network {
+    let system = SYSTEMS.iter().find(|(_, names)| names.contains(&plain(&network.name).as_str()));
+    Network {
+        name: system.map_or(network.name.as_str(), |(system, _)| system).into(),
+        regions: Vec::new(),
+    }
+}
+
+fn built_in(disorder: &str) -> Priors {
+    macro_rules! shipped {
+        ($($name:literal)*) => {
+            match disorder {
+                $($name => include_str!(concat!("priors/", $name, ".json")),)*
+                _ => unreachable!("the option's choices"),
+            }
+        };
+    }
+    serde_json::from_str(shipped!("asd" "bd" "mdd" "sz" "agnostic"))
+        .expect("the built-in priors are valid")
 }
 
 /// The semantic coordinates and the interaction prior, both networks x networks.
@@ -85,26 +111,29 @@ pub fn resolve(options: &Options, networks: &[Network]) -> Result<(Array2<f32>, 
     let (count, names) = (networks.len(), || list(networks.iter().map(|network| &network.name)));
     let mut sets = Vec::new();
     if let Some(disorder) = options.text("disorder") {
-        let found = built_in(disorder).into_iter().find(|set| set.rows(networks).is_some());
-        sets.push(found.ok_or_else(|| bad_usage!("There are no built-in priors for the networks {}. They cover triple, nine and NeuroMark's domains; give your own with 'priors'.", names()))?);
+        let (set, systems) =
+            (built_in(disorder), networks.iter().map(system_of).collect::<Vec<_>>());
+        let rows = set.rows(&systems).ok_or_else(|| bad_usage!("There are no built-in priors for the networks {}. They cover triple, nine and NeuroMark's domains; give your own with 'priors'.", names()))?;
+        sets.push((rows, set));
     }
+    let own = |set: Priors| match set.rows(networks) {
+        Some(rows) => Ok((rows, set)),
+        None => Err(bad_usage!(
+            "The priors cover {}, but the networks are {}.",
+            list(&set.networks),
+            names()
+        )),
+    };
     if !options.value("priors").is_null() {
-        sets.push(Priors::parse(options.value("priors"))?);
+        sets.push(own(Priors::parse(options.value("priors"))?)?);
     }
-    sets.push(Priors {
+    sets.push(own(Priors {
         embeddings: options.value("embeddings").clone(),
         interaction: options.value("interaction_prior").clone(),
         ..Priors::default()
-    });
+    })?);
     let (mut semantic, mut prior) = (Array2::eye(count), Array2::ones((count, count)));
-    for set in sets {
-        let rows = set.rows(networks).ok_or_else(|| {
-            bad_usage!(
-                "The priors cover {}, but the networks are {}.",
-                list(&set.networks),
-                names()
-            )
-        })?;
+    for (rows, set) in sets {
         let height = if set.networks.is_empty() { count } else { set.networks.len() };
         let matrix = |value: &Value, what: &str, square: bool| {
             let found =
@@ -140,7 +169,7 @@ pub fn resolve(options: &Options, networks: &[Network]) -> Result<(Array2<f32>, 
 }
 
 /// As many coordinates as there are embeddings, with the inner products of the unit-length ones.
-pub fn coordinates(embeddings: &Array2<f64>) -> Result<Array2<f64>> {
+fn coordinates(embeddings: &Array2<f64>) -> Result<Array2<f64>> {
     let lengths = embeddings.map_axis(Axis(1), |row| row.dot(&row).sqrt());
     if lengths.iter().any(|length| !length.is_normal()) {
         return Err(bad_usage!(

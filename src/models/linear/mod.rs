@@ -238,7 +238,7 @@ impl Decomposed<'_> {
             let inner = own(&solution.left_out);
             let calibrated = linear.calibrate || width > 1 && !logistic;
             let blend = if calibrated {
-                Blend::fit(&[&inner], &task.values, linear.balanced)
+                Blend::fit(&[&inner], &task.values, linear.balanced, 1.0)
             } else {
                 Blend::identity(width)
             };

@@ -14,6 +14,9 @@ use crate::stats::{mean, variance};
 /// Members leave out a tenth of the training people at least.
 const MOST_INNER_FOLDS: usize = 10;
 
+/// Beyond this, a slope that is mostly chance would be magnified.
+const MOST_GAIN: f64 = 3.0;
+
 /// Steers one fit between epochs.
 pub trait Coach {
     fn control(&self) -> f32;
@@ -58,7 +61,8 @@ pub struct Ensemble<'a> {
 /// One member's part in one task.
 struct Member {
     held_out: Array2<f64>,
-    left_out: Array2<f64>,
+    /// For all training people, if calibrating.
+    training: Array2<f64>,
     weights: Vec<f32>,
     control: f32,
     notes: Node,
@@ -115,7 +119,8 @@ impl<'a> Ensemble<'a> {
             1,
             |graph, _| loss(graph, train.forward(graph), counted),
         );
-        let checking = (!left.is_empty()).then(|| train.scoring(left.len())).transpose()?;
+        let checking =
+            (!left.is_empty()).then(|| train.scoring(train.tables.people())).transpose()?;
         let fit = |task: usize| {
             let (task, scale) = (&tasks[task], self.scale(&tasks[task]));
             let emphasis = weights(&task.values, width, options.is("class_weight", "balanced"))
@@ -160,38 +165,69 @@ impl<'a> Ensemble<'a> {
                 let held_out = self.test.as_ref().map_or_else(nobody, |(test, inference)| {
                     as_scores(inference.run(&test.tables.views(), None, &weights, control))
                 });
-                let left_out = checking.as_ref().map_or_else(nobody, |inference| {
-                    as_scores(inference.run(&tables, Some(left), &weights, control))
+                let training = checking.as_ref().map_or_else(nobody, |inference| {
+                    as_scores(inference.run(&tables, None, &weights, control))
                 });
                 let weights = if tasks[group.start + at].keep { weights } else { Vec::new() };
-                Ok(Member { held_out, left_out, weights, control, notes: notes[at].clone() })
+                Ok(Member { held_out, training, weights, control, notes: notes[at].clone() })
             })
         };
         trainer.train((&self.split.device, run), tasks.len(), fit, drive)
     }
 
+    /// Each training person's mean score from the members that left them out, and the factor by which
+    /// the whole ensemble deserves a steeper slope: it averages away more of the members' own noise.
+    fn left_out(&self, members: &[&Member]) -> (Array2<f64>, f64) {
+        let (people, width) = members[0].training.dim();
+        // Only differences between a person's logits count, and between people.
+        let levelled = |scores: &Array2<f64>| {
+            let scores = scores - &(scores.sum_axis(Axis(0)) / people as f64);
+            if width == 1 {
+                scores
+            } else {
+                &scores - &(scores.sum_axis(Axis(1)) / width as f64).insert_axis(Axis(1))
+            }
+        };
+        let (mut inner, mut outside) =
+            (Array2::zeros((people, width)), Array2::<f64>::zeros((people, 1)));
+        let (mut sums, mut squares) = (inner.clone(), inner.clone());
+        for (member, (_, left)) in members.iter().zip(&self.members) {
+            let mut own = levelled(&member.training);
+            for row in left.iter().map(|&row| row as usize) {
+                inner.row_mut(row).scaled_add(1.0, &member.training.row(row));
+                outside[[row, 0]] += 1.0;
+                own.row_mut(row).fill(0.0);
+            }
+            (sums, squares) = (sums + &own, squares + own.pow2());
+        }
+        let (inner, inside) = (inner / &outside, members.len() as f64 - &outside);
+        let noise =
+            (squares - sums.pow2() / &inside).sum() / (inside.sum() - people as f64).max(1.0);
+        let (total, removed) = (
+            levelled(&inner).pow2().sum() / people as f64,
+            mean(outside.iter().map(|count| count.recip())) - 1.0 / members.len() as f64,
+        );
+        (inner, 1.0 / (1.0 - noise * removed / total.max(1e-300)).clamp(1.0 / MOST_GAIN, 1.0))
+    }
+
     fn combine(&self, task: &Task, members: &[&Member]) -> Result<Fitted> {
         let (width, scale) = (self.split.width, self.scale(task));
-        let inner = self.options.flag("calibrate").then(|| {
-            let (mut sums, mut counts) = (
-                Array2::zeros((task.values.len(), width)),
-                Array2::<f64>::zeros((task.values.len(), 1)),
-            );
-            for (member, (_, left)) in members.iter().zip(&self.members) {
-                for (&row, scores) in left.iter().zip(member.left_out.rows()) {
-                    sums.row_mut(row as usize).scaled_add(1.0, &scores);
-                    counts[[row as usize, 0]] += 1.0;
-                }
-            }
-            Output::unscaled(&scale, sums / counts)
-        });
-        let balanced = self.options.is("class_weight", "balanced");
-        let blend = inner.as_ref().map_or_else(
-            || Blend::identity(width),
-            |inner| Blend::fit(&[inner], &task.values, balanced),
-        );
-        let (inner, output) =
-            (inner.map(|inner| blend.apply(&[&inner])), Output { centre_and_spread: scale, blend });
+        let (blend, inner) = if self.options.flag("calibrate") {
+            let (inner, gain) = self.left_out(members);
+            let inner = Output::unscaled(&scale, inner);
+            let blend = |gain| {
+                Blend::fit(
+                    &[&inner],
+                    &task.values,
+                    self.options.is("class_weight", "balanced"),
+                    gain,
+                )
+            };
+            (blend(gain), Some(blend(1.0).apply(&[&inner])))
+        } else {
+            (Blend::identity(width), None)
+        };
+        let output = Output { centre_and_spread: scale, blend };
         let total = members
             .iter()
             .skip(1)

@@ -164,7 +164,7 @@ impl Prepared for Members<'_> {
             let own = || fitted.iter().map(|member| &member[number]);
             let inner: Vec<_> =
                 own().map(|fit| fit.inner.as_ref().expect("members are calibrated")).collect();
-            let blend = Blend::fit(&inner, &task.values, self.stack.balanced);
+            let blend = Blend::fit(&inner, &task.values, self.stack.balanced, 1.0);
             let start = || {
                 blend.store(
                     State::default().noting("used", &names).noting("options", &self.stack.resolved),

@@ -52,15 +52,21 @@ pub fn summarise(header: Node, pieces: &[Node]) -> Result<Node> {
     let (pooled, full) = (summary.pooled(), !header.flag("options.scores_only"));
     let explanations: Vec<&Node> =
         summary.folds.iter().filter_map(|fold| fold.piece.find("explanation")).collect();
+    let confounds =
+        header.find("confounds").cloned().map(|confounds| confounds.and(summary.confounds()));
+    let only_confounds = confounds
+        .as_ref()
+        .is_some_and(|check| check.flag("confounded") && !check.flag("model_adds"));
+    let doubt = explain::doubt(above_chance, only_confounds);
     result = result.and(tree! {
         "above_chance": above_chance,
         "permutation": permutation,
         "folds": header.find("folds").cloned().map(|folds| folds.with("scores", per_fold).and(fit)),
         "predictions": predict::describe(&header, &pooled),
         "baselines": full.then(|| tree! { "linear": summary.baseline("linear"), "majority": summary.baseline("majority") }),
-        "confounds": header.find("confounds").cloned().map(|confounds| confounds.and(summary.confounds())),
+        "confounds": confounds,
         "motion": header.find("motion").cloned().map(|motion| motion.and(summary.motion(&pooled))),
-        "explanation": (!explanations.is_empty()).then(|| explain::summarise(&header, &explanations, above_chance)).transpose()?,
+        "explanation": (!explanations.is_empty()).then(|| explain::summarise(&header, &explanations, doubt)).transpose()?,
     });
     let result = result.and(summary.sites());
     Ok(header.and(result))

@@ -1,0 +1,61 @@
+function bnkit_build()
+%BNKIT_BUILD Compile bnkit's gateway, for MATLAB (R2018a or later) or Octave (7 or later).
+%   Run it once from this folder, and keep the folder on the path. It needs a C compiler (see
+%   mex -setup); in a source checkout without a built library, it also runs cargo.
+%
+%   Example:
+%       bnkit_build
+here = fileparts(mfilename('fullpath'));
+target = fullfile(here, '+bnkit', '+internal');
+if ispc
+    library = 'bnkit.dll';
+elseif ismac
+    library = 'libbnkit.dylib';
+else
+    library = 'libbnkit.so';
+end
+% A release archive keeps this folder in share/bnkit, and a checkout in bindings.
+root = fullfile(here, '..', '..', '..');
+folder = fullfile(root, 'lib');
+if exist(fullfile(here, '..', '..', 'Cargo.toml'), 'file')
+    root = fullfile(here, '..', '..');
+    folder = fullfile(root, 'target', 'release');
+    build = sprintf('cargo build --release --manifest-path "%s"', fullfile(root, 'Cargo.toml'));
+    if ~exist(fullfile(folder, library), 'file') && system(build) ~= 0
+        error('bnkit:build', 'Cannot build the library. Install Rust, or use a release archive.');
+    end
+end
+% A copy beside the gateway stays valid when the checkout is cleaned or rebuilt.
+copy = fullfile(target, library);
+if exist(copy, 'file')
+    delete(copy);
+end
+copyfile(fullfile(folder, library), copy);
+
+previous = cd(target);
+restore = onCleanup(@() cd(previous));
+copyfile(fullfile(root, 'include', 'bnkit.h'), target);
+tidy = onCleanup(@() delete(fullfile(target, 'bnkit.h')));
+% Relative names only, since neither host passes spaces in a path on to the compiler reliably.
+sources = {'-I.', fullfile('..', '..', 'gateway.c'), fullfile('..', '..', 'convert.c')};
+if ispc
+    linking = {fullfile(folder, 'bnkit.dll.lib')};
+else
+    linking = {'-L.', '-lbnkit'};
+end
+beside = '-Wl,-rpath,''$ORIGIN''';
+if ismac
+    beside = '-Wl,-rpath,@loader_path';
+end
+if exist('OCTAVE_VERSION', 'builtin')
+    [output, status] = mkoctfile('--mex', '-DBNKIT_OCTAVE', '-o', 'gateway', sources{:}, linking{:}, ['"' strrep(beside, '$', '\$') '"']);
+    if status ~= 0
+        error('bnkit:build', 'Cannot compile the gateway:\n%s', output);
+    end
+elseif ispc
+    mex('-output', 'gateway', sources{:}, linking{:}, '-lut');
+else
+    mex('-output', 'gateway', sources{:}, linking{:}, '-lut', 'CFLAGS=$CFLAGS -std=c99', ['LDFLAGS=$LDFLAGS ' strrep(beside, '$', '\$')]);
+end
+addpath(here);
+end

@@ -1,0 +1,14 @@
+//! Tests through the interfaces that users call, in one binary so that it is linked once.
+
+mod biclusters;
+mod command_line;
+mod contracts;
+mod evaluation;
+mod explanation;
+mod faults;
+mod layouts;
+mod leakage;
+mod reading;
+mod real_data;
+mod stored;
+mod support;
