@@ -22,7 +22,6 @@ for file in bindings/cpp/cmake/*.cmake; do
 done
 sed "s/@VERSION@/$version/" bindings/cpp/bnkit.pc >"$prefix/lib/pkgconfig/bnkit.pc"
 cp -R bindings/matlab/{+bnkit,examples,*.m,*.c,*.h} "$prefix/share/bnkit/matlab/"
-find "$prefix/share/bnkit/matlab/+bnkit" -type f ! -name '*.m' -delete
 cp -R bindings/julia/{Project.toml,src} "$prefix/share/bnkit/julia/"
 cp -R README.md CHANGELOG.md LICENSE-* docs "$prefix/"
 

@@ -38,7 +38,8 @@ class Value {
     Value(const std::string &text) : json_("\"") {
         for (const char c : text) {
             const bool plain = c != '"' && c != '\\' && static_cast<unsigned char>(c) >= 0x20;
-            json_ += plain ? std::string(1, c) : std::string("\\u00") + "012345"[c / 16] + "0123456789abcdef"[c % 16];
+            json_ += plain ? std::string(1, c)
+                           : std::string("\\u00") + "012345"[c / 16] + "0123456789abcdef"[c % 16];
         }
         json_ += '"';
     }
@@ -71,7 +72,8 @@ class Options : public Value {
     }
     // Adds an option; a later one of the same name replaces the earlier.
     Options &set(const std::string &name, const Value &value) {
-        json_.insert(json_.size() - 1, (json_.size() > 2 ? "," : "") + Value(name).json() + ":" + value.json());
+        json_.insert(json_.size() - 1,
+                     (json_.size() > 2 ? "," : "") + Value(name).json() + ":" + value.json());
         return *this;
     }
 };
@@ -85,7 +87,11 @@ enum class Order : unsigned char { RowMajor, ColumnMajor };
 template <class T>
 bn_array view(const T *data, const std::vector<size_t> &shape, Order order = Order::RowMajor) {
     static_assert(std::is_same_v<T, float> || std::is_same_v<T, double>);
-    bn_array array{data, std::is_same_v<T, float> ? bn_dtype{BN_F32} : bn_dtype{BN_F64}, static_cast<uint32_t>(shape.size()), {}, {}};
+    bn_array array{data,
+                   std::is_same_v<T, float> ? bn_dtype{BN_F32} : bn_dtype{BN_F64},
+                   static_cast<uint32_t>(shape.size()),
+                   {},
+                   {}};
     for (size_t at = 0, stride = 1; at < shape.size() && shape.size() <= BN_MAX_RANK; at++) {
         const size_t axis = order == Order::ColumnMajor ? at : shape.size() - 1 - at;
         array.shape[axis] = shape[axis];
@@ -124,7 +130,8 @@ std::shared_ptr<const Handle> make(Function function, Arguments... arguments) {
 
 // Like make, with options and progress. An exception waits until the library has returned.
 template <class Handle, class Function, class... Arguments>
-std::shared_ptr<const Handle> run(Function function, const Options &options, const Progress &progress, Arguments... arguments) {
+std::shared_ptr<const Handle> run(Function function, const Options &options, const Progress &progress,
+                                  Arguments... arguments) {
     struct Context {
         const Progress *progress;
         std::exception_ptr thrown;
@@ -162,14 +169,23 @@ inline const char *c_text(const std::string &text) { return text.c_str(); }
 // A result, or any part of one, which keeps the whole alive. Positions count from 0.
 class Result {
    public:
-    explicit Result(std::shared_ptr<const bn_result> whole) : whole_(std::move(whole)), node_(bn_result_root(whole_.get())) {}
-    static Result read(const std::string &folder) { return Result(detail::make<bn_result>(bn_result_read, folder.c_str())); }
-    static Result from_json(const std::string &json) { return Result(detail::make<bn_result>(bn_result_from_json, json.c_str())); }
+    explicit Result(std::shared_ptr<const bn_result> whole)
+        : whole_(std::move(whole)), node_(bn_result_root(whole_.get())) {}
+    static Result read(const std::string &folder) {
+        return Result(detail::make<bn_result>(bn_result_read, folder.c_str()));
+    }
+    static Result from_json(const std::string &json) {
+        return Result(detail::make<bn_result>(bn_result_from_json, json.c_str()));
+    }
 
     // By a path such as "metrics.auc", or by position.
     Result operator[](const std::string &path) const { return part(bn_node_find(node_, path.c_str()), path); }
-    Result operator[](size_t position) const { return part(bn_node_child(node_, position), std::to_string(position)); }
-    [[nodiscard]] bool has(const std::string &path) const { return bn_node_find(node_, path.c_str()) != nullptr; }
+    Result operator[](size_t position) const {
+        return part(bn_node_child(node_, position), std::to_string(position));
+    }
+    [[nodiscard]] bool has(const std::string &path) const {
+        return bn_node_find(node_, path.c_str()) != nullptr;
+    }
     [[nodiscard]] size_t size() const { return bn_node_length(node_); }
     [[nodiscard]] bn_kind kind() const { return bn_node_kind(node_); }
     [[nodiscard]] std::string key() const { return bn_node_key(node_); }
@@ -179,7 +195,8 @@ class Result {
     // A view of row-major doubles, valid while any part of the result lives.
     [[nodiscard]] bn_array array() const {
         bn_array found{};
-        if (!bn_node_array(node_, &found)) throw Error(BN_BAD_USAGE, "bnkit:usage", "'" + key() + "' is not an array.");
+        if (!bn_node_array(node_, &found))
+            throw Error(BN_BAD_USAGE, "bnkit:usage", "'" + key() + "' is not an array.");
         return found;
     }
     [[nodiscard]] std::vector<double> values() const {
@@ -211,14 +228,18 @@ class Cohort {
     static Cohort load(const std::string &path, const Options &options = {}, const Progress &progress = {}) {
         return Cohort(detail::run<bn_cohort>(bn_load_fc, options, progress, path.c_str()));
     }
-    static Cohort pool(const std::vector<std::string> &paths, const Options &options = {}, const Progress &progress = {}) {
-        return Cohort(detail::run<bn_cohort>(bn_load_pooled, options, progress, detail::pointers(paths, detail::c_text).data(), paths.size()));
+    static Cohort pool(const std::vector<std::string> &paths, const Options &options = {},
+                       const Progress &progress = {}) {
+        return Cohort(detail::run<bn_cohort>(bn_load_pooled, options, progress,
+                                             detail::pointers(paths, detail::c_text).data(), paths.size()));
     }
     static Cohort from_fc(const bn_array &fc, const Options &options = {}, const Progress &progress = {}) {
         return Cohort(detail::run<bn_cohort>(bn_cohort_from_fc, options, progress, &fc));
     }
-    static Cohort from_timeseries(const std::vector<bn_array> &series, const Options &options = {}, const Progress &progress = {}) {
-        return Cohort(detail::run<bn_cohort>(bn_cohort_from_timeseries, options, progress, series.data(), series.size()));
+    static Cohort from_timeseries(const std::vector<bn_array> &series, const Options &options = {},
+                                  const Progress &progress = {}) {
+        return Cohort(detail::run<bn_cohort>(bn_cohort_from_timeseries, options, progress, series.data(),
+                                             series.size()));
     }
     static Cohort simulate(const Options &options = {}, const Progress &progress = {}) {
         return Cohort(detail::run<bn_cohort>(bn_simulate, options, progress));
@@ -234,7 +255,9 @@ class Cohort {
 class Model {
    public:
     explicit Model(std::shared_ptr<const bn_model> handle) : handle_(std::move(handle)) {}
-    static Model load(const std::string &path) { return Model(detail::make<bn_model>(bn_model_load, path.c_str())); }
+    static Model load(const std::string &path) {
+        return Model(detail::make<bn_model>(bn_model_load, path.c_str()));
+    }
     static Model from_bytes(const std::vector<uint8_t> &bytes) {
         return Model(detail::make<bn_model>(bn_model_from_bytes, bytes.data(), bytes.size()));
     }
@@ -254,13 +277,14 @@ class Model {
     std::shared_ptr<const bn_model> handle_;
 };
 
-#define BNKIT_OF_COHORT(name, function)                                                                  \
+#define BNKIT_OF_COHORT(name, function)                                                                    \
     inline Result name(const Cohort &cohort, const Options &options = {}, const Progress &progress = {}) { \
-        return Result(detail::run<bn_result>(function, options, progress, cohort.get()));                \
+        return Result(detail::run<bn_result>(function, options, progress, cohort.get()));                  \
     }
-#define BNKIT_OF_MODEL(name, function)                                                                                       \
-    inline Result name(const Model &model, const Cohort &cohort, const Options &options = {}, const Progress &progress = {}) { \
-        return Result(detail::run<bn_result>(function, options, progress, model.get(), cohort.get()));                       \
+#define BNKIT_OF_MODEL(name, function)                                                                 \
+    inline Result name(const Model &model, const Cohort &cohort, const Options &options = {},          \
+                       const Progress &progress = {}) {                                                \
+        return Result(detail::run<bn_result>(function, options, progress, model.get(), cohort.get())); \
     }
 BNKIT_OF_COHORT(connectivity, bn_connectivity)
 BNKIT_OF_COHORT(evaluate, bn_evaluate)
@@ -279,9 +303,11 @@ inline Model fit(const Cohort &cohort, const Options &options = {}, const Progre
 }
 
 // The result, and the model unless this is a shard.
-inline std::pair<Result, std::optional<Model>> bicluster(const Cohort &cohort, const Options &options = {}, const Progress &progress = {}) {
+inline std::pair<Result, std::optional<Model>> bicluster(const Cohort &cohort, const Options &options = {},
+                                                         const Progress &progress = {}) {
     bn_model *model = nullptr;
-    const auto function = [&](const char *json, const bn_progress *callback, bn_result **result, bn_error **error) {
+    const auto function = [&](const char *json, const bn_progress *callback, bn_result **result,
+                              bn_error **error) {
         return bn_bicluster_fit(cohort.get(), json, callback, &model, result, error);
     };
     Result result(detail::run<bn_result>(function, options, progress));
@@ -293,11 +319,14 @@ inline Result match(const Model &first, const Model &second) {
 }
 
 inline Result merge(const std::vector<Result> &shards) {
-    return Result(detail::make<bn_result>(bn_result_merge, detail::pointers(shards, &Result::get).data(), shards.size()));
+    return Result(detail::make<bn_result>(bn_result_merge, detail::pointers(shards, &Result::get).data(),
+                                          shards.size()));
 }
 
-inline Result embed(const std::vector<std::string> &texts, const Options &options = {}, const Progress &progress = {}) {
-    return Result(detail::run<bn_result>(bn_embed_text, options, progress, detail::pointers(texts, detail::c_text).data(), texts.size()));
+inline Result embed(const std::vector<std::string> &texts, const Options &options = {},
+                    const Progress &progress = {}) {
+    return Result(detail::run<bn_result>(bn_embed_text, options, progress,
+                                         detail::pointers(texts, detail::c_text).data(), texts.size()));
 }
 
 inline Result describe() { return Result(detail::make<bn_result>(bn_describe)); }

@@ -6,7 +6,6 @@ function bnkit_build()
 %   Example:
 %       bnkit_build
 here = fileparts(mfilename('fullpath'));
-target = fullfile(here, '+bnkit', '+internal');
 if ispc
     library = 'bnkit.dll';
 elseif ismac
@@ -26,18 +25,19 @@ if exist(fullfile(here, '..', '..', 'Cargo.toml'), 'file')
     end
 end
 % A copy beside the gateway stays valid when the checkout is cleaned or rebuilt.
-copy = fullfile(target, library);
+copy = fullfile(here, library);
 if exist(copy, 'file')
     delete(copy);
 end
 copyfile(fullfile(folder, library), copy);
 
-previous = cd(target);
+% The gateway stays outside the package: Octave rescans its path at each call of a packaged MEX file.
+previous = cd(here);
 restore = onCleanup(@() cd(previous));
-copyfile(fullfile(root, 'include', 'bnkit.h'), target);
-tidy = onCleanup(@() delete(fullfile(target, 'bnkit.h')));
+copyfile(fullfile(root, 'include', 'bnkit.h'), here);
+tidy = onCleanup(@() delete(fullfile(here, 'bnkit.h')));
 % Relative names only, since neither host passes spaces in a path on to the compiler reliably.
-sources = {'-I.', fullfile('..', '..', 'gateway.c'), fullfile('..', '..', 'convert.c')};
+sources = {'-I.', 'gateway.c', 'convert.c'};
 if ispc
     linking = {fullfile(folder, 'bnkit.dll.lib')};
 else
@@ -48,14 +48,14 @@ if ismac
     beside = '-Wl,-rpath,@loader_path';
 end
 if exist('OCTAVE_VERSION', 'builtin')
-    [output, status] = mkoctfile('--mex', '-DBNKIT_OCTAVE', '-o', 'gateway', sources{:}, linking{:}, ['"' strrep(beside, '$', '\$') '"']);
+    [output, status] = mkoctfile('--mex', '-DBNKIT_OCTAVE', '-o', 'bnkit_gateway', sources{:}, linking{:}, ['"' strrep(beside, '$', '\$') '"']);
     if status ~= 0
         error('bnkit:build', 'Cannot compile the gateway:\n%s', output);
     end
 elseif ispc
-    mex('-output', 'gateway', sources{:}, linking{:}, '-lut');
+    mex('-output', 'bnkit_gateway', sources{:}, linking{:}, '-lut');
 else
-    mex('-output', 'gateway', sources{:}, linking{:}, '-lut', 'CFLAGS=$CFLAGS -std=c99', ['LDFLAGS=$LDFLAGS ' strrep(beside, '$', '\$')]);
+    mex('-output', 'bnkit_gateway', sources{:}, linking{:}, '-lut', 'CFLAGS=$CFLAGS -std=c99', ['LDFLAGS=$LDFLAGS ' strrep(beside, '$', '\$')]);
 end
 addpath(here);
 end

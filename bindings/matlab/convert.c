@@ -24,17 +24,19 @@ const char *to_text(const mxArray *value) {
 const char **to_texts(const mxArray *cell, size_t *count) {
     *count = mxIsCell(cell) ? mxGetNumberOfElements(cell) : 0;
     const char **texts = mxCalloc(*count + 1, sizeof(char *));
-    for (size_t at = 0; at < *count; at++) texts[at] = to_text(mxGetCell(cell, at));
+    for (size_t at = 0; at < *count; at++) texts[at] = to_text(mxGetCell(cell, (mwIndex)at));
     return texts;
 }
 
 bn_array to_array(const mxArray *value) {
     bn_array array = {0};
-    if (!value || mxIsComplex(value) || mxIsSparse(value) || !(mxIsDouble(value) || mxIsSingle(value))) return array;
+    if (!value || mxIsComplex(value) || mxIsSparse(value) || !(mxIsDouble(value) || mxIsSingle(value)))
+        return array;
     array.data = mxGetData(value);
     array.dtype = mxIsDouble(value) ? BN_F64 : BN_F32;
     array.rank = (uint32_t)mxGetNumberOfDimensions(value);
-    for (size_t axis = 0, stride = 1; axis < array.rank && axis < BN_MAX_RANK; stride *= array.shape[axis++]) {
+    for (size_t axis = 0, stride = 1; axis < array.rank && axis < BN_MAX_RANK;
+         stride *= array.shape[axis++]) {
         array.shape[axis] = (size_t)mxGetDimensions(value)[axis];
         array.strides[axis] = (ptrdiff_t)stride;
     }
@@ -80,7 +82,8 @@ static mxArray *from_array(const bn_node *node) {
     for (size_t l = 0; l < n[3]; l++)
         for (size_t k = 0; k < n[2]; k++)
             for (size_t j = 0; j < n[1]; j++)
-                for (size_t i = 0; i < n[0]; i++) *to++ = from[((i * n[1] + j) * n[2] + k) * n[3] + l] + shift;
+                for (size_t i = 0; i < n[0]; i++)
+                    *to++ = from[((i * n[1] + j) * n[2] + k) * n[3] + l] + shift;
     return made;
 }
 
@@ -122,7 +125,8 @@ mxArray *from_node(const bn_node *node) {
             return made;
         case BN_LIST:
             made = mxCreateCellMatrix((mwSize)count, 1);
-            for (size_t at = 0; at < count; at++) mxSetCell(made, (mwIndex)at, from_node(bn_node_child(node, at)));
+            for (size_t at = 0; at < count; at++)
+                mxSetCell(made, (mwIndex)at, from_node(bn_node_child(node, at)));
             return made;
         default: return mxCreateDoubleMatrix(0, 0, mxREAL);
     }

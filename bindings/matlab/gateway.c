@@ -116,7 +116,7 @@ static bool make_cohort(Call *call) {
     } else if (is(call, "cohort", 1) && mxIsCell(call->in[0])) {
         count = mxGetNumberOfElements(call->in[0]);
         bn_array *series = mxCalloc(count + 1, sizeof *series);
-        for (size_t at = 0; at < count; at++) series[at] = to_array(mxGetCell(call->in[0], at));
+        for (size_t at = 0; at < count; at++) series[at] = to_array(mxGetCell(call->in[0], (mwIndex)at));
         bn_cohort_from_timeseries(series, count, call->options, call->progress, &made, &error);
     } else if (is(call, "cohort", 1)) {
         bn_array fc = to_array(call->in[0]);
@@ -141,7 +141,8 @@ static bool make_cohort(Call *call) {
 
 /* The verbs whose first argument is a cohort's number, and whose second, if any, is a model. */
 static void use_cohort(Call *call) {
-    typedef bn_status (*OfCohort)(const bn_cohort *, const char *, const bn_progress *, bn_result **, bn_error **);
+    typedef bn_status (*OfCohort)(const bn_cohort *, const char *, const bn_progress *, bn_result **,
+                                  bn_error **);
     typedef bn_status (*OfModel)(const bn_model *, const bn_cohort *, const char *, const bn_progress *,
                                  bn_result **, bn_error **);
     static const struct {
@@ -149,10 +150,14 @@ static void use_cohort(Call *call) {
         OfCohort of_cohort;
         OfModel of_model;
     } verbs[] = {
-        {"connectivity", bn_connectivity, NULL}, {"evaluate", bn_evaluate, NULL},
-        {"compare", bn_compare, NULL},           {"predict", NULL, bn_predict},
-        {"explain", NULL, bn_explain},           {"assign", NULL, bn_bicluster_assign},
-        {"associate", NULL, bn_associate},       {"kdbrain_forward", NULL, bn_kdbrain_forward},
+        {"connectivity", bn_connectivity, NULL},
+        {"evaluate", bn_evaluate, NULL},
+        {"compare", bn_compare, NULL},
+        {"predict", NULL, bn_predict},
+        {"explain", NULL, bn_explain},
+        {"assign", NULL, bn_bicluster_assign},
+        {"associate", NULL, bn_associate},
+        {"kdbrain_forward", NULL, bn_kdbrain_forward},
         {"afmdd_forward", NULL, bn_afmdd_forward},
     };
     Entry **place = call->count > 0 ? find_cohort(call->in[0]) : NULL, *entry = place ? *place : NULL;
@@ -163,7 +168,8 @@ static void use_cohort(Call *call) {
         bn_cohort_free(entry->cohort);
         free(entry);
     } else if (is(call, "fit", 1)) {
-        if (!bn_fit(entry->cohort, call->options, call->progress, new_model(), &error)) call->extra = model_struct();
+        if (!bn_fit(entry->cohort, call->options, call->progress, new_model(), &error))
+            call->extra = model_struct();
     } else if (is(call, "bicluster", 1)) {
         if (!bn_bicluster_fit(entry->cohort, call->options, call->progress, new_model(), &result, &error))
             call->extra = model_struct();

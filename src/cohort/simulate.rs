@@ -52,9 +52,14 @@ pub fn simulate(options: &Options, run: &Run) -> Result<Cohort> {
     memory::require(bytes, "This simulation")?;
     let atlas = atlas(regions);
     let networks = &atlas.groupings[0].1;
-    // The default-mode network comes first where the atlas has one.
+    // The default-mode network comes first where the atlas has one, then the largest.
     let mut affected: Vec<&Network> = networks.iter().collect();
-    affected.sort_by_key(|network| network.name != "Default" && network.name != "DM");
+    affected.sort_by_key(|network| {
+        (
+            network.name != "Default" && network.name != "DM",
+            std::cmp::Reverse(network.regions.len()),
+        )
+    });
     run.stage("Simulating");
     let made = run.each(people, |person, _| {
         let (patient, site, own) = (person % 2 == 1, person / 2 % sites, key.at(person));

@@ -47,11 +47,9 @@ fn quick_row(line: &str, separator: u8, values: &mut Vec<f64>) -> Option<()> {
 }
 
 /// Whether these are rising whole numbers, as labels are and measurements are not.
-fn counts_up<'a>(values: impl IntoIterator<Item = &'a f64>) -> bool {
-    let values: Vec<f64> = values.into_iter().copied().collect();
-    values.len() > 2
-        && values.iter().all(|value| value.fract() == 0.0)
-        && values.is_sorted_by(|a, b| a < b)
+fn counts_up(values: ndarray::ArrayView1<f64>) -> bool {
+    let rises = |at: usize| at == 0 || values[at - 1] < values[at];
+    values.len() > 2 && (0..values.len()).all(|at| values[at].fract() == 0.0 && rises(at))
 }
 
 impl Grid {

@@ -21,7 +21,8 @@ pub fn page(result: &Node) -> Page {
         _ => "The cohort".into(),
     };
     let (mut page, brain) = (Page::new(title, result.texts("summary")), Brain::of(result));
-    let parts: [(&str, fn(&mut Page, &Node, &Brain)); 6] = [
+    type Section = fn(&mut Page, &Node, &Brain);
+    let parts: [(&str, Section); 6] = [
         ("data", data),
         ("metrics", scores),
         ("explanation", explanation),

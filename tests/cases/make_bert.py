@@ -14,9 +14,27 @@ TEXTS = ["The default-mode network, at rest.", "Précunéus (left)?"]
 def main() -> None:
     torch.manual_seed(0)
     pieces = [prefix + letter for prefix in ("", "##") for letter in string.ascii_lowercase]
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "the", "net", "##work", "-", ".", *pieces]
+    words = [
+        "[PAD]",
+        "[UNK]",
+        "[CLS]",
+        "[SEP]",
+        "[MASK]",
+        "the",
+        "net",
+        "##work",
+        "-",
+        ".",
+        *pieces,
+    ]
     sizes = {"hidden_size": 12, "num_hidden_layers": 2, "num_attention_heads": 2}
-    config = BertConfig(vocab_size=len(words), intermediate_size=20, max_position_embeddings=40, initializer_range=0.3, **sizes)
+    config = BertConfig(
+        vocab_size=len(words),
+        intermediate_size=20,
+        max_position_embeddings=40,
+        initializer_range=0.3,
+        **sizes,
+    )
     model = BertModel(config).eval()
     model.save_pretrained(FOLDER)
     (FOLDER / "vocab.txt").write_text("\n".join(words) + "\n")

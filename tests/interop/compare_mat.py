@@ -12,7 +12,9 @@ Dump = dict[str, Any] | None
 
 
 def numbers(values: np.ndarray) -> Dump:
-    return {"shape": list(values.shape), "numbers": values.ravel("F").astype(complex)}
+    # scipy makes 1 x 0 of an element with no bytes, where MATLAB makes 0 x 0.
+    shape = [0, 0] if values.shape == (1, 0) else list(values.shape)
+    return {"shape": shape, "numbers": values.ravel("F").astype(complex)}
 
 
 def text(codes: np.ndarray) -> Dump:
@@ -80,7 +82,7 @@ def from_bnkit(dump: Dump) -> Dump:
         return {"shape": dump["shape"], "fields": fields}
     found = np.array(dump["real"], float).astype(complex)
     found.imag = np.array(dump.get("imaginary", 0), float)
-    return {"shape": dump["shape"], "numbers": found}
+    return numbers(found.reshape(dump["shape"], order="F"))
 
 
 def main() -> None:

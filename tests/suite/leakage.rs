@@ -79,7 +79,8 @@ proptest! {
     #[test]
     fn folds_and_permutations_respect_sites_people_and_families(people in prop::collection::vec((1..3_usize, 0..25_usize, 0..2_usize, 0..2_usize), 30..60), seed: u64) {
         let scans: Vec<_> = people.iter().enumerate().flat_map(|(person, &(count, family, site, label))| (0..count).map(move |scan| (person, scan, family, site, label))).collect();
-        let column = |of: &dyn Fn(&(usize, usize, usize, usize, usize)) -> String| scans.iter().map(of).collect::<Vec<_>>();
+        type Scan = (usize, usize, usize, usize, usize);
+        let column = |of: &dyn Fn(&Scan) -> String| scans.iter().map(of).collect::<Vec<_>>();
         let options = json!({"ids": column(&|s| format!("p{}_ses-{}", s.0, s.1)), "family": column(&|s| s.2.to_string()), "site": column(&|s| s.3.to_string()), "labels": column(&|s| s.4.to_string())});
         let cohort = from_edges(&noise(scans.len(), 10, seed), options);
         let kinship = Kinship::of(&cohort);

@@ -3,8 +3,10 @@ get_filename_component(_bnkit_prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLU
 if(NOT TARGET bnkit::bnkit)
   add_library(bnkit::bnkit SHARED IMPORTED)
   set_target_properties(bnkit::bnkit PROPERTIES
-    INTERFACE_INCLUDE_DIRECTORIES "${_bnkit_prefix}/include"
-    INTERFACE_COMPILE_FEATURES "$<$<COMPILE_LANGUAGE:CXX>:cxx_std_17>")
+    INTERFACE_INCLUDE_DIRECTORIES "${_bnkit_prefix}/include")
+  if(CMAKE_CXX_COMPILER_LOADED)
+    set_target_properties(bnkit::bnkit PROPERTIES INTERFACE_COMPILE_FEATURES cxx_std_17)
+  endif()
   if(WIN32)
     set_target_properties(bnkit::bnkit PROPERTIES
       IMPORTED_LOCATION "${_bnkit_prefix}/lib/bnkit.dll"

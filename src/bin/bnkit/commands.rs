@@ -218,7 +218,7 @@ impl Invocation<'_> {
                 "kdbrain" => {
                     json!({"disorder": "asd", "ensemble": 2, "permutations": 39, "repeats": 1})
                 }
-                "afmdd" => json!({"ensemble": 2, "repeats": 1}),
+
                 "linear" => json!({"permutations": 999}),
                 _ => json!({"repeats": 1}),
             });

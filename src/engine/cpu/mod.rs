@@ -41,6 +41,7 @@ pub struct Batch<'a, 't> {
     pub step: u32,
 }
 
+#[expect(clippy::large_enum_variant, reason = "kernels are few, and read at every step")]
 enum Kernel<'p> {
     Map(map::Map),
     Product(product::Product),

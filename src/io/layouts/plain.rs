@@ -102,7 +102,7 @@ fn gretna(folder: &Path, files: &[Named]) -> Option<(Vec<Named>, bool)> {
         file_name(folder).to_lowercase().contains("gretna") || r.iter().chain(&z).all(starts_anew);
     let alone = r.is_empty() || z.is_empty();
     (r.len() + z.len() == files.len() && (alone && marked || people(&r) == people(&z)))
-        .then(|| if r.is_empty() { (z, true) } else { (r, false) })
+        .then_some(if r.is_empty() { (z, true) } else { (r, false) })
 }
 
 /// Reads the files in parallel. `usual` are the names that this tool gives the variable.

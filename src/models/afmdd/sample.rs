@@ -31,7 +31,8 @@ pub struct Sample {
 
 /// Samples by the address of their data, which each entry keeps alive. Folds share them.
 #[derive(Default)]
-pub struct Cache(Mutex<HashMap<usize, (Arc<Connectivity>, Arc<Sample>)>>);
+pub struct Cache(Mutex<HashMap<usize, Cached>>);
+type Cached = (Arc<Connectivity>, Arc<Sample>);
 
 impl Sampler {
     pub fn new(options: &Options, networks: Vec<Network>, regions: usize) -> Self {

@@ -10,7 +10,7 @@ classdef Handle < handle
             end
         end
         function delete(self)
-            [~, ~, ~] = bnkit.internal.gateway('free', '', false, self.number);
+            [~, ~, ~] = bnkit_gateway('free', '', false, self.number);
         end
     end
 end

@@ -18,7 +18,7 @@ for at = 1:2:numel(pairs)
         options.(lower(name)) = plain(pairs{at + 1});
     end
 end
-[result, extra, fault] = bnkit.internal.gateway(verb, jsonencode(options), progress, varargin{:});
+[result, extra, fault] = bnkit_gateway(verb, jsonencode(options), progress, varargin{:});
 if ~isempty(fault)
     error(fault{1}, '%s', fault{2});
 end

@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.16)
+project(bnkit_client CXX)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+find_package(bnkit 0.1 REQUIRED)
+add_executable(client client.cpp)
+target_link_libraries(client PRIVATE bnkit::bnkit)
+target_compile_options(client PRIVATE -std=c++17 -Wall -Wextra -Wpedantic -Werror)
