@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::ids::natural;
 use crate::base::{Result, bad_data};
 
@@ -85,7 +87,13 @@ pub fn number(cell: &str) -> Option<f64> {
 pub fn canonical(cell: &str) -> String {
     match number(cell) {
         Some(value) => (value + 0.0).to_string(),
-        None => cell.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase(),
+        None => cell
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+            .nfkc()
+            .collect::<String>()
+            .to_lowercase(),
     }
 }
 
@@ -185,6 +193,7 @@ mod tests {
             column(&["asd", "HC", "ASD", "ASD"]).groups(),
             (vec!["ASD".into(), "HC".into()], vec![0, 1, 0, 0])
         );
+        assert_eq!(column(&["K\u{f6}ln", "Ko\u{308}ln"]).groups().1, [0, 0]);
         assert_eq!(
             column(&["10", "2.0", "2"]).groups(),
             (vec!["2".into(), "10".into()], vec![1, 0, 0])

@@ -37,7 +37,7 @@ pub const OPTIONS: &[Opt] = &[
     Opt::new(
         "effect",
         Type::Real(0.0, 10.0),
-        "0.15",
+        "0.35",
         "The variance of the extra signal that patients' affected regions share; 0 gives pure noise",
     ),
     Opt::new("seed", Type::Int(0, 1 << 53), "0", "The seed"),

@@ -17,7 +17,9 @@ pub struct Grid {
 }
 
 fn is_comment(line: &str) -> bool {
-    line.trim_start_matches([' ', '\t', '"']).starts_with(['#', '%'])
+    const SPREADSHEET_ERRORS: [&str; 5] = ["#DIV/0!", "#N/A", "#NUM!", "#REF!", "#VALUE!"];
+    let line = line.trim_start_matches([' ', '\t', '"']);
+    line.starts_with(['#', '%']) && !SPREADSHEET_ERRORS.iter().any(|error| line.starts_with(error))
 }
 
 fn is_blank(line: &str) -> bool {

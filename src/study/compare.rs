@@ -56,11 +56,11 @@ pub fn demographics(cohort: &Cohort, outcome: &Outcome, more: &[&str]) -> Result
         seen.push(number);
         let column = cohort.column(number);
         let (levels, codes) = column.groups();
-        let values = column
-            .numbers()
-            .ok()
-            .flatten()
-            .filter(|_| ![roles.sex, roles.site].contains(&Some(number)));
+        let values = if [roles.sex, roles.site].contains(&Some(number)) {
+            None
+        } else {
+            column.numbers()?
+        };
         let present = |rows: &Vec<usize>| {
             rows.iter().copied().filter(|&row| !column.cells[row].is_empty()).collect::<Vec<_>>()
         };
@@ -237,8 +237,8 @@ pub fn compare(cohort: &Cohort, options: &Options, run: &Run) -> Result<Node> {
     let outcome = cohort.outcome()?;
     if outcome.classes.len() > 2 {
         return Err(bad_data!(
-            "There are {} classes, and a comparison takes two. Choose them with 'where', such as group=A|B.",
-            outcome.classes.len()
+            "A comparison takes two classes, but there are {}. Correct the labels, or choose two with 'where', such as group=A|B.",
+            crate::base::list(&outcome.classes)
         ));
     }
     let rows = Kinship::of(&cohort).independent(|_| true);

@@ -92,6 +92,10 @@ def main() -> None:
         if h5py.is_hdf5(path):
             items = h5py.File(path).items()
             theirs = {name: from_h5py(item) for name, item in items if name[0] != "#"}
+        elif path.endswith("char_unicode.mat"):
+            # scipy cannot read its surrogate pairs; the same variables were saved as v7.3.
+            assert ours == files[path.replace("/v7/", "/v7.3/")]
+            continue
         else:
             items = io.loadmat(path, chars_as_strings=False).items()
             theirs = {name: from_scipy(item) for name, item in items if name[:2] != "__"}

@@ -21,7 +21,7 @@ example() {
 }
 
 octave_with_bnkit() {
-    octave --no-gui --no-init-file --quiet --no-history --path "$prefix/share/bnkit/matlab" \
+    OCTAVE_SITE_INITFILE=$work/octaverc octave --no-gui --no-init-file --quiet --no-history --path "$prefix/share/bnkit/matlab" \
         --path "$prefix/share/bnkit/matlab/examples" --path "$project/bindings/matlab/tests" "$@"
 }
 
@@ -55,6 +55,7 @@ part_cpp() {
 }
 
 part_octave() {
+    echo "warning off Octave:shadowed-function" >"$work/octaverc"
     octave_with_bnkit --eval bnkit_build
     # Once built, nothing may be written to the installation.
     local before

@@ -403,3 +403,21 @@ fn sources_are_pooled_as_sites_if_their_regions_agree() {
     });
     assert_fault(pool(json!({})), &["11 regions", "12"]);
 }
+
+#[test]
+fn spreadsheet_leftovers_are_refused_by_name() {
+    let folder = Folder::new();
+    folder.write("edges.csv", "id,a,b,c\np1,0.1,0.2,0.3\np2,0.3,0.1,0.2\nTotal,0.4,0.3,0.5\n");
+    assert_fault(folder.load("edges.csv", json!({"content": "edges"})), &["'Total'", "Remove"]);
+    folder.write("series.csv", format!("#DIV/0!,1,2\n{}", text(noise(9, 3, 1).view(), ",")));
+    assert!(
+        !folder
+            .load("series.csv", json!({}))
+            .is_ok_and(|one| one.info().texts("regions.names")[0] == "DIV/0!")
+    );
+    let ages: Vec<_> =
+        (0..8).map(|at| if at == 3 { "about 30".into() } else { at.to_string() }).collect();
+    let cohort =
+        from_edges(&noise(8, 6, 1), json!({"labels": alternating(8), "columns": {"age": ages}}));
+    assert_fault(api::compare(&cohort, &json!({}), None), &["age", "about 30"]);
+}

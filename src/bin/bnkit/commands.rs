@@ -228,7 +228,7 @@ impl Invocation<'_> {
             keep(&folder, &with_progress(|observer| api::evaluate(&cohort, &settings, observer))?)?;
         }
         let subtypes = api::simulate(
-            &with(json!({"planted": "subtypes", "effect": 0.5, "people": 240, "region_count": 53})),
+            &with(json!({"planted": "subtypes", "effect": 1, "people": 240, "region_count": 53})),
             None,
         )?;
         let settings = with(json!({"biclusters": 3, "associate": "score"}));

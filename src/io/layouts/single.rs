@@ -173,6 +173,12 @@ fn two_axes(loader: &Loader, path: &Path, grid: Grid) -> Result<Source> {
     // Row numbers from 0 are a program's index, not IDs.
     let ids = if reading.transpose { header.clone() } else { row_names };
     let ids = if ids.first().is_some_and(|first| first == "0") { Vec::new() } else { ids };
+    let is_summary = |id: &&String| {
+        ["total", "sum", "mean", "average"].contains(&crate::cohort::column::plain(id).as_str())
+    };
+    if let Some(id) = ids.iter().find(is_summary) {
+        return Err(bad_data!("'{id}' is a summary of the table, not a person. Remove it."));
+    }
     let reordered =
         regions.filter(|_| !reading.transpose).and_then(|regions| order_from(&header, regions));
     let note = match reordered {

@@ -3,13 +3,19 @@
 
 use ndarray::{Array1, Array2, Axis};
 
-use super::{Biclusters, above, otsu, thresholds, unmixing};
+use super::{Biclusters, above, thresholds, unmixing};
 use crate::base::linalg::double;
 use crate::base::{Result, Run};
 
 const MOST_ROUNDS: usize = 20;
+const POWER_STEPS: usize = 50;
 /// A bicluster is spare when it gains less than this share of the average.
 const SPARE_SHARE: f32 = 0.1;
+/// A bicluster lies inside another that holds this share of its people.
+const NESTED: f32 = 0.9;
+
+/// Biclusters with their members, as biclusters x people.
+type Solution = (Array2<f32>, Biclusters);
 
 /// By least squares on all biclusters at once: what membership adds to each edge, and each
 /// bicluster's share of the people.
@@ -24,29 +30,60 @@ pub fn refine(
     found: Biclusters,
     run: &Run,
 ) -> Result<Biclusters> {
-    let (members, found) = alternate(x, members, found, run)?;
-    let gains = gains(&members, &found);
-    let spare = (0..gains.len()).min_by(|&a, &b| gains[a].total_cmp(&gains[b])).unwrap_or(0);
-    let (mut total, strength) = (gains.sum(), found.strength_of(x));
-    if gains[spare] >= SPARE_SHARE * total / gains.len() as f32 {
-        return Ok(found);
-    }
-    // Groups that exclude each other can end as one contrast, which leaves a bicluster with
-    // nothing to explain. Offer it the people at the far end of each other bicluster.
-    let mut best = found.clone();
-    for other in (0..gains.len()).filter(|&other| other != spare) {
-        let row = strength.row(other);
-        let outside = row.iter().filter(|&&value| value <= found.thresholds[other]);
-        let cut = otsu(outside.map(|&value| value.into())).0 as f32;
-        let mut offered = members.clone();
-        offered.row_mut(spare).assign(&row.mapv(|value| f32::from(value <= cut)));
-        let (offered, trial) = alternate(x, offered, found.clone(), run)?;
-        let gain = self::gains(&offered, &trial).sum();
-        if gain > total {
-            (total, best) = (gain, trial);
+    let (mut members, mut found) = fill_spare(x, alternate(x, members, found, run)?, run)?;
+    // A group inside another spans the same model as the two side by side. Keep the form with fewer edges.
+    let count = members.nrows();
+    for (inner, outer) in (0..count * count).map(|pair| (pair / count, pair % count)) {
+        let (size, shared) =
+            (members.row(inner).sum(), members.row(inner).dot(&members.row(outer)));
+        if size > 0.0 && shared >= NESTED * size && members.row(outer).sum() > size {
+            let mut apart = members.clone();
+            apart
+                .row_mut(outer)
+                .zip_mut_with(&members.row(inner), |kept, gone| *kept *= 1.0 - gone);
+            let trial = alternate(x, apart, found.clone(), run)?;
+            if trial.1.edges.sum() < found.edges.sum() {
+                (members, found) = trial;
+            }
         }
     }
-    Ok(best)
+    Ok(found)
+}
+
+/// Gives a bicluster that explains next to nothing another start.
+fn fill_spare(x: &Array2<f32>, (kept, found): Solution, run: &Run) -> Result<Solution> {
+    let mut members = kept.clone();
+    let gains = gains(&members, &found);
+    let spare = (0..gains.len()).min_by(|&a, &b| gains[a].total_cmp(&gains[b])).unwrap_or(0);
+    if gains[spare] >= SPARE_SHARE * gains.sum() / gains.len() as f32 {
+        return Ok((kept, found));
+    }
+    // The last of several groups that exclude each other is largely implied by the rest, so it is
+    // a weak component. Among the people whom no bicluster holds, it is the strongest.
+    members.row_mut(spare).fill(0.0);
+    let free: Vec<usize> = (0..x.nrows()).filter(|&at| members.column(at).sum() == 0.0).collect();
+    if free.len() < 4 {
+        return Ok((kept, found));
+    }
+    let score = x.dot(&main_direction(x.select(Axis(0), &free)));
+    let score = (&score * score.mapv(|value| value.powi(3)).sum().signum()).insert_axis(Axis(0));
+    members.row_mut(spare).assign(&above(score.view(), &thresholds(score.view(), None)).row(0));
+    let (members, trial) = alternate(x, members, found.clone(), run)?;
+    Ok(if self::gains(&members, &trial).sum() > gains.sum() {
+        (members, trial)
+    } else {
+        (kept, found)
+    })
+}
+
+/// The first principal axis of some rows, by power iteration.
+fn main_direction(mut rows: Array2<f32>) -> Array1<f32> {
+    rows -= &(rows.sum_axis(Axis(0)) / rows.nrows() as f32);
+    let gram = rows.dot(&rows.t());
+    let weights = (0..POWER_STEPS).fold(gram.row(0).to_owned(), |weights, _| {
+        gram.dot(&(&weights / weights.dot(&weights).sqrt().max(f32::MIN_POSITIVE)))
+    });
+    (&weights / gram.diag().sum().max(f32::MIN_POSITIVE)).dot(&rows)
 }
 
 /// For each bicluster, the variance that it explains beyond what chance gives the best of the edges.
@@ -64,7 +101,7 @@ fn alternate(
     mut members: Array2<f32>,
     mut found: Biclusters,
     run: &Run,
-) -> Result<(Array2<f32>, Biclusters)> {
+) -> Result<Solution> {
     for _ in 0..MOST_ROUNDS {
         run.check()?;
         (found.pattern, found.offset) = contrasts(x, &members)?;

@@ -1,0 +1,73 @@
+"""Print the tables of docs/accuracy.md. ABIDE must lie where compare.py expects it.
+
+python benches/accuracy.py
+"""
+
+import json
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from compare import ALL, NYU, bnkit
+
+REFERENCE = "--set preset=reference"
+KDBRAIN = f"--model kdbrain {REFERENCE} --set disorder=asd"
+AFMDD = f"--model afmdd {REFERENCE}"
+CLASSIFIERS = {
+    "`linear`": "--model linear",
+    "KD-Brain": "--model kdbrain",
+    "AFMDD": "--model afmdd",
+    "`stack`": "--model stack",
+    "`linear`, reference": f"--model linear {REFERENCE}",
+    "KD-Brain, reference": f"--model kdbrain {REFERENCE}",
+    "AFMDD, reference": AFMDD,
+    "`stack`, reference": f"--model stack {REFERENCE}",
+    "KD-Brain with both priors": KDBRAIN,
+    "order 1": f"{KDBRAIN} --set order=1",
+    "order 3": f"{KDBRAIN} --set order=3",
+    "no semantic prior": f"{KDBRAIN} --set lambda_sp=0",
+    "no constraint": f"{KDBRAIN} --set beta=0",
+    "graph attention": f"{KDBRAIN} --set interaction=gat",
+    "prior concatenated": f"{KDBRAIN} --set interaction=concat",
+    "disorder-agnostic priors": KDBRAIN.replace("asd", "agnostic"),
+    "AFMDD with fixed k": f"{AFMDD} --set ratio=0.8",
+    "no mutual information": f"{AFMDD} --set beta=0",
+    "no node selection": f"{AFMDD} --set node_ratio=1",
+    "plain BFS": f"{AFMDD} --set growth=plain",
+}
+BICLUSTERS = {
+    "BrainBiC": "",
+    "no locality": "--set locality=0",
+    "no sparsity": "--set gamma=0",
+    "no classifier": "--set supervision=0",
+}
+
+
+def run(arguments: str) -> Any:
+    with tempfile.TemporaryDirectory() as name:
+        bnkit(f"{arguments} --out out", Path(name))
+        return json.loads(Path(name, "out/result.json").read_text())
+
+
+def scores(arguments: str) -> str:
+    result = run(f"evaluate {arguments} --scores-only")
+    metrics, (low, high) = result["metrics"], result["intervals"]["auc"]
+    return f"{metrics['auc']:.3f} ({low:.2f} to {high:.2f}) | {100 * metrics['accuracy']:.1f}"
+
+
+def quality(figures: dict[str, float]) -> str:
+    return " | ".join(f"{figures[name]:.3f}" for name in ("mean_msr", "mean_apcc", "aei"))
+
+
+def main() -> None:
+    for name, options in CLASSIFIERS.items():
+        cells = [scores(f"{cohort} {options}") for cohort in (NYU, ALL)]
+        print("|", " | ".join([name, *cells]), "|", flush=True)
+    for name, options in BICLUSTERS.items():
+        found = run(f"bicluster {ALL} {REFERENCE} --runs 1 {options}")["quality"]
+        print(f"| {name} | {quality(found)} | {quality(found['random'])} |", flush=True)
+    print(f"| k-means | {quality(found['k_means'])} | | | |")
+
+
+if __name__ == "__main__":
+    main()

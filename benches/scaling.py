@@ -1,0 +1,48 @@
+"""Print the seconds and peak megabytes of each default job as people and regions grow.
+
+python benches/scaling.py [PEOPLExREGIONS ...]
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from compare import bnkit
+
+SIZES = ["30x28", "300x53", "3000x53", "10000x53", "300x200", "300x400"]
+EVALUATE = "evaluate --folds 2 --repeats 1 --scores-only --model"
+ONE_FIT = "--set ensemble=1 --set calibrate=false"
+JOBS = [
+    f"{EVALUATE} linear",
+    f"{EVALUATE} kdbrain {ONE_FIT}",
+    f"{EVALUATE} afmdd {ONE_FIT}",
+    "bicluster --runs 1 --scores-only",
+    "compare --permutations 1000",
+]
+
+
+def write_noise(folder: Path, people: int, regions: int) -> None:
+    """One file for each person keeps this process small, which its children start as."""
+    random = np.random.default_rng(0)
+    (folder / "fc").mkdir()
+    for person in range(people):
+        series = random.standard_normal((regions, 150), np.float32)
+        np.save(folder / f"fc/{person + 1}.npy", np.corrcoef(series, dtype=np.float32))
+    rows = "".join(f"{person + 1},{person % 2}\n" for person in range(people))
+    (folder / "people.csv").write_text(f"id,group\n{rows}")
+
+
+def main() -> None:
+    for size in sys.argv[1:] or SIZES:
+        people, regions = map(int, size.split("x"))
+        with tempfile.TemporaryDirectory() as name:
+            write_noise(Path(name), people, regions)
+            data = "fc --participants people.csv --out out"
+            costs = [bnkit(f"{job} {data}", Path(name)) for job in JOBS]
+        cells = [f"{seconds:.2f} s, {megabytes:.0f} MB" for seconds, megabytes in costs]
+        print(f"| {people:,} | {regions} |", " | ".join(cells), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
