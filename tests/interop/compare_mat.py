@@ -2,6 +2,7 @@
 
 import json
 import sys
+from pathlib import Path
 from typing import Any
 
 import h5py
@@ -97,7 +98,11 @@ def main() -> None:
             assert ours == files[path.replace("/v7/", "/v7.3/")]
             continue
         else:
-            items = io.loadmat(path, chars_as_strings=False).items()
+            big_endian = Path(path).read_bytes()[126:128] == b"MI"
+            codec = "utf-16-be" if big_endian else "utf-16-le"
+            is_v4 = io.matlab.matfile_version(path)[0] == 0
+            options = {} if is_v4 else {"uint16_codec": codec}
+            items = io.loadmat(path, chars_as_strings=False, **options).items()
             theirs = {name: from_scipy(item) for name, item in items if name[:2] != "__"}
         for name, expected in theirs.items():
             if expected is not None:

@@ -15,19 +15,21 @@ pub fn project(path: &str) -> PathBuf {
 
 /// What a test needs from outside the project; without it the test is skipped, except in CI.
 pub fn needed<T>(what: &str, found: Option<T>) -> Option<T> {
-    if found.is_none() {
-        assert!(std::env::var_os("CI").is_none(), "{what} is missing");
-        std::io::Write::write_all(
-            &mut std::io::stderr(),
-            format!("skipped: {what} is missing\n").as_bytes(),
-        )
-        .unwrap();
-    }
-    found
+    assert!(found.is_some() || std::env::var_os("CI").is_none(), "{what} is missing");
+    found.or_else(|| skip(what))
 }
 
+fn skip<T>(what: &str) -> Option<T> {
+    // Past the harness's capture, which would hide it.
+    let note = format!("skipped: {what} is missing\n");
+    std::io::Write::write_all(&mut std::io::stderr(), note.as_bytes()).unwrap();
+    None
+}
+
+/// Third-party data, which no machine is required to have.
 pub fn shared(path: &str) -> Option<PathBuf> {
-    needed("../shared", Some(project("../shared").join(path)).filter(|path| path.exists()))
+    let found = Some(project("../shared").join(path)).filter(|path| path.exists());
+    found.or_else(|| skip("../shared"))
 }
 
 /// The union of two objects of options.

@@ -10,7 +10,7 @@ use crate::base::{Result, Run};
 const MOST_ROUNDS: usize = 20;
 const POWER_STEPS: usize = 50;
 /// A bicluster is spare when it gains less than this share of the average.
-const SPARE_SHARE: f32 = 0.1;
+const SPARE_SHARE: f32 = 0.3;
 /// A bicluster lies inside another that holds this share of its people.
 const NESTED: f32 = 0.9;
 
