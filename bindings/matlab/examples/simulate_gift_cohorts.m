@@ -4,7 +4,7 @@ function truth = simulate_gift_cohorts(folder, people)
 %   SM, VI and DM, and those with SM also have higher positive symptoms. The output gives each
 %   person's planted subtype, from 1 to 3, or 0 for none.
 if nargin < 2
-    people = 120;
+    people = 240;
 end
 rng(1);
 mkdir(folder);
@@ -21,7 +21,7 @@ for cohort = 1:3
         subtype = mod(person, 2) * mod(floor(person / 2), 4);
         z = scanner + 0.1 * randn(53);
         if subtype > 0
-            z(domains{subtype}, domains{subtype}) = z(domains{subtype}, domains{subtype}) + 0.2;
+            z(domains{subtype}, domains{subtype}) = z(domains{subtype}, domains{subtype}) + 0.4;
         end
         fnc_corrs_all(person, 1, :, :) = triu(z, 1) + triu(z, 1)';
         inputs{person} = ['/scans/' id '/rest.nii,1'];

@@ -11,7 +11,7 @@ assert(exist('mdd_validation/report.html', 'file') == 2);
 run(second);
 assert(b.biclusters.count == 3 && all(b.stability.stable) && b.subtypes.distinct);
 counts = accumarray([truth(1:2:end), b.subtypes.labels] + 1, 1);
-assert(sum(max(counts, [], 2)) >= 175 && counts(1, 1) >= 43);
+assert(sum(max(counts, [], 2)) >= 350 && counts(1, 1) >= 86);
 [~, sensorimotor] = max(counts(2, :));
 [~, strongest] = max([b.associations.r]);
 assert(b.associations(strongest).bicluster == sensorimotor - 1 && strcmp(b.associations(strongest).column, 'panss_positive'));
