@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from compare import bnkit
 
-SIZES = ["30x28", "300x53", "3000x53", "10000x53", "300x200", "300x400"]
+SIZES = ["30x28", "300x53", "3000x53", "300x200"]
 EVALUATE = "evaluate --folds 2 --repeats 1 --scores-only --model"
 ONE_FIT = "--set ensemble=1 --set calibrate=false"
 JOBS = [
