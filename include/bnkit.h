@@ -69,7 +69,8 @@ typedef int32_t bn_status;
 /**
  * A progress callback with its context. It is called on the calling thread only, at the start and
  * then about ten times a second, with the stage's name and the fraction of it that is done.
- * Returning anything but 0 cancels the call. It must not unwind or `longjmp`.
+ * Returning anything but 0 cancels the call. It must not unwind or `longjmp`. Predicting one
+ * person does not call it.
  */
 typedef struct bn_progress {
   int (*callback)(void *context, const char *stage, double fraction);

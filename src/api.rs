@@ -255,6 +255,8 @@ pub fn predict(
     if model.about.model == bicluster::NAME {
         return assign(model, cohort, given, observer);
     }
+    // Starting a thread to report from would take a third as long as one person does.
+    let observer = observer.filter(|_| cohort.size() > 1);
     Verb::Predict
         .run(given, observer, |_, run| study::predict::predict(model, cohort, run))
         .map(report::with_summary)

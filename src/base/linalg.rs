@@ -1,30 +1,47 @@
-//! Dense linear algebra: products by matrixmultiply (through ndarray), decompositions by faer.
+//! Dense linear algebra. faer decomposes, and multiplies where one side is narrow: there it is
+//! nearly twice as fast as matrixmultiply, which ndarray uses.
 
-use faer::{MatRef, Side};
+use faer::{Accum, MatMut, MatRef, Par, Side};
 use ndarray::linalg::general_mat_mul;
-use ndarray::{Array1, Array2, ArrayView2, Axis, LinalgScalar, s};
+use ndarray::{Array1, Array2, ArrayView2, Axis, CowArray, Ix2, LinalgScalar, s};
 
 use super::{Result, Run, bad_data};
 
 /// Rows that one thread multiplies at a time. Each sum's order is the same for any split.
 const BLOCK: usize = 128;
 
-pub fn product<T: LinalgScalar + Send + Sync>(
-    a: ArrayView2<T>,
-    b: ArrayView2<T>,
-    run: &Run,
-) -> Result<Array2<T>> {
+/// The same matrix, copied unless it lies whole in row or column order.
+fn whole(matrix: ArrayView2<f32>) -> CowArray<f32, Ix2> {
+    match matrix.is_standard_layout() || matrix.t().is_standard_layout() {
+        true => matrix.into(),
+        false => matrix.as_standard_layout().into_owned().into(),
+    }
+}
+
+fn for_faer<'a>(whole: &'a CowArray<f32, Ix2>) -> MatRef<'a, f32> {
+    let ((rows, columns), values) = (whole.dim(), whole.as_slice_memory_order().expect("whole"));
+    match whole.is_standard_layout() {
+        true => MatRef::from_row_major_slice(values, rows, columns),
+        false => MatRef::from_column_major_slice(values, rows, columns),
+    }
+}
+
+pub fn product(a: ArrayView2<f32>, b: ArrayView2<f32>, run: &Run) -> Result<Array2<f32>> {
+    let (a, b) = (whole(a), whole(b));
+    let (a, b) = (for_faer(&a), for_faer(&b));
     let mut out = Array2::zeros((a.nrows(), b.ncols()));
-    let blocks = out.axis_chunks_iter_mut(Axis(0), BLOCK).zip(a.axis_chunks_iter(Axis(0), BLOCK));
-    run.consume(blocks, |_, (mut out, rows)| {
-        general_mat_mul(T::one(), &rows, &b, T::zero(), &mut out);
+    run.consume(out.axis_chunks_iter_mut(Axis(0), BLOCK), |block, out| {
+        let (rows, columns) = out.dim();
+        let out = MatMut::from_row_major_slice_mut(out.into_slice().expect("rows"), rows, columns);
+        let own = a.subrows(block * BLOCK, rows);
+        faer::linalg::matmul::matmul(out, Accum::Replace, own, b, 1.0, Par::Seq);
         Ok(())
     })?;
     Ok(out)
 }
 
 /// `x x'`, of which only one triangle is multiplied.
-pub fn gram(x: ArrayView2<f32>, run: &Run) -> Result<Array2<f64>> {
+pub fn gram(x: ArrayView2<f32>, run: &Run) -> Result<Array2<f32>> {
     let size = x.nrows();
     let mut out = Array2::<f32>::zeros((size, size));
     run.consume(out.axis_chunks_iter_mut(Axis(0), BLOCK), |block, mut out| {
@@ -33,7 +50,7 @@ pub fn gram(x: ArrayView2<f32>, run: &Run) -> Result<Array2<f64>> {
         general_mat_mul(1.0, &rows, &later.t(), 0.0, &mut out.slice_mut(s![.., start..]));
         Ok(())
     })?;
-    Ok(Array2::from_shape_fn((size, size), |(i, j)| out[[i.min(j), i.max(j)]].into()))
+    Ok(Array2::from_shape_fn((size, size), |(i, j)| out[[i.min(j), i.max(j)]]))
 }
 
 /// A symmetric matrix's eigenvalues, rising, and its eigenvectors as columns.

@@ -36,7 +36,10 @@ pub fn to_matrix<T: Copy>(regions: usize, edges: &[T], diagonal: T) -> Array2<T>
 pub fn from_matrix<T: Copy>(matrix: ArrayView2<T>) -> Vec<T> {
     let mut edges = Vec::with_capacity(count(matrix.nrows()));
     for (from, row) in matrix.rows().into_iter().enumerate() {
-        edges.extend(row.slice(ndarray::s![from + 1..]).iter());
+        match row.as_slice() {
+            Some(row) => edges.extend_from_slice(&row[from + 1..]),
+            None => edges.extend((from + 1..row.len()).map(|to| row[to])),
+        }
     }
     edges
 }

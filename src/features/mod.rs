@@ -104,9 +104,9 @@ impl Spec {
             }
             "partial" => tangent::partial(cohort, &self.shrinkages(cohort, state)?, run)?,
             "tangent" => {
-                let matrix = state.matrix("whitening", cohort.regions(), cohort.regions())?;
-                let whitening = tangent::Whitening { matrix, squeeze: state.note("squeeze")? };
-                tangent::embed(cohort, &self.shrinkages(cohort, state)?, &whitening, run)?.edges
+                let root = state.matrix("root", cohort.regions(), cohort.regions())?;
+                let reference = positive::Reference::from_root(root);
+                tangent::embed(cohort, &self.shrinkages(cohort, state)?, &reference, run)?.edges
             }
             "regional" => {
                 let rows: Option<Vec<_>> = cohort
@@ -141,12 +141,9 @@ impl Spec {
         let mut state =
             State::default().noting("estimated", self.ledoit_wolf && train.has_signals());
         if self.kind == "tangent" {
-            let (whitening, edges) =
+            let (reference, edges) =
                 tangent::fit(train, &self.shrinkages(train, &state)?, self.geometric, run)?;
-            return Ok((
-                state.with("whitening", whitening.matrix).noting("squeeze", whitening.squeeze),
-                edges,
-            ));
+            return Ok((state.with("root", reference.root), edges));
         }
         if self.kind == "confounds" {
             state = state.noting("terms", design::terms(train, &design::confounds(train))?);

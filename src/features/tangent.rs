@@ -4,8 +4,8 @@
 
 use ndarray::{Array2, ArrayViewMut1, Axis};
 
-use super::positive;
-use crate::base::linalg::{double, eigen, single, spectral};
+use super::positive::{self, Reference};
+use crate::base::linalg::{double, single, spectral};
 use crate::base::{Result, Run};
 use crate::cohort::{Cohort, edges};
 
@@ -21,12 +21,9 @@ fn shrunk(cohort: &Cohort, person: usize, shrinkage: f32) -> Array2<f32> {
     edges::to_matrix(cohort.regions(), &values, 1.0)
 }
 
-fn write_edges(cohort: &Cohort, person: usize, matrix: &Array2<f32>, mut out: ArrayViewMut1<f32>) {
-    for ((out, value), own) in
-        out.iter_mut().zip(edges::from_matrix(matrix.view())).zip(&cohort.scans[person].data.edges)
-    {
-        *out = if own.is_nan() { f32::NAN } else { value };
-    }
+fn write_edges(cohort: &Cohort, person: usize, matrix: &Array2<f32>, out: ArrayViewMut1<f32>) {
+    let (values, own) = (edges::from_matrix(matrix.view()), &cohort.scans[person].data.edges[..]);
+    ndarray::azip!((out in out, &value in &values[..], own in own) *out = if own.is_nan() { f32::NAN } else { value });
 }
 
 pub fn partial(cohort: &Cohort, shrinkages: &[f32], run: &Run) -> Result<Array2<f32>> {
@@ -45,13 +42,6 @@ pub fn partial(cohort: &Cohort, shrinkages: &[f32], run: &Run) -> Result<Array2<
     Ok(out)
 }
 
-/// The inverse square root of the reference matrix.
-pub struct Whitening {
-    pub matrix: Array2<f32>,
-    /// The least factor by which it scales an eigenvalue.
-    pub squeeze: f32,
-}
-
 pub struct Embedding {
     pub edges: Array2<f32>,
     /// The mean tangent matrix, which is zero at the geometric mean.
@@ -63,7 +53,7 @@ pub struct Embedding {
 pub fn embed(
     cohort: &Cohort,
     shrinkages: &[f32],
-    whitening: &Whitening,
+    reference: &Reference,
     run: &Run,
 ) -> Result<Embedding> {
     let (people, regions) = (cohort.size(), cohort.regions());
@@ -75,21 +65,13 @@ pub fn embed(
             let (mut sum, mut curvature) = (Array2::<f32>::zeros((regions, regions)), 0.0);
             for (person, row) in ((64 * wave + group) * GROUP..).zip(rows.rows_mut()) {
                 run.check()?;
-                let (matrix, least) = (
-                    shrunk(cohort, person, shrinkages[person]),
-                    shrinkages[person] * whitening.squeeze,
-                );
-                let logarithm = positive::whitened_logarithm(&matrix, &whitening.matrix, least)?;
+                let logarithm = reference.logarithm(&shrunk(cohort, person, shrinkages[person]))?;
                 write_edges(cohort, person, &logarithm, row);
                 sum += &logarithm;
                 // x coth x, at half the typical gap between two log eigenvalues.
-                let [level, power] = [
-                    logarithm.diag().sum(),
-                    ndarray::aview1(logarithm.as_slice_memory_order().expect("a whole matrix"))
-                        .pow2()
-                        .sum(),
-                ]
-                .map(|sum| f64::from(sum) / regions as f64);
+                let entries = ndarray::aview1(logarithm.as_slice().expect("row-major"));
+                let [level, power] = [logarithm.diag().sum(), entries.dot(&entries)]
+                    .map(|sum| f64::from(sum) / regions as f64);
                 let half_gap = ((power - level * level) / 2.0).max(1e-12).sqrt();
                 curvature += half_gap / half_gap.tanh();
             }
@@ -103,13 +85,13 @@ pub fn embed(
     Ok(Embedding { edges, mean, curvature })
 }
 
-/// The whitening by the people's mean matrix, and their tangent edges at that mean.
+/// The people's mean matrix, and their tangent edges at that mean.
 pub fn fit(
     train: &Cohort,
     shrinkages: &[f32],
     geometric: bool,
     run: &Run,
-) -> Result<(Whitening, Array2<f32>)> {
+) -> Result<(Reference, Array2<f32>)> {
     let mut total = vec![0.0; train.edge_count()];
     for (scan, shrinkage) in train.scans.iter().zip(shrinkages) {
         let weight = f64::from(1.0 - shrinkage) / train.size() as f64;
@@ -120,22 +102,15 @@ pub fn fit(
     }
     let mut centre = edges::to_matrix(train.regions(), &total, 1.0);
     for pass in 0.. {
-        let (values, vectors) = eigen(centre.view())?;
-        let power = |power: f64| {
-            (&vectors * &values.mapv(|value| value.max(1e-8).powf(power))).dot(&vectors.t())
-        };
-        let whitening = Whitening {
-            matrix: single(&power(-0.5)),
-            squeeze: values[values.len() - 1].recip() as f32,
-        };
-        let Embedding { edges, mean, curvature } = embed(train, shrinkages, &whitening, run)?;
+        let root = spectral(centre.view(), |value| value.max(1e-8).sqrt())?;
+        let reference = Reference::from_root(single(&root));
+        let Embedding { edges, mean, curvature } = embed(train, shrinkages, &reference, run)?;
         // A change of overall scale moves only the diagonal, which is not used, and needs no damping.
         let level = mean.diag().sum() / mean.nrows() as f64;
         let shape = mean - level * Array2::<f64>::eye(train.regions());
         if !geometric || pass == 30 || shape.iter().all(|value| value.abs() < TOLERANCE) {
-            return Ok((whitening, edges));
+            return Ok((reference, edges));
         }
-        let root = power(0.5);
         centre = root
             .dot(&spectral(shape.view(), |value| (level + value / curvature).exp())?)
             .dot(&root);

@@ -52,7 +52,8 @@ pub struct bn_array {
 
 /// A progress callback with its context. It is called on the calling thread only, at the start and
 /// then about ten times a second, with the stage's name and the fraction of it that is done.
-/// Returning anything but 0 cancels the call. It must not unwind or `longjmp`.
+/// Returning anything but 0 cancels the call. It must not unwind or `longjmp`. Predicting one
+/// person does not call it.
 #[repr(C)]
 pub struct bn_progress {
     pub callback: Option<

@@ -5,6 +5,9 @@ use ndarray::{ArrayD, IxDyn, ShapeBuilder};
 use super::numbers::{damaged, element_count};
 use crate::base::{Result, memory};
 
+/// A sparse array is made dense, and a few bytes can claim any size. This is twice the largest matrix.
+const MOST_SPARSE_CELLS: usize = 32_000_000;
+
 /// Lists of elements are in column-major order, as in MATLAB.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
@@ -71,6 +74,13 @@ impl Value {
         imaginary: Option<&[f64]>,
     ) -> Result<Self> {
         let count = element_count(&shape)?;
+        if count > MOST_SPARSE_CELLS {
+            return Err(crate::base::bad_data!(
+                "A sparse array is {} x {}; the limit is {MOST_SPARSE_CELLS} cells. If that size is right, save it as a full array.",
+                shape[0],
+                shape[1]
+            ));
+        }
         memory::require(16.0 * count as f64, "A sparse array in this file")?;
         if starts.len() != shape[1] + 1 || !starts.is_sorted() {
             return Err(damaged("a sparse array's columns are out of order"));

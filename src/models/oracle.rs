@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use ndarray::{Array1, Array2, ArrayD, Axis, Ix2};
 
+use super::neural::{self, Details, Tables};
 use crate::base::linalg::single;
 use crate::base::{Key, Options, Run, State};
 use crate::cohort::{Cohort, Network};
 use crate::engine::tests::{assert_close, devices, train};
-use crate::engine::{Fit, Graph, Optimiser, Parameter, Table, Tensor, Trainer};
+use crate::engine::{Fit, Graph, Inference, Optimiser, Parameter, Table, Tensor, Trainer};
 use crate::features::Features;
 use crate::io::archive::Archive;
 use crate::io::{Arrays, MEMORY_OPTIONS, from_memory};
@@ -89,6 +90,13 @@ impl Oracle {
             .flat_map(|parameter| self.parameter("weight", parameter))
             .map(|value| value as f32)
             .collect()
+    }
+
+    /// What a network shows of the cohort, with the oracle's weights.
+    pub fn details(&self, network: &dyn neural::Network, tables: &Tables, control: f32) -> Details {
+        let forward = |graph: &Graph| graph.output(network.forward(graph, tables.sizes(2)).scores);
+        let weights = self.weights(Inference::new(1, forward).unwrap().parameters());
+        neural::details(network, tables, 2, &(weights, control)).unwrap()
     }
 
     pub fn check_output(&self, name: &str, found: impl IntoIterator<Item = f32>) {

@@ -199,7 +199,7 @@ fn differences(page: &mut Page, result: &Node) {
     }
     let caption = format!(
         "{} against the rest. One correction covers these tests and those of single edges.",
-        result.text("positive")
+        super::class_name(result, result.text("positive"))
     );
     page.records(
         &caption,
@@ -246,7 +246,7 @@ fn associations(page: &mut Page, result: &Node) {
                 .collect();
             let caption = format!(
                 "Unadjusted values. Adjusted, in {}: r = {}, q = {}.",
-                line.text("group"),
+                super::class_name(result, line.text("group")),
                 figure(line.number("r")),
                 figure(line.number("q_value"))
             );

@@ -35,6 +35,27 @@ pub fn files(result: &Node) -> std::io::Result<Vec<(String, Vec<u8>)>> {
     Ok(files)
 }
 
+/// A class as it reads in a sentence: a bare number gets the name of its column.
+fn class_name(result: &Node, class: &str) -> String {
+    match crate::cohort::column::number(class) {
+        Some(_) if result.has("label") => format!("{}={class}", result.text("label")),
+        Some(_) => format!("class={class}"),
+        None => class.into(),
+    }
+}
+
+fn class_names(result: &Node) -> Vec<String> {
+    result.texts("classes").into_iter().map(|class| class_name(result, class)).collect()
+}
+
+/// Whom a difference is said of.
+fn whom(result: &Node) -> String {
+    match result.has("positive") {
+        true => format!("in {}", class_name(result, result.text("positive"))),
+        false => format!("with higher {}", result.text("label")),
+    }
+}
+
 /// A number with three decimals, or three digits if it is small or large; a dash if it is missing.
 fn figure(value: f64) -> String {
     match value.abs() {

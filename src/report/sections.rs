@@ -5,7 +5,7 @@ use ndarray::{Ix2, Ix4};
 use super::brain::{Brain, Link};
 use super::page::Page;
 use super::summary::{headline, model_title};
-use super::{biclusters, charts, figure, heading, methods};
+use super::{biclusters, charts, class_name, class_names, figure, heading, methods};
 use crate::base::Node;
 use crate::stats::{metrics, pick, rows_where};
 
@@ -55,9 +55,7 @@ fn data(page: &mut Page, result: &Node, _: &Brain) {
         flow.iter().filter(|_| flow.len() > 1),
         &["step", "remaining"],
     );
-    let groups = Some(result.texts("classes"))
-        .filter(|classes| !classes.is_empty())
-        .unwrap_or_else(|| vec!["Everyone"]);
+    let groups = if result.has("classes") { class_names(result) } else { vec!["Everyone".into()] };
     let line = |line: &Node| {
         let test = [
             figure(line.number("missing")),
@@ -72,7 +70,7 @@ fn data(page: &mut Page, result: &Node, _: &Brain) {
             .collect()
     };
     let head =
-        [""].into_iter().chain(groups).chain(["Missing", "Test", "p"]).map(String::from).collect();
+        [vec![String::new()], groups, ["Missing", "Test", "p"].map(String::from).into()].concat();
     page.table(
         "Demographics: mean \u{b1} standard deviation, or counts.",
         head,
@@ -174,14 +172,14 @@ fn curves(page: &mut Page, result: &Node) {
         .map(|key| result.values(key))
         .find(|values| !values.is_empty())
         .unwrap_or_default();
-    let (classes, rows) = (result.texts("classes"), rows_where(truth, |value| !value.is_nan()));
+    let (classes, rows) = (class_names(result), rows_where(truth, |value| !value.is_nan()));
     let probabilities = result
         .array("predictions.probabilities")
         .and_then(|all| all.view().into_dimensionality::<Ix2>().ok());
     if let Some(all) = probabilities.filter(|all| all.dim() == (truth.len(), classes.len())) {
         let curve = |class: usize| {
             (
-                classes[class],
+                classes[class].as_str(),
                 metrics::roc(
                     &pick(&all.column(class).to_vec(), &rows),
                     &rows.iter().map(|&row| truth[row] == class as f64).collect::<Vec<_>>(),
@@ -246,11 +244,7 @@ pub fn network_map(
 }
 
 fn signs(result: &Node) -> [String; 2] {
-    let whom = if result.has("positive") {
-        format!("in {}", result.text("positive"))
-    } else {
-        format!("with higher {}", result.text("label"))
-    };
+    let whom = super::whom(result);
     [format!("Stronger {whom}"), format!("Weaker {whom}")]
 }
 
@@ -297,10 +291,11 @@ fn explanation(page: &mut Page, result: &Node, brain: &Brain) {
         let title = format!("Drop in {}", heading(headline(result)));
         page.figure("ablation", "The drop in held-out performance when a region's connections are set to the training mean.", charts::bars(&top_bars(found.items("ablation"), ("name", "drop")), 0.0, &title));
     }
-    inner_workings(page, found, &[result.texts("classes"), vec!["everyone"]].concat());
+    inner_workings(page, result, found);
 }
 
-fn inner_workings(page: &mut Page, found: &Node, groups: &[&str]) {
+fn inner_workings(page: &mut Page, result: &Node, found: &Node) {
+    let groups = [result.texts("classes"), vec!["everyone"]].concat();
     let networks = found.texts("networks");
     if let Some(kept) = found.array("kept_networks") {
         let shares = kept.mean_axis(ndarray::Axis(0)).unwrap_or_default();
@@ -317,7 +312,8 @@ fn inner_workings(page: &mut Page, found: &Node, groups: &[&str]) {
         return;
     };
     page.heading("How subnetworks attend to each other");
-    for ((number, group), rounds) in (1..).zip(groups).zip(attention.outer_iter()) {
+    for ((number, group), rounds) in (1..).zip(&groups).zip(attention.outer_iter()) {
+        let group = class_name(result, group);
         for (order, matrix) in (1..).zip(rounds.outer_iter()) {
             let caption = format!(
                 "Mean attention of each row's network to each column's in round {order}, for {group}. White is uniform attention."
@@ -338,7 +334,8 @@ fn inner_workings(page: &mut Page, found: &Node, groups: &[&str]) {
         .collect();
     let uniform = (networks.len() as f64).powi(-(attention.dim().1 as i32));
     let caption = format!(
-        "The strongest pathways for {group}. The dashed line is what uniform attention gives."
+        "The strongest pathways for {}. The dashed line is what uniform attention gives.",
+        class_name(result, group)
     );
     page.figure(
         "pathways",

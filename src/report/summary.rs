@@ -1,6 +1,6 @@
 //! A result's answer in plain words, for the terminal and the top of the report.
 
-use super::{figure, heading};
+use super::{class_name, figure, heading, whom};
 use crate::base::{Node, list};
 use crate::models::Model;
 
@@ -43,11 +43,13 @@ fn score(of: &Node, key: &str) -> String {
 
 fn people(result: &Node) -> String {
     let (labels, left_out) = (result.texts("subjects.labels"), result.items("excluded").len());
-    let classes = result
-        .texts("classes")
-        .into_iter()
-        .rev()
-        .map(|class| format!("{} {class}", labels.iter().filter(|own| **own == class).count()));
+    let classes = result.texts("classes").into_iter().rev().map(|class| {
+        format!(
+            "{} {}",
+            labels.iter().filter(|own| **own == class).count(),
+            class_name(result, class)
+        )
+    });
     let counts = if result.has("subjects.class_index") {
         format!(" ({})", list(classes))
     } else {
@@ -67,17 +69,15 @@ fn cohort(result: &Node, lines: &mut Vec<String>) {
         lines.push(format!(
             "Sites: {}.",
             list(result.items("site_counts").iter().map(|site| format!(
-                "{} {}",
+                "{} ({})",
                 site.text("name"),
                 site.number("count")
             )))
         ));
     }
-    lines.extend(
-        result
-            .has("positive")
-            .then(|| format!("The positive class is {}.", result.text("positive"))),
-    );
+    lines.extend(result.has("positive").then(|| {
+        format!("The positive class is {}.", class_name(result, result.text("positive")))
+    }));
     lines.extend(result.texts("data.assumptions").into_iter().map(String::from));
     if !result.items("excluded").is_empty() {
         lines.push(format!(
@@ -180,12 +180,7 @@ fn explanation(result: &Node, lines: &mut Vec<String>) {
     if result.has("explanation.note") {
         lines.push(result.text("explanation.note").into());
     } else if result.has("explanation.edges.0") {
-        let whom = if result.has("positive") {
-            format!("in {}", result.text("positive"))
-        } else {
-            format!("with higher {}", result.text("label"))
-        };
-        lines.push(format!("The connections that carry most, {whom}: {}.", list(edges)));
+        lines.push(format!("The connections that carry most, {}: {}.", whom(result), list(edges)));
     }
 }
 
@@ -268,7 +263,7 @@ fn biclusters(result: &Node, lines: &mut Vec<String>) {
                 .filter(|test| test.number("q_value") <= 0.05)
                 .count(),
         );
-        lines.push(format!("On the {tested} scans whose labels the fit did not see, at a false discovery rate of 5%: biclusters in which {} differs: {}; single edges: {edges}.", result.text("positive"), list(differing)));
+        lines.push(format!("On the {tested} scans whose labels the fit did not see, at a false discovery rate of 5%: biclusters in which {} differs: {}; single edges: {edges}.", class_name(result, result.text("positive")), list(differing)));
     }
     if result.has("associations") {
         let found =
@@ -278,7 +273,7 @@ fn biclusters(result: &Node, lines: &mut Vec<String>) {
                 "{} with bicluster {} in {} (r = {:.2})",
                 line.text("column"),
                 line.number("bicluster"),
-                line.text("group"),
+                class_name(result, line.text("group")),
                 line.number("r")
             )
         });

@@ -70,6 +70,22 @@ fn a_planted_subnetwork_comes_back_for_every_model() {
 }
 
 #[test]
+fn the_regions_of_a_small_subnetwork_weigh_no_more_than_others() {
+    let cohort = simulate(json!({"people": 120, "region_count": 40, "effect": 0, "sites": 1}));
+    let networks = json!({"tiny": "1-2", "middle": "3-14", "large": "15-40"});
+    let tiny_against_rest = |balance: bool| {
+        let given = json!({"networks": networks, "repeats": 1, "balance": balance});
+        let result = evaluate(&cohort, given);
+        let squares: Vec<f64> =
+            result.values("explanation.edge_scores").iter().map(|score| score * score).collect();
+        let (tiny, rest) = squares.split_at(39 + 38);
+        (tiny.iter().sum::<f64>() / rest.iter().sum::<f64>() * 703.0 / 77.0).sqrt()
+    };
+    let ratios = [true, false].map(tiny_against_rest);
+    assert!((0.7..1.4).contains(&ratios[0]) && ratios[1] > 1.5, "{ratios:?}");
+}
+
+#[test]
 fn a_ranking_from_noise_is_said_to_mean_nothing() {
     let result =
         evaluate(&simulate(json!({"effect": 0})), json!({"model": "linear", "permutations": 99}));

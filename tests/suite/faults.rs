@@ -254,6 +254,18 @@ fn small_files_that_claim_huge_arrays_get_an_error_under_a_memory_cap() {
 }
 
 #[test]
+fn a_small_sparse_file_that_claims_millions_of_rows_is_refused() {
+    let head = [6, 8, 5, 1, 5, 8, 100_000_000, 2, 0x1_0001, u32::from(b'a')];
+    let (rows, starts, values) = ([5, 0], [5, 12, 0, 0, 0, 0], [9, 0]);
+    let words = [&[14, 80][..], &head, &rows, &starts, &values].concat();
+    let mut bytes = format!("{:124}\0\x01IM", "MATLAB 5.0 MAT-file").into_bytes();
+    bytes.extend(words.into_iter().flat_map(u32::to_le_bytes));
+    let folder = Folder::new();
+    let fault = api::load(&[folder.write("sparse.mat", bytes)], &Value::Null, None).err().unwrap();
+    assert!(fault.message.contains("100000000 x 2; the limit"), "{}", fault.message);
+}
+
+#[test]
 fn damaged_files_never_panic() {
     let (folder, mut random) = (Folder::new(), Key(1).generator());
     let own = ["tests/fixtures/1/kdbrain.safetensors", "tests/cases/cases.npz"].map(project);

@@ -18,6 +18,8 @@ const FILLED: usize = 2;
 const PROPAGATE: usize = 3;
 const SKETCH: usize = 4;
 
+const FIRST_LAYER: &str = "gcn1.weight";
+
 pub struct Subgraphs<'a> {
     pub options: &'a Options,
     pub sampler: Sampler,
@@ -40,15 +42,17 @@ impl Subgraphs<'_> {
         let &[all, size, _] = propagate.shape() else { unreachable!() };
         let (batch, width) = (graph.batch, self.options.int("width"));
         let (height, length) = (sizes.layout.blocks[0].height, sizes.channels * sizes.regions);
-        let input = graph.rows(0, &[height, length]);
-        let projected = if self.regional() {
+        let input = graph.rows(0, &[height, if sizes.projected { width } else { length }]);
+        let projected = if sizes.projected {
+            input
+        } else if self.regional() {
             let weight =
-                graph.parameter("gcn1.weight", &[height, length, width], Init::FanIn(length));
+                graph.parameter(FIRST_LAYER, &[height, length, width], Init::FanIn(length));
             input.permute(&[1, 0, 2]).matmul(weight).permute(&[1, 0, 2])
         } else {
             input
                 .reshape(&[batch * height, length])
-                .matmul(graph.weight("gcn1", length, width))
+                .matmul(graph.parameter(FIRST_LAYER, &[length, width], Init::FanIn(length)))
                 .reshape(&[batch, height, width])
         };
         let nodes =
@@ -279,7 +283,7 @@ impl Network for Subgraphs<'_> {
         &["kept_regions", "kept_networks"]
     }
 
-    fn ablates(&self) -> bool {
-        true
+    fn ablated_layer(&self) -> Option<&'static str> {
+        Some(FIRST_LAYER)
     }
 }

@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use ndarray::{Array1, ArrayD};
 use serde_json::{Value, json};
 
@@ -5,9 +7,11 @@ use super::agent::Agent;
 use super::network::Subgraphs;
 use super::*;
 use crate::base::{Key, Run};
-use crate::engine::Inference;
+use crate::engine::Device;
+use crate::features::{People, Spec};
 use crate::models::neural::{Coach, Tables, loss};
 use crate::models::oracle::Oracle;
+use crate::models::{Split, Task};
 
 fn with_network(
     oracle: &Oracle,
@@ -22,7 +26,7 @@ fn with_network(
         .for_each(|(key, value)| given[key] = value.clone());
     let (options, (cohort, mut channels)) =
         (Options::parse(&MODEL.groups(), &given).unwrap(), oracle.cohort());
-    std::sync::Arc::get_mut(&mut channels[0]).unwrap().values *= scale;
+    Arc::get_mut(&mut channels[0]).unwrap().values *= scale;
     let network = Subgraphs {
         options: &options,
         sampler: sample::Sampler::new(&options, oracle.networks(), 19),
@@ -41,23 +45,7 @@ fn details(
     network: &Subgraphs,
     tables: &Tables,
 ) -> impl Fn(&str) -> ArrayD<f32> + use<> {
-    let inference = Inference::new(11, |graph| {
-        network
-            .forward(graph, tables.sizes(2))
-            .details
-            .into_iter()
-            .for_each(|(_, tensor)| graph.output(tensor))
-    })
-    .unwrap();
-    let outputs =
-        inference.run(&tables.views(), None, &oracle.weights(inference.parameters()), 4.0);
-    let all = network.enrich(
-        ["log_probabilities", "kept", "votes", "attention", "node_weights", "embeddings"]
-            .into_iter()
-            .zip(outputs)
-            .collect(),
-        &tables.layout,
-    );
+    let all = oracle.details(network, tables, 4.0);
     move |name| all.iter().find(|(own, _)| *own == name).unwrap().1.clone()
 }
 
@@ -158,4 +146,38 @@ fn the_agent_moves_toward_the_better_ratio_and_stops() {
     let mut fixed = Agent::new(18, Some(0.5), Key(0));
     (0..20).for_each(|epoch| fixed.review(f64::from(epoch)));
     assert_eq!(fixed.notes().values("ratio_path"), [0.5; 21]);
+}
+
+#[test]
+fn ablation_equals_a_pass_with_the_region_at_its_mean() {
+    let (cohort, run) = (Oracle::open("afmdd").cohort().0, Run::new(2));
+    for first_layer in ["regional", "shared"] {
+        let given = json!({"first_layer": first_layer, "connectivity": "pearson,fisher", "size": 3, "ensemble": 2, "calibrate": false, "standardise": first_layer == "regional"});
+        let options = Options::parse(&MODEL.groups(), &given).unwrap();
+        let (method, people) = (MODEL.method(&options).unwrap(), || People::new(cohort.clone()));
+        let split = Split { train: people(), test: None, width: 2, device: Device::Cpu };
+        let task =
+            Task { values: (0..11).map(|at| f64::from(at % 2)).collect(), key: Key(0), keep: true };
+        let fitted = method.prepare(&split, &run).unwrap().fit(&[task], &run).unwrap();
+        let (state, contrast) = (fitted[0].state.as_ref().unwrap(), ndarray::Array2::ones((11, 2)));
+        let ablated = method.explain(state, &people(), &contrast, true, &run).unwrap().ablated;
+        assert!(ablated.len() == 20 && ablated[..19].iter().any(|own| own != ablated[19]));
+        for (region, found) in ablated.iter().enumerate() {
+            // Missing edges are filled with the mean. The graph still comes from the whole matrix.
+            let mut without = people();
+            for scan in &mut without.cohort.scans {
+                let data = Arc::make_mut(&mut Arc::make_mut(scan).data);
+                let own = edges::pairs(19).zip(&mut data.edges);
+                own.filter(|((a, b), _)| [*a, *b].contains(&region))
+                    .for_each(|(_, r)| *r = f32::NAN);
+            }
+            without.channels(&Spec::all(&options).unwrap(), Some(state), &run).unwrap();
+            without.cohort = cohort.clone();
+            let error = method.predict(state, &without, 2, &run).unwrap() - found;
+            assert!(
+                error.iter().all(|error| error.abs() < 1e-5),
+                "{first_layer} {region}: {error}"
+            );
+        }
+    }
 }

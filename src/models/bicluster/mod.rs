@@ -12,7 +12,7 @@ use ndarray::{Array1, Array2, ArrayView2, Axis};
 pub use locality::Locality;
 
 use super::{PRESET, SEED, neural};
-use crate::base::linalg::{double, reciprocal, rescale, single};
+use crate::base::linalg::{double, product, reciprocal, rescale, single};
 use crate::base::{Key, Opt, Options, Result, Run, State, Type, bad_data};
 use crate::cohort::Cohort;
 use crate::engine::Device;
@@ -201,6 +201,16 @@ fn above(strength: ArrayView2<f32>, thresholds: &Array1<f32>) -> Array2<f32> {
     })
 }
 
+/// Biclusters x people.
+fn strength(
+    projection: &Array2<f32>,
+    offset: &Array1<f32>,
+    x: &Array2<f32>,
+    run: &Run,
+) -> Result<Array2<f32>> {
+    Ok((product(x.view(), projection.t(), run)? + offset).reversed_axes())
+}
+
 impl Problem<'_> {
     pub fn solve(&self, key: Key, device: &Device, run: &Run) -> Result<Trained> {
         let (x, options) = (&self.input.scaled, self.options);
@@ -209,8 +219,7 @@ impl Problem<'_> {
             return Err(bad_data!("Training diverged. Lower 'rate'."));
         }
         let (projection, offset) = encoder;
-        let strength = (projection.dot(&x.t()) + offset.view().insert_axis(Axis(1)))
-            .mapv_into(|value| value.max(0.0));
+        let strength = strength(&projection, &offset, x, run)?.mapv_into(|value| value.max(0.0));
         let (fixed, size) = (
             ["subject_threshold", "edge_threshold"].map(|name| options.number(name)),
             projection.mapv(f32::abs),
@@ -220,7 +229,7 @@ impl Problem<'_> {
             above(size.view(), &thresholds(size.view(), fixed[1])),
         );
         let members = above(strength.view(), &cuts);
-        let pattern = refine::contrasts(x, &members)?.0;
+        let pattern = refine::contrasts(x, &members, run)?.0;
         let mut found = Biclusters {
             features: self.input.state.clone(),
             projection,
@@ -232,7 +241,7 @@ impl Problem<'_> {
         if options.flag("refine") && fixed == [None, None] {
             found = refine::refine(x, members, found, run)?;
         }
-        found.centre_thresholds(x);
+        found.centre_thresholds(&found.strength_of(x, run)?);
         Ok(Trained {
             biclusters: found,
             weights,
@@ -254,13 +263,13 @@ impl Trained {
 }
 
 impl Biclusters {
-    fn strength_of(&self, x: &Array2<f32>) -> Array2<f32> {
-        self.projection.dot(&x.t()) + self.offset.view().insert_axis(Axis(1))
+    fn strength_of(&self, x: &Array2<f32>, run: &Run) -> Result<Array2<f32>> {
+        strength(&self.projection, &self.offset, x, run)
     }
 
     /// Moves each threshold from the last non-member into the gap, so that rounding moves nobody.
-    fn centre_thresholds(&mut self, x: &Array2<f32>) {
-        for (row, threshold) in self.strength_of(x).rows().into_iter().zip(&mut self.thresholds) {
+    fn centre_thresholds(&mut self, strength: &Array2<f32>) {
+        for (row, threshold) in strength.rows().into_iter().zip(&mut self.thresholds) {
             let next = row.iter().copied().filter(|value| value > threshold).reduce(f32::min);
             *threshold = (*threshold + next.unwrap_or(*threshold + 1.0)) / 2.0;
         }
@@ -271,11 +280,8 @@ impl Biclusters {
         let (rows, mut margins): (Vec<usize>, _) =
             ((0..cohort.size()).collect(), Array2::zeros((self.edges.nrows(), 0)));
         for rows in rows.chunks(128) {
-            let strength = self.strength_of(&scaled(spec(options)?.apply(
-                &self.features,
-                &cohort.select(rows),
-                run,
-            )?));
+            let x = scaled(spec(options)?.apply(&self.features, &cohort.select(rows), run)?);
+            let strength = self.strength_of(&x, run)?;
             margins
                 .append(
                     Axis(1),

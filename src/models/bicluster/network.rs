@@ -3,6 +3,7 @@
 //! Whatever has one value for each bicluster and edge is laid out as biclusters x edges.
 
 use ndarray::{Array1, Array2, Axis};
+use serde_json::Value;
 
 use super::{Locality, Problem, unmixing};
 use crate::base::linalg::single;
@@ -42,25 +43,27 @@ impl<'a> Autoencoder<'a> {
         let position = graph.parameter("position", &[1, self.edges], Init::Zero);
         let encoder = graph.parameter("weight", &[self.biclusters, self.edges], Init::Zero);
         let bias = graph.parameter("bias", &[self.biclusters], Init::Zero);
-        let latent =
-            ((x.matmul(encoder.t()) + encoder.dot(position, &[1]).t()) * scale + bias).leaky(0.0);
-        let widths = self
-            .options
-            .items("decoder_layers")
-            .iter()
-            .filter_map(|width| Some(width.as_u64()? as usize));
-        let hidden = widths.enumerate().fold(latent, |hidden, (n, width)| {
-            hidden.affine(graph.layer(&format!("hidden.{n}"), hidden.shape()[1], width), 0.0)
-        });
-        let (decoder, offset) = graph.layer("decode", hidden.shape()[1], self.edges);
-        // |hD - x|^2 = h(DD')h' - 2h(Dx') + |x|^2, so no reconstruction is ever formed.
+        let widths = self.options.items("decoder_layers").iter().filter_map(Value::as_u64);
+        let (mut layers, mut last) = (Vec::new(), self.biclusters);
+        for (number, width) in widths.enumerate() {
+            layers.push(graph.layer(&format!("hidden.{number}"), last, width as usize));
+            last = width as usize;
+        }
+        let (decoder, offset) = graph.layer("decode", last, self.edges);
+        // |hD - x|^2 = h(DD')h' - 2h(Dx') + |x|^2, so no reconstruction is ever formed, and one
+        // pass over x serves the encoder and the decoder.
+        let both = Tensor::concat(&[encoder, decoder, offset.expand(0)], 0);
+        let (through, decoding) = (x.matmul(both.t()), self.biclusters..both.shape()[0]);
+        let encoded = through.slice(1, 0..self.biclusters) + encoder.dot(position, &[1]).t();
+        let latent = (encoded * scale + bias).leaky(0.0);
+        let hidden = layers.into_iter().fold(latent, |hidden, layer| hidden.affine(layer, 0.0));
         let hidden = Tensor::concat(&[hidden, graph.scalar(1.0).broadcast(&[graph.batch, 1])], 1);
-        let whole = Tensor::concat(&[decoder, offset.expand(0)], 0);
+        let whole = both.slice(0, decoding.clone());
         let square = whole.matmul(whole.detach().t());
         // As DD' meets a symmetric matrix, its gradient is twice that of one factor.
         let square = square * 2.0 - square.detach();
-        let errors =
-            hidden.dot(hidden.matmul(square) - x.matmul(whole.t()) * 2.0, &[1]) + x.dot(x, &[1]);
+        let errors = hidden.dot(hidden.matmul(square) - through.slice(1, decoding) * 2.0, &[1])
+            + x.dot(x, &[1]);
         let logits = self
             .classes
             .map(|classes| latent.affine(graph.layer("classify", self.biclusters, classes), 1.0));

@@ -3,12 +3,12 @@
 
 use ndarray::{Array1, Array2, Axis};
 
+use super::start::Factors;
 use super::{Biclusters, above, thresholds, unmixing};
-use crate::base::linalg::double;
+use crate::base::linalg::{double, product, single};
 use crate::base::{Result, Run};
 
 const MOST_ROUNDS: usize = 20;
-const POWER_STEPS: usize = 50;
 /// A bicluster is spare when it gains less than this share of the average.
 const SPARE_SHARE: f32 = 0.3;
 /// A bicluster lies inside another that holds this share of its people.
@@ -19,9 +19,14 @@ type Solution = (Array2<f32>, Biclusters);
 
 /// By least squares on all biclusters at once: what membership adds to each edge, and each
 /// bicluster's share of the people.
-pub fn contrasts(x: &Array2<f32>, members: &Array2<f32>) -> Result<(Array2<f32>, Array1<f32>)> {
+pub fn contrasts(
+    x: &Array2<f32>,
+    members: &Array2<f32>,
+    run: &Run,
+) -> Result<(Array2<f32>, Array1<f32>)> {
     let shares = members.sum_axis(Axis(1)) / members.ncols() as f32;
-    Ok((unmixing(&double(&(members - &shares.view().insert_axis(Axis(1)))))?.dot(x), shares))
+    let weights = unmixing(&double(&(members - &shares.view().insert_axis(Axis(1)))))?;
+    Ok((product(weights.view(), x.view(), run)?, shares))
 }
 
 pub fn refine(
@@ -65,7 +70,12 @@ fn fill_spare(x: &Array2<f32>, (kept, found): Solution, run: &Run) -> Result<Sol
     if free.len() < 4 {
         return Ok((kept, found));
     }
-    let score = x.dot(&main_direction(x.select(Axis(0), &free)));
+    let mut rows = x.select(Axis(0), &free);
+    rows -= &(rows.sum_axis(Axis(0)) / free.len() as f32);
+    let Ok(main) = Factors::principal(rows.view(), 1, run) else {
+        return run.check().map(|()| (kept, found));
+    };
+    let score = x.dot(&single(&main.loadings.column(0)));
     let score = (&score * score.mapv(|value| value.powi(3)).sum().signum()).insert_axis(Axis(0));
     members.row_mut(spare).assign(&above(score.view(), &thresholds(score.view(), None)).row(0));
     let (members, trial) = alternate(x, members, found.clone(), run)?;
@@ -74,16 +84,6 @@ fn fill_spare(x: &Array2<f32>, (kept, found): Solution, run: &Run) -> Result<Sol
     } else {
         (kept, found)
     })
-}
-
-/// The first principal axis of some rows, by power iteration.
-fn main_direction(mut rows: Array2<f32>) -> Array1<f32> {
-    rows -= &(rows.sum_axis(Axis(0)) / rows.nrows() as f32);
-    let gram = rows.dot(&rows.t());
-    let weights = (0..POWER_STEPS).fold(gram.row(0).to_owned(), |weights, _| {
-        gram.dot(&(&weights / weights.dot(&weights).sqrt().max(f32::MIN_POSITIVE)))
-    });
-    (&weights / gram.diag().sum().max(f32::MIN_POSITIVE)).dot(&rows)
 }
 
 /// For each bicluster, the variance that it explains beyond what chance gives the best of the edges.
@@ -104,11 +104,11 @@ fn alternate(
 ) -> Result<Solution> {
     for _ in 0..MOST_ROUNDS {
         run.check()?;
-        (found.pattern, found.offset) = contrasts(x, &members)?;
+        (found.pattern, found.offset) = contrasts(x, &members, run)?;
         let size = found.pattern.mapv(f32::abs);
         found.edges = above(size.view(), &thresholds(size.view(), None));
         found.projection = unmixing(&double(&(&found.pattern * &found.edges)))?;
-        let strength = found.strength_of(x);
+        let strength = found.strength_of(x, run)?;
         found.thresholds = thresholds(strength.view(), None);
         if std::mem::replace(&mut members, above(strength.view(), &found.thresholds)) == members {
             break;

@@ -10,8 +10,9 @@ use super::Model;
 use super::neural::{self, Architecture, Block, Forward, Layout, Network, Neural, Sizes};
 use crate::base::{Opt, Options, Result, Run, State, Type};
 use crate::cohort::{Cohort, Network as Subnetwork};
-use crate::engine::{Graph, Tensor};
+use crate::engine::{Graph, Init, Tensor};
 use crate::features;
+use crate::stats::mean;
 
 pub const MODEL: Model = Model {
     name: "kdbrain",
@@ -30,6 +31,7 @@ pub const MODEL: Model = Model {
 const OPTIONS: &[Opt] = &[
     Opt::new("view", Type::Choice(&["rows", "block"]), "rows", "What a subnetwork's encoder sees: its regions' connections to the whole brain, or only to each other").reference("block"),
     Opt::new("pool", Type::Choice(&["node", "mean"]), "node", "How regions are pooled: each with its own weights, or averaged"),
+    Opt::new("balance", Type::Flag, "true", "Start and learn as if all subnetworks were equally large, so that the regions of a small one count no more than others").reference("false"),
     Opt::new("channels", Type::Int(1, 1024), "32", "The number of row and column kernels"),
     Opt::new("hidden", Type::Int(1, 1024), "16", "The width of a region after fusion"),
     Opt::new("width", Type::Int(1, 2048), "64", "The width of a subnetwork's embedding"),
@@ -92,17 +94,37 @@ impl Interactions<'_> {
             (graph.batch, &sizes.layout.blocks[number], |part| format!("encoders.{number}.{part}"));
         let (height, length) = (block.height, sizes.channels * block.columns.len());
         let input = graph.rows(number, &[height, length]);
+        // Left alone, a subnetwork weighs the same however few its regions. And Adam's steps are
+        // equally long however few rows share a kernel, so kernels are scaled to even those out.
+        let peers = match self.options.flag("balance") {
+            true => &sizes.layout.blocks[..],
+            false => std::slice::from_ref(block),
+        };
+        let usual = |size: fn(&Block) -> usize| mean(peers.iter().map(|own| size(own) as f64));
+        let (usual_height, usual_length) =
+            (usual(|own| own.height), usual(|own| own.columns.len()) * sizes.channels as f64);
+        let (size, fan_in) =
+            (height as f64 / usual_height, |inputs: f64| Init::FanIn(inputs.ceil() as usize));
+        let kernel =
+            |part| graph.parameter(&name(part), &[length, kernels], fan_in(usual_length * size));
         // The input is symmetric, so the row, column and fusion matrices fold into one.
-        let both = graph.weight(&name("row"), length, kernels)
-            + graph.weight(&name("col"), length, kernels);
+        let both = kernel("row.weight") + kernel("col.weight");
         let (fuse, bias) = graph.layer(&name("fuse"), kernels, hidden);
+        let fuse = if size == 1.0 { fuse } else { fuse * size.sqrt() as f32 };
         let nodes =
             input.reshape(&[batch * height, length]).affine((both.matmul(fuse), bias), SLOPE);
-        let pooled = match self.options.is("pool", "mean") {
-            true => nodes.reshape(&[batch, height, hidden]).mean(&[1]).reshape(&[batch, hidden]),
-            false => nodes.reshape(&[batch, height * hidden]),
+        let (pooled, start) = match self.options.is("pool", "mean") {
+            true => {
+                let sums = nodes.reshape(&[batch, height, hidden]).sum(&[1]);
+                (sums.reshape(&[batch, hidden]) * usual_height.recip() as f32, Init::FanIn(hidden))
+            }
+            false => {
+                (nodes.reshape(&[batch, height * hidden]), fan_in(usual_height * hidden as f64))
+            }
         };
-        (input, pooled.affine(graph.layer(&name("proj"), pooled.shape()[1], width), 1.0).expand(1))
+        let weight = graph.parameter(&name("proj.weight"), &[pooled.shape()[1], width], start);
+        let bias = graph.parameter(&name("proj.bias"), &[width], start);
+        (input, pooled.affine((weight, bias), 1.0).expand(1))
     }
 
     /// Equations 3 and 4: the final embeddings, and each round's log attention.

@@ -1,7 +1,6 @@
 use serde_json::json;
 
 use super::*;
-use crate::engine::Inference;
 use crate::models::neural::{Tables, loss};
 use crate::models::oracle::Oracle;
 
@@ -21,20 +20,11 @@ fn both_poolings_match_the_oracle() {
         let tables =
             Tables::new(network.layout(&cohort, &Run::new(1)).unwrap(), channels, 19, false)
                 .unwrap();
-        let inference = Inference::new(11, |graph| {
-            network
-                .forward(graph, tables.sizes(2))
-                .details
-                .into_iter()
-                .for_each(|(_, tensor)| graph.output(tensor))
-        })
-        .unwrap();
-        let outputs =
-            inference.run(&tables.views(), None, &oracle.weights(inference.parameters()), 0.0);
-        oracle.check_output("out.logits", outputs[0].iter().copied());
+        let outputs = oracle.details(&network, &tables, 0.0);
+        oracle.check_output("out.logits", outputs[0].1.iter().copied());
         oracle.check_output(
             "out.log_attention",
-            outputs[1].view().permuted_axes(vec![1, 0, 2, 3]).iter().map(|share| share.ln()),
+            outputs[1].1.view().permuted_axes(vec![1, 0, 2, 3]).iter().map(|share| share.ln()),
         );
         oracle.check_training(&tables.views(), 0.0, |graph| {
             loss(graph, network.forward(graph, tables.sizes(2)), false)

@@ -17,6 +17,8 @@ pub struct Basis {
     nuisance: Array2<f64>,
     values: Array1<f64>,
     vectors: Array2<f64>,
+    /// `inputs' vectors`, which comes for free where people outnumber features.
+    directions: Option<Array2<f32>>,
     /// The last has an infinite penalty: it fits the nuisance alone.
     candidates: Vec<Candidate>,
 }
@@ -64,8 +66,15 @@ impl Basis {
         memory::require(48.0 * people as f64 * people.min(features) as f64, "The linear model")?;
         let nuisance = orthonormal(with_intercept(removed.view()).view());
         project_out(single(&nuisance).view(), &mut inputs);
-        let (values, vectors) =
-            eigen(gram(if people <= features { inputs.view() } else { inputs.t() }, run)?.view())?;
+        let square = gram(if people <= features { inputs.view() } else { inputs.t() }, run)?;
+        // The grid's least penalty leaves enough unfitted for single precision; a user's may not.
+        let (values, vectors) = match penalty {
+            Some(_) => eigen(double(&square).view())?,
+            None => {
+                eigen(square.view()).map(|(values, vectors)| (double(&values), double(&vectors)))?
+            }
+        };
+        drop(square);
         let (total, largest) = (values.sum(), values.last().copied().unwrap_or(0.0));
         let first = values
             .iter()
@@ -73,9 +82,10 @@ impl Basis {
             .unwrap_or(values.len());
         let (values, mut vectors) =
             (values.slice(s![first..]).to_owned(), vectors.slice(s![.., first..]).to_owned());
+        let directions = (people > features).then(|| single(&(&vectors * &values.mapv(f64::sqrt))));
         if people > features {
-            vectors =
-                product(double(&inputs).view(), (vectors / values.mapv(f64::sqrt)).view(), run)?;
+            let scaled = single(&(vectors / values.mapv(f64::sqrt)));
+            vectors = double(&product(inputs.view(), scaled.view(), run)?);
         }
         let squares = vectors.mapv(|value| value * value);
         let candidate = |penalty: f64| {
@@ -96,7 +106,7 @@ impl Basis {
         let penalties: Vec<f64> = penalty.map_or_else(grid, |penalty| vec![penalty]);
         let candidates =
             penalties.into_iter().chain([f64::INFINITY]).map(candidate).collect::<Result<_>>()?;
-        Ok(Self { inputs, nuisance, values, vectors, candidates })
+        Ok(Self { inputs, nuisance, values, vectors, directions, candidates })
     }
 
     pub fn rank(&self) -> usize {
@@ -105,12 +115,10 @@ impl Basis {
 
     /// New people's rows, which times the coefficients give their scores.
     pub fn coordinates(&self, others: &Array2<f32>, run: &Run) -> Result<Array2<f64>> {
-        if self.inputs.nrows() <= self.inputs.ncols() {
-            return Ok(double(&product(self.inputs.view(), others.t(), run)?)
-                .t()
-                .dot(&self.vectors));
-        }
-        Ok(double(others).dot(&product(double(&self.inputs).t(), self.vectors.view(), run)?))
+        Ok(match &self.directions {
+            Some(directions) => double(&product(others.view(), directions.view(), run)?),
+            None => double(&product(self.inputs.view(), others.t(), run)?).t().dot(&self.vectors),
+        })
     }
 
     /// For coefficients as columns: the features' weights, and their activation pattern, both as rows.

@@ -1,4 +1,4 @@
-//! Explains a deep model: integrated gradients from the training mean, and region ablation.
+//! Explains a deep model: integrated gradients from the training mean.
 
 use ndarray::{Array1, Array2, Ix2};
 
@@ -11,8 +11,6 @@ use crate::models::Explained;
 
 /// Gauss-Legendre points on the way from the mean to each person; the networks are nearly linear on it.
 const PATH: [f32; 2] = [0.211_324_87, 0.788_675_1];
-/// Taking out each region in turn costs a pass for each, so it uses only the first members.
-const ABLATED_MEMBERS: usize = 2;
 
 pub fn explain(
     loaded: &Loaded,
@@ -44,7 +42,7 @@ pub fn explain(
     let scale = output.blend.weights[0] * f64::from(output.centre_and_spread[1])
         / (PATH.len() * members.len()) as f64;
     for point in PATH {
-        let blocks = tables.cut(Some(Array1::from_elem(edges::count(regions), point).view()));
+        let blocks = tables.cut(Some(point));
         let views = [tables.views_with(&blocks), vec![contrast.view()]].concat();
         let shares = run.map(members.len(), |member| {
             let gradients =
@@ -75,21 +73,9 @@ pub fn explain(
             .map(|(name, sum)| (name, sum / members.len() as f32))
             .collect();
     }
-    if full && loaded.network.ablates() {
-        let (scoring, members) =
-            (loaded.scoring(people)?, &members[..members.len().min(ABLATED_MEMBERS)]);
-        // The last is with every region, for comparison.
-        explained.ablated = run.map(regions + 1, |region| {
-            let kept: Array1<f32> = edges::pairs(regions)
-                .map(|(from, to)| f32::from(from != region && to != region))
-                .collect();
-            Ok(output.apply(Loaded::scores(
-                &scoring,
-                &tables.views_with(&tables.cut(Some(kept.view()))),
-                members,
-                run,
-            )?))
-        })?;
+    if let Some(layer) = loaded.network.ablated_layer().filter(|_| full) {
+        let scores = super::ablate::ablate(loaded, state, layer, run)?;
+        explained.ablated = scores.into_iter().map(|scores| output.apply(scores)).collect();
     }
     Ok(explained)
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ndarray::{Array1, Array2, ArrayView1};
+use ndarray::{Array1, Array2};
 
 use super::Sizes;
 use crate::base::linalg::reciprocal;
@@ -17,6 +17,12 @@ pub struct Block {
     pub rows: Vec<Vec<usize>>,
     pub height: usize,
     pub columns: Vec<usize>,
+}
+
+impl Block {
+    pub fn rows_of(&self, person: usize) -> &[usize] {
+        &self.rows[person.min(self.rows.len() - 1)]
+    }
 }
 
 #[derive(Default)]
@@ -85,6 +91,7 @@ impl Tables {
             channels: self.channels.len(),
             outputs,
             layout: &self.layout,
+            projected: false,
         }
     }
 
@@ -101,15 +108,15 @@ impl Tables {
         for (number, (block, edges)) in
             self.layout.blocks.iter().zip(&self.edge_numbers).enumerate()
         {
-            for (at, &row) in block.rows[person.min(block.rows.len() - 1)].iter().enumerate() {
+            for (at, &row) in block.rows_of(person).iter().enumerate() {
                 let start = (at * self.channels.len() + channel) * block.columns.len();
                 visit(number, start, edges.row(row).to_slice().expect("row-major"));
             }
         }
     }
 
-    /// The blocks, with each edge's distance from the training mean multiplied by `kept` if given.
-    pub fn cut(&self, kept: Option<ArrayView1<f32>>) -> Vec<Array2<f32>> {
+    /// The blocks, with the distance from the training mean multiplied by `kept` if given.
+    pub fn cut(&self, kept: Option<f32>) -> Vec<Array2<f32>> {
         let width = |block: &Block| block.height * self.channels.len() * block.columns.len();
         let mut blocks: Vec<_> = self
             .layout
@@ -127,7 +134,7 @@ impl Tables {
                         ndarray::azip!((out in out, x in values, centre in centre, scale in scale) *out = (x - centre) * scale)
                     }
                     Some(kept) => {
-                        ndarray::azip!((out in out, x in values, kept in kept, mean in &own.mean, centre in centre, scale in scale) *out = ((x - mean) * kept + mean - centre) * scale)
+                        ndarray::azip!((out in out, x in values, mean in &own.mean, centre in centre, scale in scale) *out = ((x - mean) * kept + mean - centre) * scale)
                     }
                 }
                 self.runs(person, channel, |block, start, edges| {

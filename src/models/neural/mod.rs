@@ -1,6 +1,7 @@
 //! What the deep classifiers share: inputs, loss, ensembles, calibration and attribution.
 //! A model supplies its [`Architecture`] and nothing else.
 
+mod ablate;
 mod attribute;
 mod inputs;
 mod training;
@@ -66,6 +67,8 @@ pub struct Sizes<'a> {
     /// Classes, or 1.
     pub outputs: usize,
     pub layout: &'a Layout,
+    /// Whether the first table has been through the layer that [`Network::ablated_layer`] names.
+    pub projected: bool,
 }
 
 pub trait Network: Sync {
@@ -86,9 +89,10 @@ pub trait Network: Sync {
     /// The details that an explanation averages by class.
     fn explained_by(&self) -> &'static [&'static str];
 
-    /// Whether an explanation takes each region out in turn.
-    fn ablates(&self) -> bool {
-        false
+    /// If an explanation takes each region out in turn: the weights that multiply the rows of the
+    /// one block, whose columns must be all regions.
+    fn ablated_layer(&self) -> Option<&'static str> {
+        None
     }
 }
 
@@ -200,35 +204,26 @@ impl Loaded<'_> {
         Inference::new(rows, |graph| graph.output(self.forward(graph).scores))
     }
 
-    /// The members' mean scores for some tables.
-    fn scores(
-        inference: &Inference,
-        tables: &[crate::engine::Table],
-        members: &[(Vec<f32>, f32)],
-        run: &Run,
-    ) -> Result<Array2<f64>> {
-        let each = run.map(members.len(), |member| {
-            Ok(as_scores(inference.run(tables, None, &members[member].0, members[member].1)))
-        })?;
-        Ok(each.into_iter().reduce(|sum, next| sum + next).expect("one member at least")
-            / members.len() as f64)
+    fn details(&self, member: &(Vec<f32>, f32)) -> Result<Details> {
+        details(&*self.network, &self.tables, self.outputs, member)
     }
+}
 
-    /// The graph's details for one member.
-    fn details(&self, (weights, control): &(Vec<f32>, f32)) -> Result<Details> {
-        let names = std::cell::RefCell::new(Vec::new());
-        let inference = Inference::new(self.tables.people(), |graph| {
-            let details = self.forward(graph).details;
-            details.iter().for_each(|(_, tensor)| graph.output(*tensor));
-            names.replace(details.into_iter().map(|(name, _)| name).collect());
-        })?;
-        let found = names
-            .take()
-            .into_iter()
-            .zip(inference.run(&self.tables.views(), None, weights, *control))
-            .collect();
-        Ok(self.network.enrich(found, &self.tables.layout))
-    }
+/// The graph's details and the host's, for one member.
+pub fn details(
+    network: &dyn Network,
+    tables: &Tables,
+    outputs: usize,
+    (weights, control): &(Vec<f32>, f32),
+) -> Result<Details> {
+    let names = std::cell::RefCell::new(Vec::new());
+    let inference = Inference::new(tables.people(), |graph| {
+        let details = network.forward(graph, tables.sizes(outputs)).details;
+        details.iter().for_each(|(_, tensor)| graph.output(*tensor));
+        names.replace(details.into_iter().map(|(name, _)| name).collect());
+    })?;
+    let found = inference.run(&tables.views(), None, weights, *control);
+    Ok(network.enrich(names.take().into_iter().zip(found).collect(), &tables.layout))
 }
 
 fn as_scores(mut outputs: Vec<ArrayD<f32>>) -> Array2<f64> {
@@ -317,13 +312,12 @@ impl<A: Architecture> Method for Neural<A> {
     ) -> Result<Array2<f64>> {
         let loaded = self.load(state, people, width, run)?;
         let inference = loaded.scoring(people.cohort.size())?;
-        let scores = Loaded::scores(
-            &inference,
-            &loaded.tables.views(),
-            &restore_members(&inference, state)?,
-            run,
-        )?;
-        Ok(Output::restore(state, width)?.apply(scores))
+        let (tables, members) = (loaded.tables.views(), restore_members(&inference, state)?);
+        let each = run.consume(&members, |_, (weights, control)| {
+            Ok(as_scores(inference.run(&tables, None, weights, *control)))
+        })?;
+        let total = each.into_iter().reduce(|sum, next| sum + next).expect("one member at least");
+        Ok(Output::restore(state, width)?.apply(total / members.len() as f64))
     }
 
     fn explain(

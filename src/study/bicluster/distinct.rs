@@ -36,13 +36,22 @@ fn mixture(values: &[f64]) -> Mixture {
         let share = mean(upper.iter().copied()).clamp(1e-9, 1.0 - 1e-9);
         let high = mean(upper.iter().zip(&standard).map(|(weight, value)| weight * value)) / share;
         let low = -high * share / (1.0 - share);
-        let (noise, mut gain) = ((1.0 + high * low).max(1e-6), count);
-        for (weight, value) in upper.iter_mut().zip(&standard) {
-            let [above, below] = [(share, high), (1.0 - share, low)]
-                .map(|(share, centre)| share.ln() - (value - centre).powi(2) / (2.0 * noise));
-            let ratio = (-(above - below).abs()).exp();
-            *weight = if above > below { 1.0 } else { ratio } / (1.0 + ratio);
-            gain += 2.0 * (above.max(below) + ratio.ln_1p()) - noise.ln();
+        let noise = (1.0 + high * low).max(1e-6);
+        // The log odds of the upper Gaussian are linear in the value.
+        let slope = (high - low) / noise;
+        let offset = (share / (1.0 - share)).ln() - slope * (high + low) / 2.0;
+        let all_lower = 2.0 * (1.0 - share).ln() - (1.0 + low * low) / noise - noise.ln();
+        let mut gain = count * (1.0 + all_lower);
+        // No factor exceeds 2, so one logarithm can serve hundreds of people.
+        for (weights, values) in upper.chunks_mut(512).zip(standard.chunks(512)) {
+            let mut product = 1.0;
+            for (weight, value) in weights.iter_mut().zip(values) {
+                let odds = slope * value + offset;
+                let ratio = (-odds.abs()).exp();
+                *weight = if odds > 0.0 { 1.0 } else { ratio } / (1.0 + ratio);
+                (product, gain) = (product * (1.0 + ratio), gain + 2.0 * odds.max(0.0));
+            }
+            gain += 2.0 * f64::ln(product);
         }
         let before = std::mem::replace(
             &mut found,
