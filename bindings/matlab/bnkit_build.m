@@ -1,7 +1,8 @@
 function bnkit_build()
 %BNKIT_BUILD Compile bnkit's gateway, for MATLAB (R2018a or later) or Octave (7 or later).
 %   Run it once from this folder, and keep the folder on the path. It needs a C compiler (see
-%   mex -setup); in a source checkout without a built library, it also runs cargo.
+%   mex -setup; on Windows, Visual C++); in a source checkout without a built library, it also
+%   runs cargo. Restart before you build again, since a gateway that has been used stays loaded.
 %
 %   Example:
 %       bnkit_build
@@ -55,7 +56,7 @@ if exist('OCTAVE_VERSION', 'builtin')
 elseif ispc
     mex('-output', 'bnkit_gateway', sources{:}, linking{:}, '-lut');
 else
-    mex('-output', 'bnkit_gateway', sources{:}, linking{:}, '-lut', 'CFLAGS=$CFLAGS -std=c99', ['LDFLAGS=$LDFLAGS ' strrep(beside, '$', '\$')]);
+    mex('-output', 'bnkit_gateway', sources{:}, linking{:}, '-lut', 'CFLAGS=$CFLAGS -std=c99', ['LDFLAGS=$LDFLAGS ' strrep(beside, '''$ORIGIN''', '\$ORIGIN')]);
 end
 addpath(here);
 end

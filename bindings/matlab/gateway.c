@@ -16,8 +16,15 @@ static bool interrupted(void) { return octave_interrupt_state > 0; }
 static bool refresh(void) { return true; }
 #else
 extern bool utIsInterruptPending(void);
+extern bool utSetInterruptEnabled(bool);
 static bool interrupted(void) { return utIsInterruptPending(); }
-static bool refresh(void) { return mexEvalStringWithTrap("drawnow limitrate nocallbacks") == NULL; }
+/* The trap is documented for errors only, so Ctrl-C is held off while MATLAB draws. */
+static bool refresh(void) {
+    bool enabled = utSetInterruptEnabled(false);
+    bool drawn = mexEvalStringWithTrap("drawnow limitrate nocallbacks") == NULL;
+    utSetInterruptEnabled(enabled);
+    return drawn;
+}
 #endif
 
 /* A cohort's number is never used again, so a stale one finds nothing. */
@@ -237,7 +244,8 @@ static void release(void) {
 void mexFunction(int outputs, mxArray *out[], int inputs, const mxArray *in[]) {
     if (outputs != 3 || inputs < 3 || !mxIsChar(in[0]) || !mxIsChar(in[1]) || !mxIsLogicalScalar(in[2]))
         mexErrMsgIdAndTxt("bnkit:usage", "Call the functions of the package bnkit, not its gateway.");
-    if (bn_abi_version() != BN_ABI_VERSION) mexErrMsgIdAndTxt("bnkit:usage", "Run bnkit_build again.");
+    if (bn_abi_version() != BN_ABI_VERSION)
+        mexErrMsgIdAndTxt("bnkit:usage", "Restart, then run bnkit_build again.");
     if (!mexIsLocked()) mexLock();
     release();
     Line line = {mxIsLogicalScalarTrue(in[2]), 0, 0};

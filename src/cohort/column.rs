@@ -46,6 +46,7 @@ pub fn is_missing(cell: &str) -> bool {
         "n/a",
         "n.a.",
         "nan",
+        "nat",
         "-nan",
         "null",
         "#n/a",

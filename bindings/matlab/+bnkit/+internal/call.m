@@ -28,9 +28,9 @@ function value = plain(value)
 % Turns what only MATLAB has into what both hosts write as JSON.
 if ischar(value) && size(value, 1) <= 1
     return
-elseif isa(value, 'string') && isscalar(value) && ~ismissing(value)
+elseif (isa(value, 'string') || isa(value, 'categorical')) && isscalar(value) && ~ismissing(value)
     value = char(value);
-elseif ischar(value) || isa(value, 'string') || isa(value, 'categorical')
+elseif any(strcmp(class(value), {'char', 'string', 'categorical', 'datetime', 'duration'}))
     value = cellstr(value);
 elseif isa(value, 'table')
     value = plain(table2struct(value, 'ToScalar', true));
