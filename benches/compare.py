@@ -4,7 +4,7 @@
 
 bnkit is timed as a whole process; the peers leave out imports and warm-up. bnkit's time is the
 best of three seeds, and a peer's of --rounds.
-ABIDE must lie in ../shared/data, or where BNKIT_DATA says.
+ABIDE must lie in ../shared/data, or where BNKIT_DATA says. Needs GNU time.
 """
 
 import argparse
@@ -56,12 +56,12 @@ WORKLOADS = {
 def bnkit(arguments: str, folder: Path) -> tuple[float, float]:
     """The seconds and the peak megabytes of one command."""
     start = time.perf_counter()
-    command = [BNKIT, *arguments.split(), "--force"]
-    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"failed: {arguments}")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    # A child of this process would start with its peak, so GNU time stands between.
+    command = ["time", "--format=%M", BNKIT, *arguments.split(), "--force"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    if done.returncode:
+        sys.exit(f"failed: {arguments}\n{done.stderr}")
+    return time.perf_counter() - start, int(done.stderr.split()[-1]) / 1024
 
 
 def peer(workload: str, folder: Path, *flags: str) -> dict[str, float]:

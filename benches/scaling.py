@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from compare import bnkit
 
-SIZES = ["30x28", "300x53", "3000x53", "300x200"]
+SIZES = ["30x28", "1000x53", "10000x53", "1000x116", "10000x116", "1000x200", "1000x400"]
 EVALUATE = "evaluate --folds 2 --repeats 1 --scores-only --model"
 ONE_FIT = "--set ensemble=1 --set calibrate=false"
 JOBS = [
@@ -23,7 +23,6 @@ JOBS = [
 
 
 def write_noise(folder: Path, people: int, regions: int) -> None:
-    """One file for each person keeps this process small, which its children start as."""
     random = np.random.default_rng(0)
     (folder / "fc").mkdir()
     for person in range(people):

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { NAME_ROOM = 64 };
+
 const char *to_text(const mxArray *value) {
     if (value && mxIsUint8(value)) {
         size_t length = mxGetNumberOfElements(value);
@@ -87,18 +89,29 @@ static mxArray *from_array(const bn_node *node) {
     return made;
 }
 
+mxArray *from_symmetric_stack(const bn_node *node) {
+    bn_array array;
+    bn_node_array(node, &array);
+    const mwSize shape[3] = {(mwSize)array.shape[2], (mwSize)array.shape[1], (mwSize)array.shape[0]};
+    mxArray *made = mxCreateNumericArray(3, shape, mxDOUBLE_CLASS, mxREAL);
+    memcpy(mxGetData(made), array.data, mxGetNumberOfElements(made) * sizeof(double));
+    return made;
+}
+
 /* A struct array with the keys of `map`. A key that is no valid name, as a user's may be, gets a number. */
 static mxArray *structs_like(const bn_node *map, size_t count) {
-    mxArray *made = mxCreateStructMatrix((mwSize)count, 1, 0, NULL);
-    for (size_t field = 0; field < bn_node_length(map); field++) {
-        const char *key = bn_node_key(bn_node_child(map, field));
-        bool valid = isalpha((unsigned char)key[0]) && strlen(key) < 64;
+    size_t fields = bn_node_length(map);
+    const char **names = mxCalloc(fields + 1, sizeof *names);
+    for (size_t field = 0; field < fields; field++) {
+        const char *key = names[field] = bn_node_key(bn_node_child(map, field));
+        bool valid = isalpha((unsigned char)key[0]) && strlen(key) < NAME_ROOM;
         for (const char *at = key; *at; at++) valid = valid && *at > 0 && (isalnum(*at) || *at == '_');
-        char name[64];
-        (void)snprintf(name, sizeof name, "unnamed_%zu", field + 1);
-        mxAddField(made, valid ? key : name);
+        if (valid) continue;
+        char *name = mxCalloc(NAME_ROOM, 1);
+        (void)snprintf(name, NAME_ROOM, "unnamed_%zu", field + 1);
+        names[field] = name;
     }
-    return made;
+    return mxCreateStructMatrix((mwSize)count, 1, (int)fields, names);
 }
 
 static void fill(mxArray *structs, size_t at, const bn_node *map) {

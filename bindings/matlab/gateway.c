@@ -157,7 +157,6 @@ static void use_cohort(Call *call) {
         OfCohort of_cohort;
         OfModel of_model;
     } verbs[] = {
-        {"connectivity", bn_connectivity, NULL},
         {"evaluate", bn_evaluate, NULL},
         {"compare", bn_compare, NULL},
         {"predict", NULL, bn_predict},
@@ -174,6 +173,9 @@ static void use_cohort(Call *call) {
         *place = entry->next;
         bn_cohort_free(entry->cohort);
         free(entry);
+    } else if (is(call, "connectivity", 1)) {
+        if (!bn_connectivity(entry->cohort, call->options, call->progress, &result, &error))
+            call->extra = from_symmetric_stack(bn_node_find(bn_result_root(result), "matrices"));
     } else if (is(call, "fit", 1)) {
         if (!bn_fit(entry->cohort, call->options, call->progress, new_model(), &error))
             call->extra = model_struct();
@@ -257,8 +259,9 @@ void mexFunction(int outputs, mxArray *out[], int inputs, const mxArray *in[]) {
     line.width = width ? mexPrintf("%*s", width, "") : 0;
     erase(&line);
 
-    out[0] = from_node(error ? NULL : bn_result_root(result));
-    if (!error && bn_node_find(bn_result_root(result), "summary")) {
+    const bn_node *root = error ? NULL : bn_result_root(result);
+    out[0] = from_node(is(&call, "connectivity", 1) ? bn_node_find(root, "subjects.ids") : root);
+    if (bn_node_find(root, "summary")) {
         const char *json = bn_result_to_json(result);
         add_field(out[0], "json", from_bytes(json, strlen(json)));
     }

@@ -2,7 +2,7 @@
 
 use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, Mutex, OnceLock, mpsc};
 use std::thread;
 use std::time::Duration;
 
@@ -16,7 +16,9 @@ const TICK: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
 struct Shared {
-    threads: usize,
+    /// Found when first needed, since asking the system takes as long as a small call.
+    threads: OnceLock<usize>,
+    wanted_threads: usize,
     idle_threads: AtomicIsize,
     cancelled: AtomicBool,
     done: AtomicU64,
@@ -32,12 +34,7 @@ pub struct Run {
 impl Run {
     /// A run that nobody watches. Zero threads means all that this process may use.
     pub fn new(threads: usize) -> Self {
-        let threads = match threads {
-            0 => thread::available_parallelism().map_or(1, usize::from),
-            given => given,
-        };
-        let idle_threads = AtomicIsize::new(threads as isize - 1);
-        let shared = Arc::new(Shared { threads, idle_threads, ..Shared::default() });
+        let shared = Arc::new(Shared { wanted_threads: threads, ..Shared::default() });
         Self { shared, share: AtomicU64::new(0) }
     }
 
@@ -80,7 +77,14 @@ impl Run {
     }
 
     pub fn threads(&self) -> usize {
-        self.shared.threads
+        *self.shared.threads.get_or_init(|| {
+            let threads = match self.shared.wanted_threads {
+                0 => thread::available_parallelism().map_or(1, usize::from),
+                given => given,
+            };
+            self.shared.idle_threads.store(threads as isize - 1, Relaxed);
+            threads
+        })
     }
 
     /// Starts the progress again from zero, under a new name.
@@ -152,8 +156,10 @@ impl Run {
         };
         let mut outcomes = thread::scope(|scope| {
             let mut helpers = Vec::new();
-            let claim =
-                || idle.fetch_update(Relaxed, Relaxed, |n| (n > 0).then_some(n - 1)).is_ok();
+            let claim = || {
+                self.threads() > 1
+                    && idle.fetch_update(Relaxed, Relaxed, |n| (n > 0).then_some(n - 1)).is_ok()
+            };
             let mut done = drain(&mut || {
                 // If the system refuses a thread, the others do its share.
                 while next.load(Relaxed) < count && helpers.len() + 1 < count && claim() {

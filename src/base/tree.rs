@@ -155,7 +155,9 @@ impl Serialize for Node {
         match self {
             Node::Null => out.serialize_unit(),
             Node::Flag(flag) => out.serialize_bool(*flag),
-            Node::Number(n) if n.fract() == 0.0 && n.abs() < 1e15 => out.serialize_i64(*n as i64),
+            Node::Number(n) if n.abs() < 1e15 && *n as i64 as f64 == *n => {
+                out.serialize_i64(*n as i64)
+            }
             Node::Number(number) => out.serialize_f64(*number),
             Node::Text(text) => out.serialize_str(text),
             Node::Array { values, .. } => Nested(values.view()).serialize(out),

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Tests the release archive from outside the checkout: C, C++, Octave, Julia, the examples in the
-# docs, the report in a browser, and Slurm. Name some of those parts to run only them.
+# docs, the report in a browser, Slurm, and `cargo install`. Name some of those parts to run only them.
 set -euo pipefail
 project=$(cd "$(dirname "$0")/../.." && pwd)
 work=$(mktemp -d)
@@ -31,6 +31,12 @@ part_library() {
         <(grep -v '^ \*' "$prefix/include/bnkit.h" | grep -oE '\bbn_[a-z_]+\(' | tr -d '(' | sort -u)
     [[ -z $(readelf -d "$library" | awk '/NEEDED/ && !/\[(libc|libm|libdl|libpthread|libgcc_s|ld-linux[-_a-z0-9]*)\.so/') ]]
     readelf -d "$library" | grep -q NODELETE
+}
+
+part_install() {
+    # The checkout's build folder spares compiling the dependencies again.
+    cargo install -q --locked --git "file://$project" --root "$work/cargo" --target-dir "$project/target" bnkit
+    "$work/cargo/bin/bnkit" evaluate signals --participants people.csv --model linear --out installed | grep -q AUC
 }
 
 part_c() {
@@ -98,8 +104,8 @@ part_slurm() {
 }
 
 parts=("$@")
-((${#parts[@]})) || parts=(library c cpp octave julia browser slurm)
+((${#parts[@]})) || parts=(library c cpp octave julia browser slurm install)
 for part in "${parts[@]}"; do
-    echo "== $part"
+    echo "== $part ($SECONDS s)"
     "part_$part"
 done

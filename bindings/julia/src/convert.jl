@@ -61,14 +61,21 @@ end
 named(names::Vector{Symbol}, values::Vector{Any}) = instance(NamedTuple{(names...,),NTuple{length(names),Any}}, values)
 instance(@nospecialize(type::DataType), values::Vector{Any}) = ccall(:jl_new_structv, Any, (Any, Ptr{Any}, UInt32), type, values, length(values))
 
-"Positions become integers from 1, and an empty slot 0."
-function array(walker::Walker, node::Ptr{Cvoid}, positions::Bool)::Array
+"The library's own memory, as an array with its axes in reverse."
+function reversed(walker::Walker, node::Ptr{Cvoid})::Array{Float64}
     view = Ref{View}()
     ccall(walker.array, Bool, (Ptr{Cvoid}, Ref{View}), node, view)
-    shape = Int.(view[].shape)
-    values = permutedims(unsafe_wrap(Array, Ptr{Float64}(view[].data), reverse(shape)), (4, 3, 2, 1))
-    reshape(positions ? map(at -> isnan(at) ? 0 : Int(at) + 1, values) : values, shape[1:view[].rank])
+    unsafe_wrap(Array, Ptr{Float64}(view[].data), reverse(Int.(view[].shape[1:view[].rank])))
 end
+
+"Positions become integers from 1, and an empty slot 0."
+function array(walker::Walker, node::Ptr{Cvoid}, positions::Bool)::Array
+    borrowed = reversed(walker, node)
+    values = ndims(borrowed) < 2 ? copy(borrowed) : permutedims(borrowed, ndims(borrowed):-1:1)
+    positions ? map(at -> isnan(at) ? 0 : Int(at) + 1, values) : values
+end
+
+root(handle::Handle{:result})::Ptr{Cvoid} = ccall(symbol(:bn_result_root), Ptr{Cvoid}, (Ptr{Cvoid},), handle)
 
 "A result's JSON, from which it is reported or merged, also in another process."
 struct Source
@@ -79,7 +86,7 @@ Base.show(io::IO, source::Source) = print(io, "<", sizeof(source.json), " bytes 
 
 function result(handle::Handle{:result})::NamedTuple
     GC.@preserve handle begin
-        found = tree(Walker(), ccall(symbol(:bn_result_root), Ptr{Cvoid}, (Ptr{Cvoid},), handle))
+        found = tree(Walker(), root(handle))
         if haskey(found, :summary)
             source = Source(unsafe_string(ccall(symbol(:bn_result_to_json), Cstring, (Ptr{Cvoid},), handle)))
             type = NamedTuple{(:source, keys(found)...),Tuple{Source,ntuple(_ -> Any, length(found))...}}

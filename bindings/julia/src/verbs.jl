@@ -50,7 +50,14 @@ describe()::NamedTuple = result(make(:result, :bn_describe))
 R × R × people: `:pearson`, `:fisher`, `:ledoit_wolf`, `:partial` or `:tangent`.
 """
 function connectivity(cohort::Cohort, measure::Union{Symbol,AbstractString}=:pearson; options...)::Array{Float64,3}
-    permutedims(result(run(:result, :bn_connectivity, (cohort,); connectivity=measure, options...)).matrices, (2, 3, 1))
+    handle = run(:result, :bn_connectivity, (cohort,); connectivity=measure, options...)
+    # The matrices are symmetric, so reversing the axes only puts the people last.
+    matrices = GC.@preserve handle begin
+        node = ccall(symbol(:bn_node_find), Ptr{Cvoid}, (Ptr{Cvoid}, Cstring), root(handle), "matrices")
+        copy(reversed(Walker(), node))
+    end
+    finalize(handle)
+    matrices
 end
 
 """

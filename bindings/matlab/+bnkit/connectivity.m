@@ -7,7 +7,5 @@ function [matrices, ids] = connectivity(cohort, measure, varargin)
 if nargin < 2
     measure = 'pearson';
 end
-result = bnkit.internal.call('connectivity', [{'connectivity', measure}, varargin], bnkit.internal.number(cohort));
-matrices = permute(result.matrices, [2 3 1]);
-ids = result.subjects.ids;
+[ids, matrices] = bnkit.internal.call('connectivity', [{'connectivity', measure}, varargin], bnkit.internal.number(cohort));
 end

@@ -87,10 +87,17 @@ impl Basis {
             let scaled = single(&(vectors / values.mapv(f64::sqrt)));
             vectors = double(&product(inputs.view(), scaled.view(), run)?);
         }
-        let squares = vectors.mapv(|value| value * value);
-        let candidate = |penalty: f64| {
-            let kept = values.mapv(|value| value / (value + penalty));
-            let free = 1.0 - squares.dot(&kept) - nuisance.map_axis(Axis(1), |row| row.dot(&row));
+        let grid =
+            || POWERS.map(|power| 2f64.powi(power) * (total / people as f64).max(1e-20)).collect();
+        let mut penalties: Vec<f64> = penalty.map_or_else(grid, |penalty| vec![penalty]);
+        penalties.push(f64::INFINITY);
+        let kept = Array2::from_shape_fn((penalties.len(), values.len()), |(candidate, at)| {
+            values[at] / (values[at] + penalties[candidate])
+        });
+        let free =
+            1.0 - kept.dot(&vectors.pow2().t()) - nuisance.map_axis(Axis(1), |row| row.dot(&row));
+        let candidate = |(at, &penalty): (usize, &f64)| {
+            let (kept, free) = (kept.row(at), free.row(at));
             let block = |rows: &Vec<usize>| {
                 let (own, fixed) = (vectors.select(Axis(0), rows), nuisance.select(Axis(0), rows));
                 let free =
@@ -101,11 +108,7 @@ impl Basis {
                 families.iter().filter(|rows| rows.len() > 1).map(block).collect::<Result<_>>()?;
             Ok(Candidate { penalty, alone: free.mapv(undo), together })
         };
-        let grid =
-            || POWERS.map(|power| 2f64.powi(power) * (total / people as f64).max(1e-20)).collect();
-        let penalties: Vec<f64> = penalty.map_or_else(grid, |penalty| vec![penalty]);
-        let candidates =
-            penalties.into_iter().chain([f64::INFINITY]).map(candidate).collect::<Result<_>>()?;
+        let candidates = penalties.iter().enumerate().map(candidate).collect::<Result<_>>()?;
         Ok(Self { inputs, nuisance, values, vectors, directions, candidates })
     }
 
@@ -115,10 +118,14 @@ impl Basis {
 
     /// New people's rows, which times the coefficients give their scores.
     pub fn coordinates(&self, others: &Array2<f32>, run: &Run) -> Result<Array2<f64>> {
-        Ok(match &self.directions {
-            Some(directions) => double(&product(others.view(), directions.view(), run)?),
-            None => double(&product(self.inputs.view(), others.t(), run)?).t().dot(&self.vectors),
-        })
+        let found = match &self.directions {
+            Some(directions) => product(others.view(), directions.view(), run)?,
+            None => {
+                let alike = product(others.view(), self.inputs.t(), run)?;
+                product(alike.view(), single(&self.vectors).view(), run)?
+            }
+        };
+        Ok(double(&found))
     }
 
     /// For coefficients as columns: the features' weights, and their activation pattern, both as rows.
