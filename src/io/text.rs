@@ -50,12 +50,11 @@ mod bert {
                 .filter(|path| path.is_file())
                 .ok_or_else(|| format!("it has no {name}").into());
         }
-        // Unlike its blocking client, this one trusts the system's certificates, as a hospital's proxy needs.
-        let hub = hf_hub::api::tokio::ApiBuilder::from_env().with_progress(false).build()?;
-        Ok(tokio::runtime::Builder::new_current_thread()
-            .enable_all()
-            .build()?
-            .block_on(hub.model(encoder.into()).get(name))?)
+        // The hub's blocking client would leave a thread running after the call.
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let (owner, model) = hf_hub::split_id(encoder);
+        let repository = hf_hub::HFClient::new()?.model(owner, model);
+        Ok(runtime.block_on(repository.download_file().filename(name).send())?)
     }
 
     /// From the vocabulary, since many BERT models, BiomedBERT among them, have no `tokenizer.json`.
