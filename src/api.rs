@@ -177,11 +177,8 @@ pub fn connectivity(
     observer: Option<Observer>,
 ) -> Result<(Node, Array3<f32>)> {
     Verb::Connectivity.run(given, observer, |options, run| {
-        let (cohort, specs) =
-            (cohort.labelled().unwrap_or_else(|_| cohort.clone()), Spec::on_edges(&options)?);
-        let [spec] = &specs[..] else {
-            return Err(bad_usage!("Name one measure in 'connectivity'."));
-        };
+        let (cohort, spec) =
+            (cohort.labelled().unwrap_or_else(|_| cohort.clone()), Spec::single(&options)?);
         let regions = cohort.regions();
         memory::require(
             14.0 * cohort.size() as f64 * (regions * regions) as f64,
@@ -356,6 +353,12 @@ pub fn save_model(model: &Saved, path: &Path, given: &Value) -> Result<()> {
 
 /// From a model file, or the output folder of a biclustering.
 pub fn load_model(path: &Path) -> Result<Saved> {
+    if path.is_dir() && !path.join(report::MODEL_FILE).exists() {
+        return Err(bad_usage!(
+            "{} holds no model. Only fit and bicluster save one; evaluate does not.",
+            path.display()
+        ));
+    }
     let path = &if path.is_dir() { path.join(report::MODEL_FILE) } else { path.to_owned() };
     Saved::from_bytes(&io::read_bytes(path, 3.0)?).map_err(|error| error.at(path.display()))
 }

@@ -9,7 +9,7 @@ mod seed;
 mod state;
 pub mod tree;
 
-pub use error::{Error, Kind, Result, list, nearest};
+pub use error::{Error, Kind, Result, did_you_mean, list};
 pub(crate) use error::{bad_data, bad_usage};
 pub use options::{Opt, Options, Type};
 pub use run::{Observer, Run};

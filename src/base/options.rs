@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Key, Node, Result, bad_usage, nearest, tree};
+use super::{Key, Node, Result, bad_usage, did_you_mean, tree};
 
 /// What an option accepts. Text stands for any of these, and a scalar for a list of one.
 #[derive(Clone, Copy, Debug)]
@@ -161,8 +161,10 @@ impl Options {
             }
         };
         if let Some(unknown) = given.keys().find(|key| declared().all(|opt| opt.name != *key)) {
-            let likely = nearest(unknown, declared().map(|opt| opt.name));
-            return Err(bad_usage!("Unknown option '{unknown}'. Did you mean '{likely}'?"));
+            let hint = did_you_mean(unknown, declared().map(|opt| opt.name));
+            return Err(bad_usage!(
+                "Unknown option '{unknown}'.{hint} The options page and describe list them."
+            ));
         }
         let preset = given.get("preset").and_then(Value::as_str);
         let reference = preset.is_some_and(|name| name.eq_ignore_ascii_case("reference"));

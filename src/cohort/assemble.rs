@@ -200,6 +200,7 @@ pub fn assemble(mut parts: Parts, options: Options) -> Result<Cohort> {
         .chain(covariates)
         .try_for_each(|&role| cohort.column(role).check_text())?;
     cohort.apply_selection()?;
+    cohort.roles.covariates.clone().into_iter().for_each(|column| cohort.warn_of_gaps(column));
     for scan in cohort.scans.clone().iter().filter(|scan| !scan.data.is_complete()) {
         let regions = scan.data.missing_regions();
         let what = match regions.is_empty() {

@@ -268,7 +268,7 @@ impl Atlas {
         let remedy = "Load both with the same 'atlas' and 'regions'.";
         if self.names.len() != other.names.len() {
             return Err(bad_data!(
-                "Expected {} regions, and found {}. {remedy}",
+                "Expected {} regions, and found {}. {remedy} If regions are rows, set 'transpose'.",
                 self.names.len(),
                 other.names.len()
             ));

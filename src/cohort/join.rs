@@ -91,7 +91,7 @@ impl Table {
         if rows.iter().any(|&row| self.rows[row] != self.rows[rows[0]]) {
             let candidates = list(rows.iter().map(|&row| format!("'{}'", self.rows[row][id])));
             return Err(bad_data!(
-                "'{scan}' fits several rows that differ: {candidates}. Keep one row for each person, or choose another 'id' column."
+                "'{scan}' fits several rows that differ: {candidates}. Keep one row for each person, or choose another 'id' column. A workbook's sheets are stacked, unless 'sheet' names one."
             ));
         }
         Ok(rows.first().copied())

@@ -27,7 +27,7 @@ pub use info::{RESULT_FORMAT, describe_networks};
 pub use join::Table;
 pub use outcome::Outcome;
 
-use crate::base::{Options, Result, bad_data, list, nearest};
+use crate::base::{Options, Result, bad_data, did_you_mean, list};
 
 /// One scan of one person.
 #[derive(Clone, Debug)]
@@ -155,6 +155,17 @@ impl Cohort {
     pub fn warn(&mut self, warning: String) {
         Arc::make_mut(&mut self.record).warnings.push(warning);
     }
+
+    pub fn warn_of_gaps(&mut self, covariate: usize) {
+        let gaps = self.column(covariate).cells.iter().filter(|cell| cell.is_empty()).count();
+        let name = &self.columns[covariate];
+        let warning = format!(
+            "{gaps} scans have no value for the covariate '{name}', so its effect cannot be removed from them. Fill the cells, or leave them out with 'where'."
+        );
+        if gaps > 0 && !self.record.warnings.contains(&warning) {
+            self.warn(warning);
+        }
+    }
 }
 
 /// A column by its name, whatever its case and punctuation.
@@ -165,11 +176,8 @@ pub fn find_column(columns: &[String], name: &str) -> Result<usize> {
             bad_data!("There is no column '{name}', since no table was given. Set 'participants'.")
         }
         _ => {
-            let likely = nearest(name, columns.iter().map(String::as_str));
-            bad_data!(
-                "The table has no column '{name}'. Did you mean '{likely}'? It has: {}.",
-                list(columns)
-            )
+            let hint = did_you_mean(name, columns.iter().map(String::as_str));
+            bad_data!("The table has no column '{name}'.{hint} It has: {}.", list(columns))
         }
     })
 }

@@ -3,9 +3,9 @@
 use ndarray::{Array2, Axis};
 use serde::{Deserialize, Serialize};
 
-use crate::base::{Result, bad_data};
-use crate::cohort::Cohort;
+use crate::base::{Result, bad_data, list};
 use crate::cohort::column::canonical;
+use crate::cohort::{Cohort, Column};
 use crate::stats::mean;
 
 const MOST_LEVELS: usize = 500;
@@ -17,6 +17,27 @@ pub struct Term {
     /// Empty for a measure.
     levels: Vec<String>,
     means: Vec<f64>,
+}
+
+impl Term {
+    fn find<'a>(&self, cohort: &'a Cohort) -> Result<Column<'a>> {
+        let number = cohort.find_column(&self.column);
+        Ok(cohort.column(number.map_err(|error| error.at("The model adjusts for a covariate"))?))
+    }
+
+    /// In a new cohort, an unknown word is far more often another spelling than another level.
+    pub fn check(&self, cohort: &mut Cohort) -> Result<()> {
+        let (name, cells) = (&self.column, self.find(cohort)?.cells);
+        let unknown = |cell: &&&str| !cell.is_empty() && !self.levels.contains(&canonical(cell));
+        if let Some(cell) = cells.iter().find(unknown).filter(|_| !self.levels.is_empty()) {
+            return Err(bad_data!(
+                "Column '{name}' has '{cell}', but the model knows only: {}. Write it as in training, or leave the cell empty to adjust nothing.",
+                list(&self.levels)
+            ));
+        }
+        cohort.warn_of_gaps(cohort.find_column(name)?);
+        Ok(())
+    }
 }
 
 /// The columns that could explain a group difference without any help from the brain.
@@ -69,12 +90,8 @@ pub fn terms(cohort: &Cohort, columns: &[usize]) -> Result<Vec<Term>> {
 /// People x coded columns.
 pub fn matrix(terms: &[Term], cohort: &Cohort) -> Result<Array2<f64>> {
     let mut design = Array2::zeros((cohort.size(), 0));
-    for Term { column, levels, means } in terms {
-        let column = cohort.column(
-            cohort
-                .find_column(column)
-                .map_err(|error| error.at("The model adjusts for a covariate"))?,
-        );
+    for term @ Term { levels, means, .. } in terms {
+        let column = term.find(cohort)?;
         let coded = if levels.is_empty() {
             let values = column.numbers()?.ok_or_else(|| {
                 bad_data!("Column '{}' must hold numbers, as it did in training.", column.name)

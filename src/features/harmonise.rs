@@ -7,14 +7,14 @@ use ndarray::{Array1, Array2, Axis, azip, s};
 
 use super::design::{self, Term};
 use crate::base::linalg::{column_moments, double, inverse, single};
-use crate::base::{Result, State};
+use crate::base::{Result, State, list};
 use crate::cohort::Cohort;
 use crate::cohort::column::canonical;
 use crate::stats::{mean, rows_where, variance};
 
 const FEWEST_AT_A_SITE: usize = 3;
 
-/// None if there is nothing to remove.
+/// None if there is nothing to remove. Missing values stay missing.
 pub fn fit(values: &Array2<f32>, train: &Cohort, with_sites: bool) -> Result<Option<State>> {
     let (names, sites) =
         if with_sites { train.sites() } else { (vec![String::new()], vec![0; train.size()]) };
@@ -39,12 +39,28 @@ pub fn fit(values: &Array2<f32>, train: &Cohort, with_sites: bool) -> Result<Opt
     } else {
         inverse(within.t().dot(&within).view())?.dot(&within.t())
     };
-    let slopes = single(&(solver * lengths.insert_axis(Axis(1)))).dot(values);
+    let (solver, overall) =
+        (single(&(solver * lengths.insert_axis(Axis(1)))), column_moments(values.view()).0);
+    // A gap counts as its site's mean, and where the whole site has it, as everyone's.
+    let without_gaps = |rows: &[usize]| {
+        let mut own = values.select(Axis(0), rows) - &overall;
+        let typical = column_moments(own.view()).0;
+        super::fill(&mut own, &typical);
+        own
+    };
+    let mut slopes = Array2::zeros((covariates.ncols(), values.ncols()));
+    for rows in members.iter().filter(|_| !terms.is_empty()) {
+        general_mat_mul(1.0, &solver.select(Axis(1), rows), &without_gaps(rows), 1.0, &mut slopes);
+    }
     let moments = |rows: &Vec<usize>| {
-        let own =
-            values.select(Axis(0), rows) - single(&covariates.select(Axis(0), rows)).dot(&slopes);
+        let mut own = values.select(Axis(0), rows) - &overall;
+        general_mat_mul(-1.0, &single(&covariates.select(Axis(0), rows)), &slopes, 1.0, &mut own);
         let (centre, spread) = column_moments(own.view());
-        (rows.len() as f64, double(&centre), double(&spread).mapv(|spread| spread * spread))
+        (
+            rows.len() as f64,
+            double(&(centre + &overall)),
+            double(&spread).mapv(|spread| spread * spread),
+        )
     };
     let moments: Vec<Moments> = members.iter().map(moments).collect();
     let pooled = |of: fn(&Moments) -> &Array1<f64>| {
@@ -132,6 +148,28 @@ pub fn apply(values: &mut Array2<f32>, state: &State, cohort: &Cohort) -> Result
                 *value = (*value - grand - shift) * scale + grand;
             });
         }
+    }
+    Ok(())
+}
+
+/// Checks a new cohort against the removals anywhere in a saved model.
+pub fn check_newcomers(model: &State, cohort: &mut Cohort) -> Result<()> {
+    let mut unknown_sites = std::collections::BTreeSet::new();
+    for prefix in model.notes.keys().filter_map(|key| key.strip_suffix("removal.sites")) {
+        let removal = model.part(&format!("{prefix}removal"));
+        for term in removal.note::<Vec<Term>>("terms")? {
+            term.check(cohort)?;
+        }
+        let known: Vec<String> = removal.note("sites")?;
+        let names = cohort.sites().0.into_iter().filter(|_| !known.is_empty());
+        unknown_sites.extend(names.filter(|name| !known.contains(&canonical(name))));
+    }
+    if !unknown_sites.is_empty() {
+        let names = unknown_sites.iter().map(|name| if name.is_empty() { "no site" } else { name });
+        cohort.warn(format!(
+            "The model harmonises only the sites that it was fitted on. Left as they are: {}.",
+            list(names)
+        ));
     }
     Ok(())
 }

@@ -11,6 +11,8 @@ use std::sync::{Arc, Mutex};
 
 use ndarray::{Array1, Array2};
 
+pub use harmonise::check_newcomers;
+
 use crate::base::linalg::column_moments;
 use crate::base::{Opt, Options, Result, Run, State, Type, bad_data, bad_usage, memory};
 use crate::cohort::Cohort;
@@ -76,6 +78,12 @@ impl Spec {
                 Err(bad_usage!("connectivity=regional has no edges; use it with the model linear."))
             }
         }
+    }
+
+    /// Like `on_edges`, for a user of exactly one measure.
+    pub fn single(options: &Options) -> Result<Self> {
+        let specs = <[Self; 1]>::try_from(Self::on_edges(options)?);
+        specs.map(|[spec]| spec).map_err(|_| bad_usage!("Name only one measure in 'connectivity'."))
     }
 
     pub fn is_edges(&self) -> bool {
@@ -154,9 +162,6 @@ impl Spec {
 
     pub fn fit(&self, train: &Cohort, run: &Run) -> Result<Features> {
         let (mut state, mut values) = self.fit_measure(train, run)?;
-        let (mut mean, mut spread) = column_moments(values.view());
-        let filled = fill(&mut values, &mean);
-        state = state.with("fill", mean.clone());
         let removal = if self.kind == "confounds" {
             None
         } else {
@@ -166,8 +171,10 @@ impl Spec {
             harmonise::apply(&mut values, removal, train)?;
             state = state.holding("removal", removal);
         }
-        if filled || removal.is_some() {
-            (mean, spread) = column_moments(values.view());
+        // Gaps are filled last. A site's shift, taken from a filled value, would set those people apart.
+        let (mean, mut spread) = column_moments(values.view());
+        if fill(&mut values, &mean) {
+            spread = column_moments(values.view()).1;
         }
         Ok(Features {
             state: state.with("mean", mean.clone()).with("spread", spread.clone()),
@@ -184,11 +191,11 @@ impl Spec {
         )?;
         let mut values = self.measure(cohort, state, run)?;
         let vector = |name| state.vector(name, values.ncols());
-        let (typical, mean, spread) = (vector("fill")?, vector("mean")?, vector("spread")?);
-        fill(&mut values, &typical);
+        let (mean, spread) = (vector("mean")?, vector("spread")?);
         if state.notes.contains_key("removal.sites") {
             harmonise::apply(&mut values, &state.part("removal"), cohort)?;
         }
+        fill(&mut values, &mean);
         Ok(Features { state: state.clone(), values, mean, spread })
     }
 }
@@ -200,7 +207,7 @@ fn needs_series() -> crate::base::Error {
 }
 
 /// Replaces missing values, and tells whether there were any.
-pub fn fill(values: &mut Array2<f32>, typical: &Array1<f32>) -> bool {
+fn fill(values: &mut Array2<f32>, typical: &Array1<f32>) -> bool {
     let mut any = false;
     for row in values
         .rows_mut()

@@ -13,7 +13,9 @@ mod stack;
 
 use ndarray::{Array1, Array2, ArrayD};
 
-use crate::base::{Key, Node, Opt, Options, Result, Run, State, Type, bad_usage, list, nearest};
+use crate::base::{
+    Key, Node, Opt, Options, Result, Run, State, Type, bad_usage, did_you_mean, list,
+};
 use crate::engine::Device;
 use crate::features::People;
 
@@ -35,7 +37,7 @@ pub const COMMON: &[Opt] = &[
         "class_weight",
         Type::Choice(&["none", "balanced"]),
         "none",
-        "balanced gives each class the same total weight, and so equal prior odds",
+        "balanced gives each class the same total weight, and so equal prior odds; for ridge it changes only the calibration",
     ),
     Opt::new(
         "search",
@@ -62,8 +64,8 @@ impl Model {
         let found = MODELS.iter().find(|model| model.name == crate::cohort::column::plain(name));
         found.ok_or_else(|| {
             bad_usage!(
-                "Unknown model '{name}'. Did you mean '{}'? There are: {}.",
-                nearest(name, names()),
+                "Unknown model '{name}'.{} There are: {}.",
+                did_you_mean(name, names()),
                 list(names())
             )
         })

@@ -104,7 +104,7 @@ fn features(text: &mut Text, result: &Node, options: &Node) {
         text.cite(TANGENT);
     }
     if options.flag("harmonise") && result.has("subjects.sites") {
-        text.say("Site effects were removed with ComBat, without using labels.");
+        text.say("ComBat removed the effect of each site with three or more training scans, without using labels.");
         text.cite(COMBAT);
     }
     if result.has("data.covariates.0") && result.text("kind") != "comparison" {

@@ -4,6 +4,8 @@ use super::{class_name, figure, heading, whom};
 use crate::base::{Node, list};
 use crate::models::Model;
 
+const PREDICTIONS_SHOWN: usize = 5;
+
 /// Adds `summary`, a list of sentences.
 pub fn with_summary(result: Node) -> Node {
     let mut lines =
@@ -50,16 +52,15 @@ fn people(result: &Node) -> String {
             class_name(result, class)
         )
     });
-    let counts = if result.has("subjects.class_index") {
-        format!(" ({})", list(classes))
-    } else {
-        String::new()
-    };
-    let left_out = if left_out > 0 { format!("; {left_out} more left out") } else { String::new() };
+    let classes = result.has("subjects.class_index").then(|| list(classes));
+    let left_out = (left_out > 0).then(|| format!("{left_out} more were left out"));
+    let notes = classes.into_iter().chain(left_out).collect::<Vec<_>>().join("; ");
+    let (scans, regions) =
+        (result.items("subjects.ids").len(), result.items("regions.names").len());
     format!(
-        "{} scans{counts} of {} regions{left_out}",
-        result.items("subjects.ids").len(),
-        result.items("regions.names").len()
+        "{scans} scan{}{} of {regions} regions",
+        if scans == 1 { "" } else { "s" },
+        if notes.is_empty() { notes } else { format!(" ({notes})") }
     )
 }
 
@@ -121,12 +122,20 @@ fn evaluation(result: &Node, lines: &mut Vec<String>) {
     };
     lines.push(match result.values("permutation.null").len() {
         0 => format!("{verdict}, judging by the interval; set 'permutations' for a test."),
-        count @ ..19 => format!("{count} permutations are too few for a test; use 99 or more."),
+        count @ ..19 => format!("{verdict}, judging by the interval; {count} permutations are too few for a test, so use 99 or more."),
         count => format!(
             "{verdict}: p = {} from {count} permutations.",
             figure(result.number("permutation.p_value"))
         ),
     });
+    let scores = result.values(&format!("folds.scores.{key}"));
+    if let count @ 1.. = scores.iter().filter(|score| score.is_nan()).count() {
+        lines.push(format!(
+            "{count} of {} folds hold people of one label only, and give no {}.",
+            scores.len(),
+            heading(key)
+        ));
+    }
     if let Some(linear) =
         result.find("baselines.linear").filter(|_| result.text("model") != "linear")
     {
@@ -140,7 +149,7 @@ fn evaluation(result: &Node, lines: &mut Vec<String>) {
     }
     if result.has("baselines.majority.metrics.accuracy") {
         lines.push(format!(
-            "Always naming the largest class gives an accuracy of {:.1}%.",
+            "Always naming the training people's largest class gives an accuracy of {:.1}%.",
             100.0 * result.number("baselines.majority.metrics.accuracy")
         ));
     }
@@ -156,15 +165,19 @@ fn evaluation(result: &Node, lines: &mut Vec<String>) {
             if check.flag("confounded") { "The study is confounded" } else { "Confound check" };
         let adds = if check.flag("model_adds") { "adds" } else { "is not shown to add anything" };
         let (r, p) = (figure(check.number("added_r")), figure(check.number("added_p_value")));
+        let added = match check.number("added_r").is_nan() {
+            true => "The folds are too small to tell whether the model adds to that".into(),
+            false => format!("The model {adds} to that (partial r = {r}, p = {p})"),
+        };
         lines.push(format!(
-            "{start}: {} alone give {}. The model {adds} to that (partial r = {r}, p = {p}).",
+            "{start}: {} alone give {}. {added}.",
             list(check.texts("columns")),
             score(check, key)
         ));
     }
     if result.number("motion.p_value") < 0.05 {
         lines.push(format!(
-            "Predictions are related to head motion (partial r = {}, p = {}).",
+            "Predictions are related to head motion (partial r = {}, p = {}). See whether the score holds with motion among the covariates.",
             figure(result.number("motion.r")),
             figure(result.number("motion.p_value"))
         ));
@@ -181,6 +194,8 @@ fn explanation(result: &Node, lines: &mut Vec<String>) {
         lines.push(result.text("explanation.note").into());
     } else if result.has("explanation.edges.0") {
         lines.push(format!("The connections that carry most, {}: {}.", whom(result), list(edges)));
+        let unnamed = crate::cohort::column::number(result.text("regions.names.0")).is_some();
+        lines.extend(unnamed.then(|| "Set 'atlas' to see the regions' names.".into()));
     }
 }
 
@@ -191,6 +206,25 @@ fn prediction(result: &Node, lines: &mut Vec<String>) {
         model_title(result),
         result.number("training.people")
     ));
+    let one = |(at, id): (usize, &str)| {
+        let number = |key| figure(result.values(key).get(at).copied().unwrap_or(f64::NAN));
+        match result.texts("predictions.labels").get(at) {
+            Some(class) => format!(
+                "{id}: {} (the probability of {} is {}).",
+                class_name(result, class),
+                class_name(result, result.text("positive")),
+                number("predictions.probability")
+            ),
+            None => format!("{id}: {}.", number("predictions.value")),
+        }
+    };
+    match result.texts("subjects.ids") {
+        ids if ids.len() <= PREDICTIONS_SHOWN => lines.extend(ids.into_iter().enumerate().map(one)),
+        _ => lines.push(
+            "Each scan's prediction is under 'predictions' in the result, and in subjects.tsv."
+                .into(),
+        ),
+    }
     if result.has("metrics") {
         let verdict = if result.flag("above_chance") { "better" } else { "not shown to be better" };
         lines.push(format!(
@@ -244,6 +278,7 @@ fn biclusters(result: &Node, lines: &mut Vec<String>) {
     if result.has("subtypes.distinct") {
         lines.push(match result.flag("subtypes.distinct") {
             true => format!("There are distinct subtypes: people fall into separate groups more than in a Gaussian with the same covariance (p = {}).", figure(result.number("subtypes.p_value"))),
+            false if result.values("subtypes.apart").contains(&1.0) => "There are no distinct subtypes: what sets some people apart is not found again in resampled fits.".into(),
             false => "There are no distinct subtypes: the biclusters cut a continuum, as they would in a Gaussian with the same covariance.".into(),
         });
     }

@@ -4,12 +4,12 @@ use std::fmt::Write;
 
 use minijinja::HtmlEscape;
 
-/// Okabe and Ito's colours, which stay apart for colour-blind readers.
+/// Okabe and Ito's colours and three of Tol's, which stay apart for colour-blind readers.
 pub const BLUE: &str = "#0072b2";
 pub const RED: &str = "#d55e00";
-pub const PALETTE: [&str; 10] = [
+pub const PALETTE: [&str; 12] = [
     BLUE, RED, "#009e73", "#e69f00", "#cc79a7", "#56b4e9", "#000000", "#f0e442", "#999999",
-    "#882255",
+    "#882255", "#332288", "#999933",
 ];
 pub const INK: &str = "#222222";
 pub const GREY: &str = "#999999";

@@ -59,6 +59,29 @@ pub fn chance(columns: usize) -> f64 {
     if columns == 1 { 0.0 } else { 0.5 }
 }
 
+/// Widens the headline metric's 95% interval to the least that so many unrelated people allow, since
+/// a few can agree by luck: Wilson's interval for an AUC, with the variance of Mann and Whitney's
+/// test, and Fisher's for r. `inflation` multiplies that variance.
+pub fn widened(
+    interval: [f64; 2],
+    value: f64,
+    (truth, columns): (&[f64], usize),
+    inflation: f64,
+) -> [f64; 2] {
+    let (people, z_squared) = (truth.len() as f64, 3.8415 * inflation);
+    let [low, high] = if columns == 1 {
+        let reach = (z_squared / (people - 3.0).max(1e-9)).sqrt();
+        [-reach, reach].map(|side| (value.clamp(-0.999_999, 0.999_999).atanh() + side).tanh())
+    } else {
+        let size = |class| truth.iter().filter(|&&own| own == class as f64).count() as f64;
+        let fewest = (0..columns).map(size).filter(|&size| size > 0.0).fold(people, f64::min);
+        let share = z_squared * (people + 1.0) / (3.0 * fewest * (people - fewest)).max(1e-9);
+        let reach = (share * value * (1.0 - value) + share * share / 4.0).sqrt();
+        [-reach, reach].map(|side| ((value + share / 2.0 + side) / (1.0 + share)).clamp(0.0, 1.0))
+    };
+    if interval[0].is_nan() { interval } else { [interval[0].min(low), interval[1].max(high)] }
+}
+
 pub fn most_likely(probabilities: ArrayView1<f64>) -> usize {
     ranking(&probabilities.to_vec())[0]
 }
@@ -88,14 +111,16 @@ pub fn all(predicted: ArrayView2<f64>, truth: &[f64]) -> Vec<f64> {
     let average = |of: &dyn Fn((f64, f64, f64)) -> f64| {
         mean(positives(classes).map(|class| of(counts(class))))
     };
+    // Precision says nothing where all people, or none, are of the class.
+    let mixed = |actual: f64| if actual > 0.0 && actual < people { 1.0 } else { f64::NAN };
     vec![
         first,
         confusion.diag().sum() / people,
         mean((0..classes).map(counts).map(|(hits, actual, _)| hits / actual)),
         average(&|(hits, actual, _)| hits / actual),
         average(&|(hits, actual, called)| (people - actual - called + hits) / (people - actual)),
-        average(&|(hits, _, called)| hits / called.max(1.0)),
-        average(&|(hits, actual, called)| 2.0 * hits / (actual + called)),
+        average(&|(hits, actual, called)| mixed(actual) * hits / called.max(1.0)),
+        average(&|(hits, actual, called)| mixed(actual) * 2.0 * hits / (actual + called)),
         brier / people,
     ]
 }

@@ -89,7 +89,7 @@ pub fn chi_squared(counts: ArrayView2<f64>) -> (f64, f64) {
         terms.filter(|(_, e)| *e > 0.0).map(|(count, e)| (count - e).powi(2) / e).sum::<f64>();
     let freedom = (used(&rows) - 1.0) * (used(&columns) - 1.0);
     let p = checked_gamma_ur(freedom / 2.0, (statistic / 2.0).max(f64::MIN_POSITIVE));
-    (statistic, p.unwrap_or(f64::NAN))
+    p.map_or((f64::NAN, f64::NAN), |p| (statistic, p))
 }
 
 /// The least-squares effect of one variable, adjusted for others.

@@ -130,6 +130,7 @@ impl<'a> Use<'a> {
                 if classes.is_empty() { "a measure".into() } else { list(classes) }
             )
         };
+        let mut renamed = None;
         let values = match by_name
             .filter(|_| self.cohort.options.text("positive").is_none() || classes.len() != 2)
         {
@@ -137,11 +138,15 @@ impl<'a> Use<'a> {
             None if classes.is_empty() => pick(&column.numbers()?.ok_or_else(mismatch)?, &filled),
             None => match self.cohort.select(&filled).outcome() {
                 Ok(Outcome { classes: own, values }) if own.len() == 2 && classes.len() == 2 => {
+                    renamed = (canonical(&own[1]) != canonical(&classes[1])).then(|| {
+                        format!("'{}' was scored as the model's '{}'.", own[1], classes[1])
+                    });
                     values
                 }
                 _ => return Err(mismatch()),
             },
         };
+        renamed.into_iter().for_each(|warning| self.cohort.warn(warning));
         let (mut truth, seen) =
             (vec![f64::NAN; self.cohort.size()], self.saved.has_seen(&self.cohort));
         filled
@@ -181,14 +186,18 @@ impl<'a> Use<'a> {
                     .collect::<Vec<_>>(),
             ))
         })?;
+        let unrelated: Vec<f64> = families.iter().map(|rows| truth[rows[0]]).collect();
         let (mut found, mut intervals, mut above_chance) = (tree! {}, tree! {}, false);
         for (at, (name, value)) in
             metrics::names(self.width).iter().zip(score(&families.concat())).enumerate()
         {
-            let interval = [0.025, 0.975].map(|share| {
+            let mut interval = [0.025, 0.975].map(|share| {
                 quantile(&draws.iter().map(|draw| draw[at]).collect::<Vec<_>>(), share)
             });
-            above_chance |= at == 0 && interval[0] > metrics::chance(self.width);
+            if at == 0 {
+                interval = metrics::widened(interval, value, (&unrelated, self.width), 1.0);
+                above_chance = interval[0] > metrics::chance(self.width);
+            }
             (found, intervals) = (found.with(name, value), intervals.with(name, interval));
         }
         Ok(

@@ -14,7 +14,7 @@ use crate::models::{Model, bicluster};
 
 pub const MODEL_FORMAT: u32 = 1;
 const SEEN: &str = "seen";
-const SEEN_BYTES: usize = 1 << 15;
+const SEEN_BYTES: usize = 1 << 16;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct About {
@@ -44,7 +44,7 @@ pub struct Saved {
     pub about: About,
     pub options: Options,
     pub state: State,
-    /// A Bloom filter of the scans whose labels shaped the model. It holds no data, and has the same
+    /// A Bloom filter of the scans and IDs whose labels shaped the model. It holds no data, and has the same
     /// size for any cohort, yet keeps those scans out of later scores.
     seen: Vec<u8>,
 }
@@ -53,13 +53,20 @@ pub struct Saved {
 /// seldom changes, unless there are too few edges for that to tell people apart.
 fn marks(scan: &Scan) -> impl Iterator<Item = (usize, u8)> {
     let edges = &scan.data.edges;
-    let key = match edges.len() {
+    bits(match edges.len() {
         ..200 => edges.iter().fold(Key(0), |key, value| key.at(value.to_bits() as usize)),
         _ => edges
             .chunks_exact(2)
             .step_by(edges.len() / 200)
             .fold(Key(1), |key, pair| key.at(usize::from(pair[0] < pair[1]))),
-    };
+    })
+}
+
+fn name_marks(scan: &Scan) -> impl Iterator<Item = (usize, u8)> {
+    bits(Key(2).of(&scan.person))
+}
+
+fn bits(key: Key) -> impl Iterator<Item = (usize, u8)> {
     (0..12)
         .map(move |n| key.at(n).0 as usize % (8 * SEEN_BYTES))
         .map(|bit| (bit / 8, 1 << (bit % 8)))
@@ -99,7 +106,7 @@ impl Saved {
         let mut seen = vec![0; SEEN_BYTES];
         labelled
             .iter()
-            .flat_map(|&row| marks(&cohort.scans[row]))
+            .flat_map(|&row| marks(&cohort.scans[row]).chain(name_marks(&cohort.scans[row])))
             .for_each(|(byte, bit)| seen[byte] |= bit);
         let about = About {
             format: MODEL_FORMAT,
@@ -121,13 +128,23 @@ impl Saved {
         })
     }
 
+    fn holds(&self, mut marks: impl Iterator<Item = (usize, u8)>) -> bool {
+        marks.all(|(byte, bit)| self.seen[byte] & bit != 0)
+    }
+
+    /// Other data under a training person's ID may be a later session, or a namesake in another study.
+    fn warn_of_namesakes(&self, cohort: &mut Cohort) {
+        let numbered = (1_usize..).zip(&cohort.scans).all(|(row, scan)| scan.id == row.to_string());
+        let scans = cohort.scans.iter().zip(self.has_seen(cohort));
+        let count = scans.filter(|(scan, seen)| !seen && self.holds(name_marks(scan))).count();
+        if count > 0 && !numbered && !cohort.record.simulated {
+            cohort.warn(format!("{count} scans have the IDs of people that the model was fitted on, but other data. If they are the same people, their scores and tests are too good: leave them out."));
+        }
+    }
+
     /// For each scan, whether its label, or that of the same person or family, shaped the model.
     pub fn has_seen(&self, cohort: &Cohort) -> Vec<bool> {
-        let mut seen: Vec<bool> = cohort
-            .scans
-            .iter()
-            .map(|scan| marks(scan).all(|(byte, bit)| self.seen[byte] & bit != 0))
-            .collect();
+        let mut seen: Vec<bool> = cohort.scans.iter().map(|scan| self.holds(marks(scan))).collect();
         for rows in
             crate::cohort::folds::Kinship::of(cohort).families.iter().map(|family| family.concat())
         {
@@ -149,6 +166,8 @@ impl Saved {
             (own, other) if (own == "raw") != (other == "raw") => return Err(bad_data!("Only one of the model's data and this cohort has values=raw. Load both alike.")),
             _ => {}
         }
+        crate::features::check_newcomers(&self.state, &mut cohort)?;
+        self.warn_of_namesakes(&mut cohort);
         Ok(cohort)
     }
 

@@ -46,7 +46,7 @@ part_c() {
     read -ra flags < <(PKG_CONFIG_PATH=$work/prefix/lib/pkgconfig pkg-config --cflags --libs bnkit)
     cc -std=gnu11 -Wall -Wextra -Werror -g "$project/tests/c/client.c" "${flags[@]}" -lm -o "$work/c/client"
     # Valgrind runs one thread at a time, and by default the busy one starves the one that cancels it.
-    (cd "$work/c" && LD_LIBRARY_PATH=$prefix/lib valgrind -q --fair-sched=yes --error-exitcode=9 --leak-check=full \
+    (cd "$work/c" && valgrind -q --fair-sched=yes --error-exitcode=9 --leak-check=full \
         --errors-for-leak-kinds=definite,indirect --show-leak-kinds=definite,indirect ./client)
 }
 

@@ -211,7 +211,8 @@ fn patients_alone_are_subtyped() {
     assert!(
         labels.len() == 120
             && !result.has("groups")
-            && result.number("subtypes.tests.0.q_value") < 1e-6,
+            && result.flag("subtypes.distinct")
+            && result.values("subtypes.profiles.1.means").len() == 1,
         "{:?} {labels:?}",
         result.texts("summary")
     );

@@ -26,6 +26,19 @@ fn shell(folder: &Folder, line: &str) -> Command {
 }
 
 #[test]
+fn no_input_is_written_over_even_by_force() {
+    let folder = Folder::new();
+    let table = folder.write("people.csv", "id,group\n");
+    folder.write("data/1.txt", "1 2\n");
+    for (command, out) in [("fit", "./people.csv"), ("evaluate", "data/"), ("compare", ".")] {
+        let line = format!("{command} data --participants people.csv --force --out {out}");
+        let run = folder.command(&line).assert().code(2);
+        assert!(String::from_utf8_lossy(&run.get_output().stderr).contains("the input"));
+    }
+    assert_eq!(std::fs::read(table).unwrap(), b"id,group\n");
+}
+
+#[test]
 fn output_is_replaced_only_by_force_and_keeps_the_users_files() {
     let folder = Folder::study(20);
     folder.command(&format!("{EVALUATE} --permutations 19 --out o")).assert().success();

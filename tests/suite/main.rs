@@ -12,3 +12,4 @@ mod reading;
 mod real_data;
 mod stored;
 mod support;
+mod validity;

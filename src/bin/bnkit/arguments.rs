@@ -169,6 +169,25 @@ pub fn command() -> Command {
     ])
 }
 
+/// Not even `--force` lets the output take the place of an input, or lie among its files.
+pub fn check_apart(matches: &ArgMatches) -> Result<()> {
+    let given = |name| matches.try_get_raw(name).ok().flatten().into_iter().flatten();
+    let whole = |path| std::fs::canonicalize(path).ok();
+    let Some(out) = given("out").find_map(whole) else { return Ok(()) };
+    let inputs = ["data", "participants", "atlas", "saved", "models", "shards"];
+    let mut inputs = inputs.into_iter().flat_map(given).filter_map(whole);
+    match inputs.find(|input| *input == out || input.is_file() && input.parent() == Some(&out)) {
+        Some(input) => Err(Error::new(
+            Kind::Usage,
+            format!(
+                "--out would write over or beside the input {}. Choose another name.",
+                input.display()
+            ),
+        )),
+        None => Ok(()),
+    }
+}
+
 /// The options given by flag or by `--set`, for loading the cohort and for the verb.
 pub fn options(matches: &ArgMatches, verb: Verb, loads: bool) -> Result<(Value, Value)> {
     let (load, mut given) =

@@ -19,6 +19,7 @@ struct Invocation<'a>(&'a ArgMatches);
 
 pub fn run(name: &str, matches: &ArgMatches) -> Result<()> {
     let call = Invocation(matches);
+    crate::arguments::check_apart(matches)?;
     match name {
         "describe" => say(&api::describe().to_json()),
         "slurm" => crate::slurm::run(matches)?,

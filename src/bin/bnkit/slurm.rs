@@ -68,7 +68,13 @@ pub fn run(matches: &ArgMatches) -> Result<()> {
             ));
         }
     };
-    crate::arguments::options(inner, verb, true)?;
+    // A fault in the data is better met now than after a wait in the queue.
+    crate::arguments::check_apart(inner)?;
+    let paths: Vec<PathBuf> = inner.get_many("data").into_iter().flatten().cloned().collect();
+    let cohort = bnkit::api::load(&paths, &crate::arguments::options(inner, verb, true)?.0, None)?;
+    if verb == Verb::Evaluate {
+        cohort.labelled()?.outcome()?;
+    }
     let (given, force) =
         (inner.get_one::<PathBuf>("out").expect("a required argument"), inner.get_flag("force"));
     output::check(given, force, true)?;

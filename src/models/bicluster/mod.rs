@@ -136,10 +136,6 @@ pub struct Input {
     pub scaled: Array2<f32>,
 }
 
-fn spec(options: &Options) -> Result<Spec> {
-    Ok(Spec::on_edges(options)?.swap_remove(0))
-}
-
 fn scaled(Features { mut values, mean, spread, .. }: Features) -> Array2<f32> {
     rescale(&mut values, &mean, &reciprocal(&spread));
     values
@@ -147,7 +143,7 @@ fn scaled(Features { mut values, mean, spread, .. }: Features) -> Array2<f32> {
 
 impl Input {
     pub fn fit(options: &Options, cohort: &Cohort, run: &Run) -> Result<Self> {
-        let features = spec(options)?.fit(cohort, run)?;
+        let features = Spec::single(options)?.fit(cohort, run)?;
         Ok(Self { state: features.state.clone(), scaled: scaled(features) })
     }
 }
@@ -254,7 +250,7 @@ impl Problem<'_> {
 impl Trained {
     /// The share of these people's variance that the autoencoder reproduces.
     pub fn reconstruction(&self, options: &Options, cohort: &Cohort, run: &Run) -> Result<f64> {
-        let x = scaled(spec(options)?.apply(&self.biclusters.features, cohort, run)?);
+        let x = scaled(Spec::single(options)?.apply(&self.biclusters.features, cohort, run)?);
         let error =
             network::Autoencoder::new(options, self.biclusters.edges.dim(), self.classes, None)
                 .error(&x, None, &self.weights)?;
@@ -280,7 +276,8 @@ impl Biclusters {
         let (rows, mut margins): (Vec<usize>, _) =
             ((0..cohort.size()).collect(), Array2::zeros((self.edges.nrows(), 0)));
         for rows in rows.chunks(128) {
-            let x = scaled(spec(options)?.apply(&self.features, &cohort.select(rows), run)?);
+            let x =
+                scaled(Spec::single(options)?.apply(&self.features, &cohort.select(rows), run)?);
             let strength = self.strength_of(&x, run)?;
             margins
                 .append(
@@ -299,7 +296,7 @@ impl Biclusters {
         cohort: &Cohort,
         run: &Run,
     ) -> Result<Array2<f32>> {
-        Ok(spec(options)?.apply(&self.features, cohort, run)?.values)
+        Ok(Spec::single(options)?.apply(&self.features, cohort, run)?.values)
     }
 
     pub fn store(&self) -> State {

@@ -4,7 +4,7 @@ use ndarray::{Array1, Array2, Axis, array};
 
 use super::{Forward, Loaded, Output, as_scores, store_weights};
 use crate::base::linalg::single;
-use crate::base::{Node, Options, Result, Run, State, bad_data, tree};
+use crate::base::{Node, Options, Result, Run, State, bad_data, memory, tree};
 use crate::cohort::describe_networks;
 use crate::engine::{Fit, Graph, Inference, Optimiser, Session, Tensor, Trainer};
 use crate::models::blend::Blend;
@@ -266,6 +266,11 @@ impl<'a> Ensemble<'a> {
 
 impl Prepared for Ensemble<'_> {
     fn fit(&self, tasks: &[Task], run: &Run) -> Result<Vec<Fitted>> {
+        if tasks.iter().any(|task| task.keep) {
+            // Kept weights are copied to be stored, and again to be used.
+            let each = self.train.scoring(1)?.parameters().last().map_or(0, |last| last.range.end);
+            memory::require(12.0 * each as f64 * self.members.len() as f64, "This ensemble")?;
+        }
         let members =
             run.each(self.members.len(), |member, run| self.train_member(member, tasks, run))?;
         tasks

@@ -13,9 +13,10 @@ use crate::stats::{mean, variance};
 
 const DRAWS: usize = 199;
 /// Skew or heavy tails also depart from a Gaussian. Subtypes must in addition lie this many
-/// standard deviations apart, and the smaller must hold this share of the people.
+/// standard deviations apart, and the smaller must hold this share and number of the people.
 const LEAST_SEPARATION: f64 = 3.0;
 const LEAST_SHARE: f64 = 0.05;
+const FEWEST: f64 = 10.0;
 
 /// Two Gaussians of equal variance.
 struct Mixture {
@@ -68,7 +69,7 @@ fn mixture(values: &[f64]) -> Mixture {
     found
 }
 
-/// `scores` are people x varimax factors. The p-values are corrected for the number of factors.
+/// `scores` are unrelated people x varimax factors. The p-values are corrected for the number of factors.
 pub fn test(scores: &Array2<f64>, key: Key, run: &Run) -> Result<Node> {
     let found: Vec<Mixture> =
         scores.columns().into_iter().map(|factor| mixture(&factor.to_vec())).collect();
@@ -80,11 +81,12 @@ pub fn test(scores: &Array2<f64>, key: Key, run: &Run) -> Result<Node> {
     })?;
     let p_values: Vec<f64> = found.iter().map(|own| permutation_p_value(own.gain, &null)).collect();
     let apart = found.iter().zip(&p_values).map(|(own, &p)| {
-        p <= 0.05 && own.separation >= LEAST_SEPARATION && own.smaller >= LEAST_SHARE
+        p <= 0.05
+            && own.separation >= LEAST_SEPARATION
+            && own.smaller >= LEAST_SHARE.max(FEWEST / scores.nrows() as f64)
     });
     let apart: Vec<f64> = apart.map(f64::from).collect();
     Ok(tree! {
-        "distinct": apart.contains(&1.0),
         "p_value": p_values.iter().copied().fold(1.0, f64::min),
         "apart": apart,
         "separation": Node::numbers(found.iter().map(|own| own.separation)),

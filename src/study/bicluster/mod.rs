@@ -326,6 +326,7 @@ pub fn fit(cohort: &Cohort, options: &Options, run: &Run) -> Result<(Node, Optio
     })?;
     shared.input = None;
     let reported = if is_ours { fits.swap_remove(0) } else { Vec::new() };
+    let unrelated = Kinship::of(&shared.cohort).independent(|_| true);
     let describe = |((fit, piece), start): (&(Trained, Node), &Factors)| {
         let described = analyst.describe(
             &fit.biclusters,
@@ -333,7 +334,7 @@ pub fn fit(cohort: &Cohort, options: &Options, run: &Run) -> Result<(Node, Optio
             full.then_some((&shared.components, &order[..])),
             run,
         )?;
-        Ok(piece.clone().with("reported", described.and(tree! { "epochs": fit.epochs, "subtypes": full.then(|| distinct::test(&start.scores, key, run)).transpose()? })))
+        Ok(piece.clone().with("reported", described.and(tree! { "epochs": fit.epochs, "subtypes": full.then(|| distinct::test(&start.scores.select(Axis(0), &unrelated), key, run)).transpose()? })))
     };
     let pieces: Vec<Node> =
         reported.iter().zip(&shared.starts).map(describe).collect::<Result<_>>()?;

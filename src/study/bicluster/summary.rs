@@ -5,7 +5,6 @@ use ndarray::{Array1, Array2, Axis, Ix2};
 use crate::base::{Node, Result, tree};
 use crate::cohort::ids::natural;
 use crate::stats::cluster::best_pairing;
-use crate::stats::tests::{anova, fdr};
 use crate::stats::{mean, pick, ranking, rows_where};
 use crate::study::ledger::damaged;
 
@@ -186,7 +185,12 @@ pub fn summarise(header: Node, pieces: &[Node]) -> Result<Node> {
     let subtypes = result
         .find("subtypes")
         .cloned()
-        .map(|test| Ok(test.and(subtypes(&result).ok_or_else(damaged)?)))
+        .map(|test| {
+            let stable = result.values("stability.stable");
+            let mut apart = test.values("apart").iter().enumerate();
+            let distinct = apart.any(|(at, &apart)| apart == 1.0 && stable.get(at) != Some(&0.0));
+            Ok(test.with("distinct", distinct).and(subtypes(&result).ok_or_else(damaged)?))
+        })
         .transpose()?;
     Ok(result.with("subtypes", subtypes))
 }
@@ -228,16 +232,5 @@ pub fn subtypes(result: &Node) -> Option<Node> {
         "connectivity": connectivity.select(Axis(1), rows).mean_axis(Axis(1)),
         "means": (!columns.is_empty()).then(|| Node::numbers(columns.iter().map(|column| mean(present(column, rows))))),
     });
-    let tests: Vec<_> = columns
-        .iter()
-        .map(|column| {
-            anova(&members.iter().map(|(_, rows)| present(column, rows)).collect::<Vec<_>>())
-        })
-        .collect();
-    let q = fdr(&tests.iter().map(|test| test.1).collect::<Vec<_>>());
-    let tests = columns.iter().zip(tests).zip(q).map(|((column, (f, p)), q)| tree! { "column": column.text("name"), "f": f, "p_value": p, "q_value": q });
-    // Where classes are mixed and labels shaped the fit, such a test would not be on held-out people.
-    Some(
-        tree! { "labels": Node::counts(labels.iter().copied()), "profiles": Node::list(profiles), "tests": (!result.has("classes")).then(|| Node::list(tests)) },
-    )
+    Some(tree! { "labels": Node::counts(labels.iter().copied()), "profiles": Node::list(profiles) })
 }

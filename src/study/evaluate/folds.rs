@@ -59,7 +59,8 @@ impl Folds {
                     .chain([(kinship.families.len(), "unrelated people".into())]);
                 if let Some((size, what)) = groups.min().filter(|(size, _)| *size < count) {
                     return Err(bad_data!(
-                        "There are only {size} {what}, too few for {count} folds. Lower 'folds', add people, or leave a rare class out with 'where'."
+                        "There are only {size} {what}, too few for {count} folds. {} scans were left out; inspect says why. Add people, lower 'folds', or leave a rare class out with 'where'.",
+                        cohort.record.excluded.len()
                     ));
                 }
                 let repeat = |repeat| {
@@ -106,7 +107,9 @@ impl Folds {
             Array2::from_shape_fn((self.assigned.len(), self.by_id.len()), |(repeat, row)| {
                 self.assigned[repeat][row] as f64
             });
-        tree! { "count": self.count, "repeats": self.assigned.len(), "names": self.names.as_ref().map(Node::list), "fold_index": assigned }
+        let mut independent = vec![0.0; self.by_id.len()];
+        self.kinship.independent(|_| true).into_iter().for_each(|row| independent[row] = 1.0);
+        tree! { "count": self.count, "independent": independent, "repeats": self.assigned.len(), "names": self.names.as_ref().map(Node::list), "fold_index": assigned }
     }
 }
 

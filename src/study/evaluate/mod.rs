@@ -113,8 +113,11 @@ pub fn evaluate(
         .map(|fold| (fold, ledger.pending(folds.units(fold, permutations))))
         .filter(|(_, units)| !units.is_empty())
         .collect();
-    // A fold holds a few copies of everyone's edges; as many run at once as there is room for.
-    let each = 24.0 * cohort.size() as f64 * cohort.edge_count() as f64;
+    // A fold holds a few copies of everyone's edges, the linear model's basis, and an ensemble's
+    // first layers. As many run at once as there is room for.
+    let (people, edges) = (cohort.size() as f64, cohort.edge_count() as f64);
+    let layers = if study.method.is_deep() { 8000.0 * edges } else { 0.0 };
+    let each = 24.0 * people * edges + 48.0 * people * people.min(edges) + layers;
     let side_by_side = (2..=run.threads().min(work.len()))
         .rev()
         .find(|&count| memory::require(each * count as f64, "").is_ok());
@@ -146,7 +149,10 @@ impl Study<'_> {
         let prepared = self.method.prepare(&split, run)?;
         let (first, key) =
             (self.folds.units(fold, self.options.int("permutations")).start, self.options.key());
-        let explaining = fold < self.folds.count && !self.options.flag("scores_only");
+        // People who are all alike have no separation to explain.
+        let mixed =
+            test.iter().any(|&row| self.outcome.values[row] != self.outcome.values[test[0]]);
+        let explaining = fold < self.folds.count && mixed && !self.options.flag("scores_only");
         // Few enough that a kill loses little, and enough to fill the device.
         let at_once = if self.method.is_deep() { self.device.fits_at_once(run) } else { 1024 };
         for (done, group) in (0..).step_by(at_once).zip(units.chunks(at_once)) {

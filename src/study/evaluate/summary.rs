@@ -13,6 +13,11 @@ use crate::study::{explain, predict};
 /// Confounds that reach this AUC, or as far above a correlation of zero, are worth a warning.
 const CONFOUNDING: f64 = 0.08;
 
+/// Under the null, a cross-validated score varies about so much more than one on separate people.
+const CROSS_VALIDATION_VARIANCE: f64 = 1.5;
+/// With fewer, no p-value can reach 0.05.
+const FEWEST_PERMUTATIONS: usize = 19;
+
 struct Fold<'a> {
     rows: Vec<usize>,
     truth: Vec<f64>,
@@ -26,6 +31,8 @@ struct Summary<'a> {
     count: usize,
     width: usize,
     truth: &'a [f64],
+    /// One row of each person or family.
+    independent: Vec<usize>,
 }
 
 pub fn summarise(header: Node, pieces: &[Node]) -> Result<Node> {
@@ -45,7 +52,7 @@ pub fn summarise(header: Node, pieces: &[Node]) -> Result<Node> {
         let observed = mean(scores.column(0).iter().take(summary.count).copied());
         tree! { "p_value": permutation_p_value(observed, &null), "observed": observed, "null": null }
     });
-    let above_chance = match &permutation {
+    let above_chance = match permutation.as_ref().filter(|_| permutations >= FEWEST_PERMUTATIONS) {
         Some(test) => test.number("p_value") <= 0.05,
         None => result.values(&format!("intervals.{name}"))[0] > chance,
     };
@@ -87,13 +94,14 @@ impl<'a> Summary<'a> {
         let lengths = [
             truth.len(),
             assigned.ncols(),
+            header.values("folds.independent").len(),
             header
                 .find("subjects.sites")
                 .map_or(ids.len(), |_| header.items("subjects.sites").len()),
         ];
         let labels_fit =
             width == 1 || truth.iter().all(|class| (0.0..width as f64).contains(class));
-        (lengths == [ids.len(); 3]
+        (lengths == [ids.len(); 4]
             && labels_fit
             && (2..=1000).contains(&count)
             && permutations <= pieces.len())
@@ -125,6 +133,7 @@ impl<'a> Summary<'a> {
             count,
             width,
             truth,
+            independent: rows_where(header.values("folds.independent"), |&is| is == 1.0),
         })
     }
 
@@ -156,7 +165,13 @@ impl<'a> Summary<'a> {
                 _ => (0.0, 1.0),
             };
             (means, spreads) = (means.with(name, found.mean), spreads.with(name, found.spread));
-            intervals = intervals.with(name, found.interval().map(|end| end.clamp(low, high)));
+            let mut interval = found.interval().map(|end| end.clamp(low, high));
+            if *name == metrics::names(self.width)[0] {
+                let people = (&pick(self.truth, &self.independent)[..], self.width);
+                interval =
+                    metrics::widened(interval, found.mean, people, CROSS_VALIDATION_VARIANCE);
+            }
+            intervals = intervals.with(name, interval);
         }
         tree! { "metrics": means, "spread": spreads, "intervals": intervals }
     }
@@ -205,7 +220,8 @@ impl<'a> Summary<'a> {
     /// The partial correlation of predictions with head motion, given label and site.
     fn motion(&self, pooled: &Array2<f64>) -> Node {
         let (motion, (names, sites)) = (self.header.values("motion.values"), self.site_codes());
-        let rows = rows_where(motion.iter().take(self.truth.len()), |value| !value.is_nan());
+        let mut rows = self.independent.clone();
+        rows.retain(|&row| motion.get(row).is_some_and(|value| !value.is_nan()));
         let indicators = Array2::from_shape_fn((sites.len(), names.len()), |(row, site)| {
             f64::from(sites[row] == site)
         });
