@@ -214,7 +214,7 @@ pub fn assemble(mut parts: Parts, options: Options) -> Result<Cohort> {
             ),
         };
         cohort.warn(format!(
-            "{}: {what}; the missing edges are filled from the training people.",
+            "{}: {what}; models fill the missing edges from the training people.",
             scan.id
         ));
     }

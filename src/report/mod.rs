@@ -37,9 +37,9 @@ pub fn files(result: &Node) -> std::io::Result<Vec<(String, Vec<u8>)>> {
 
 /// A class as it reads in a sentence: a bare number gets the name of its column.
 fn class_name(result: &Node, class: &str) -> String {
+    let column = ["label", "training.label"].into_iter().find(|key| result.has(key));
     match crate::cohort::column::number(class) {
-        Some(_) if result.has("label") => format!("{}={class}", result.text("label")),
-        Some(_) => format!("class={class}"),
+        Some(_) => format!("{}={class}", column.map_or("class", |key| result.text(key))),
         None => class.into(),
     }
 }
