@@ -159,7 +159,9 @@ impl Inference {
         let mut machine = cpu::Machine::new(&self.program, weights);
         machine.set_control(control);
         let outputs = &self.program.routines[0].outputs;
-        let mut found = vec![Vec::new(); outputs.len()];
+        let room =
+            |view: &super::view::View| Vec::with_capacity(view.size() / self.batch * self.rows);
+        let mut found: Vec<Vec<f32>> = outputs.iter().map(room).collect();
         let rows = rows.map_or_else(|| (0..self.rows as u32).collect(), <[u32]>::to_vec);
         assert_eq!(rows.len(), self.rows);
         for rows in rows.chunks(self.batch) {

@@ -156,10 +156,11 @@ fn cells(
     centre: f64,
     title: &str,
 ) {
+    // The scale spans a quarter of the centre at least, so that next to nothing does not look like a pattern.
     let reach = values
         .iter()
         .filter(|value| value.is_finite())
-        .fold(1e-12, |most: f64, value| most.max((value - centre).abs()));
+        .fold(1e-12 + centre / 4.0, |most: f64, value| most.max((value - centre).abs()));
     let cell = [extent[0] / values.ncols() as f64, extent[1] / values.nrows() as f64];
     for ((row, column), value) in values.indexed_iter() {
         // The overlap hides hairlines between cells.

@@ -312,6 +312,9 @@ fn inner_workings(page: &mut Page, result: &Node, found: &Node) {
         return;
     };
     page.heading("How subnetworks attend to each other");
+    if found.flag("uniform_attention") {
+        page.caution("Attention is everywhere within 10% of uniform, so the order of the pathways means nothing.");
+    }
     for ((number, group), rounds) in (1..).zip(&groups).zip(attention.outer_iter()) {
         let group = class_name(result, group);
         for (order, matrix) in (1..).zip(rounds.outer_iter()) {

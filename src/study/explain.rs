@@ -13,6 +13,8 @@ use crate::stats::{mean, metrics, ranking, variance};
 pub const TOP: Opt =
     Opt::new("top", Type::Int(1, 100_000), "100", "How many edges the explanation lists");
 const PATHWAYS: usize = 10;
+/// Attention that never departs from uniform by this share has learned no pathway.
+const FLAT_ATTENTION: f64 = 0.1;
 
 /// The weights under which the sum of scores is the gap in log odds between the classes, or for a
 /// continuous target the change in prediction for one standard deviation of the truth.
@@ -191,6 +193,9 @@ fn inner_workings(header: &Node, pieces: &[&Node]) -> Option<Node> {
                 pathways(group, rounds.into_dimensionality::<Ix3>().ok()?, &networks)
             });
             found = found.with("pathways", Node::List(each.collect::<Option<Vec<_>>>()?.concat()));
+            let is_flat =
+                |share: &f64| (share * networks.len() as f64 - 1.0).abs() < FLAT_ATTENTION;
+            found = found.with("uniform_attention", means.iter().all(is_flat));
         }
         found = found.with(name, means);
     }

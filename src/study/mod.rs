@@ -6,6 +6,7 @@ pub mod evaluate;
 mod explain;
 mod ledger;
 pub mod predict;
+mod room;
 mod saved;
 
 pub use explain::TOP;

@@ -4,8 +4,8 @@ use ndarray::{Array2, Axis};
 use rand::RngExt;
 
 use super::saved::About;
-use super::{Saved, explain};
-use crate::base::{Key, Node, Options, Result, Run, bad_data, bad_usage, list, tree};
+use super::{Saved, explain, room};
+use crate::base::{Key, Node, Options, Result, Run, bad_data, bad_usage, list, memory, tree};
 use crate::cohort::column::canonical;
 use crate::cohort::folds::Kinship;
 use crate::cohort::{Cohort, Outcome};
@@ -26,6 +26,7 @@ pub fn fit(cohort: &Cohort, model: &'static Model, options: &Options, run: &Run)
             cohort.size()
         ));
     }
+    memory::require(room::for_split(&cohort, options, method.is_deep(), 0.0, false), "This fit")?;
     let device =
         Device::choose(options.text("device").unwrap_or("auto"), usize::from(method.is_deep()))?;
     let split = Split {

@@ -98,6 +98,21 @@ fn a_ranking_from_noise_is_said_to_mean_nothing() {
 }
 
 #[test]
+fn pathways_from_uniform_attention_are_said_to_mean_nothing() {
+    let trained = json!({"disorder": "asd", "beta": 10, "rate": 0.01, "epochs": 30});
+    for (given, uniform) in [(json!({"rate": 1e-9}), true), (trained, false)] {
+        let result = evaluate(
+            &simulate(json!({"region_count": 53})),
+            and(and(small("kdbrain"), given), json!({"repeats": 1})),
+        );
+        let page =
+            String::from_utf8(bnkit::report::files(&result).unwrap().pop().unwrap().1).unwrap();
+        assert_eq!(result.flag("explanation.uniform_attention"), uniform);
+        assert_eq!(page.contains("pathways means nothing"), uniform);
+    }
+}
+
+#[test]
 fn a_saved_model_is_explained_on_new_people_only() {
     let (train, test) =
         (simulate(json!({"effect": 0.6})), simulate(json!({"effect": 0.6, "seed": 1})));

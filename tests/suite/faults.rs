@@ -278,6 +278,26 @@ fn a_small_sparse_file_that_claims_millions_of_rows_is_refused() {
     assert!(fault.message.contains("100000000 x 2; the limit"), "{}", fault.message);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn under_any_memory_cap_a_job_finishes_or_is_refused() {
+    let folder = Folder::new();
+    let values = noise(120, bnkit::cohort::edges::count(300), 0).mapv(|z| (0.1 * z).tanh() as f32);
+    ndarray_npy::write_npy(folder.path("edges.npy"), &values).unwrap();
+    folder.write("people.csv", format!("group\n{}", "0\n1\n".repeat(60)));
+    let job = "evaluate edges.npy --participants people.csv --by-position --folds 2 --repeats 1 --threads 2 \
+        --set connectivity=pearson --set epochs=1 --set ensemble=2 --force --out out --model";
+    for model in ["kdbrain", "afmdd"] {
+        let codes = [300, 400, 500, 700, 2000].map(|megabytes| {
+            let line = format!("ulimit -v {megabytes}000; exec $BNKIT {job} {model}");
+            let done = shell(&folder, &line).output().unwrap();
+            assert!(done.status.success() || String::from_utf8_lossy(&done.stderr).contains(" GB"));
+            done.status.code()
+        });
+        assert!(codes[0] == Some(1) && codes[4] == Some(0), "{model}: {codes:?}");
+    }
+}
+
 #[test]
 fn damaged_files_never_panic() {
     let (folder, mut random) = (Folder::new(), Key(1).generator());

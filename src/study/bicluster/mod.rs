@@ -279,12 +279,11 @@ pub fn fit(cohort: &Cohort, options: &Options, run: &Run) -> Result<(Node, Optio
             "Comparing numbers of biclusters needs resampled runs. Set 'runs' to 2 or more, with resample=true."
         ));
     }
-    memory::require(
-        cohort.size() as f64
-            * cohort.edge_count() as f64
-            * (8.0 + 3.0 * run.threads().min(runs) as f64),
-        "Biclustering this cohort",
-    )?;
+    let nulls = if full && resample && runs > 1 { options.int("nulls") } else { 0 };
+    // Copies of everyone's edges: the input, one for each thread, and a shuffled cohort.
+    let copies = 2.0 + run.threads().min(runs) as f64 + if nulls > 0 { 2.0 } else { 0.0 };
+    let bytes = 4.0 * copies * cohort.size() as f64 * cohort.edge_count() as f64;
+    memory::require(bytes, "Biclustering this cohort")?;
     let supervised = outcome.as_ref().filter(|_| options.real("supervision") > 0.0);
     let shown = supervised.map_or(Vec::new(), |_| {
         Kinship::of(&sorted).share(options.real("label_share"), key.of("labels"))
@@ -304,7 +303,6 @@ pub fn fit(cohort: &Cohort, options: &Options, run: &Run) -> Result<(Node, Optio
         "devices": Node::list([device.name()]),
         "columns": analyst.columns(),
     });
-    let nulls = if full && resample && runs > 1 { options.int("nulls") } else { 0 };
     let ledger = Ledger::open(options, &cohort, &header, runs + nulls)?;
     run.stage("Biclustering");
     let mut shared = Shared::new(options, sorted, labels, &counts, &device, run)?;

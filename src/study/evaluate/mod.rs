@@ -9,7 +9,7 @@ pub use summary::summarise;
 
 use self::folds::Folds;
 use super::ledger::Ledger;
-use super::{DEVICE, SCORES_ONLY, TOP, compare, explain};
+use super::{DEVICE, SCORES_ONLY, TOP, compare, explain, room};
 use crate::base::{Key, Node, Opt, Options, Result, Run, Type, memory, tree};
 use crate::cohort::folds::Exchange;
 use crate::cohort::{Cohort, Outcome};
@@ -113,11 +113,10 @@ pub fn evaluate(
         .map(|fold| (fold, ledger.pending(folds.units(fold, permutations))))
         .filter(|(_, units)| !units.is_empty())
         .collect();
-    // A fold holds a few copies of everyone's edges, the linear model's basis, and an ensemble's
-    // first layers. As many run at once as there is room for.
-    let (people, edges) = (cohort.size() as f64, cohort.edge_count() as f64);
-    let layers = if study.method.is_deep() { 8000.0 * edges } else { 0.0 };
-    let each = 24.0 * people * edges + 48.0 * people * people.min(edges) + layers;
+    // As many folds run at once as there is room for.
+    let each =
+        room::for_split(cohort, options, study.method.is_deep(), 1.0 / folds.count as f64, full);
+    memory::require(each, "This evaluation")?;
     let side_by_side = (2..=run.threads().min(work.len()))
         .rev()
         .find(|&count| memory::require(each * count as f64, "").is_ok());

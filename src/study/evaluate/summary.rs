@@ -166,7 +166,7 @@ impl<'a> Summary<'a> {
             };
             (means, spreads) = (means.with(name, found.mean), spreads.with(name, found.spread));
             let mut interval = found.interval().map(|end| end.clamp(low, high));
-            if *name == metrics::names(self.width)[0] {
+            if *name == metrics::names(self.width)[0] && model != "majority" {
                 let people = (&pick(self.truth, &self.independent)[..], self.width);
                 interval =
                     metrics::widened(interval, found.mean, people, CROSS_VALIDATION_VARIANCE);
