@@ -34,8 +34,9 @@ part_library() {
 }
 
 part_install() {
-    # The checkout's build folder spares compiling the dependencies again.
-    cargo install -q --locked --git "file://$project" --root "$work/cargo" --target-dir "$project/target" bnkit
+    # Unoptimised and with every feature, so that the encoder's test can reuse the dependencies.
+    cargo install -q --locked --debug --features text --git "file://$project" --root "$work/cargo" \
+        --target-dir "$project/target" bnkit
     "$work/cargo/bin/bnkit" evaluate signals --participants people.csv --model linear --out installed | grep -q AUC
 }
 
