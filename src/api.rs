@@ -122,7 +122,8 @@ impl Verb {
 }
 
 fn model_in(given: &Value) -> Result<&'static Model> {
-    Model::named(given["model"].as_str().unwrap_or(crate::models::COMMON[0].default))
+    let name = crate::base::options::scalar_text(&given["model"]);
+    Model::named(name.as_deref().unwrap_or(crate::models::COMMON[0].default))
 }
 
 /// Models, options with defaults and ranges, devices, atlases and citations.

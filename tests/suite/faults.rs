@@ -299,6 +299,11 @@ fn under_any_memory_cap_a_job_finishes_or_is_refused() {
 }
 
 #[test]
+fn a_number_is_no_model() {
+    assert_fault(api::Verb::Evaluate.parse(&json!({"model": 88888})), &["Unknown model '88888'"]);
+}
+
+#[test]
 fn damaged_files_never_panic() {
     let (folder, mut random) = (Folder::new(), Key(1).generator());
     let own = ["tests/fixtures/1/kdbrain.safetensors", "tests/cases/cases.npz"].map(project);
