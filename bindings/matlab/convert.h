@@ -13,9 +13,9 @@ bn_array to_array(const mxArray *value);
 
 mxArray *from_text(const char *text);
 mxArray *from_bytes(const void *bytes, size_t length);
-/* Maps become structs, tables struct arrays, lists cells, and positions are counted from 1. */
 /* People x R x R as R x R x people, which for symmetric matrices is the same memory. */
 mxArray *from_symmetric_stack(const bn_node *node);
+/* Maps become structs, tables struct arrays, lists cells, and positions are counted from 1. */
 mxArray *from_node(const bn_node *node);
 void add_field(mxArray *structure, const char *name, mxArray *value);
 

@@ -121,7 +121,7 @@ fn twice_atanh(z: &Mat<f32>) -> Option<Mat<f32>> {
     let mut terms = vec![0.0; BLOCK * blocks + 1];
     (0..BLOCK * blocks).rev().for_each(|at| terms[at] = 2.0 * odd(at) - terms[at + 1]);
     terms[0] /= 2.0;
-    // `weights` of the matrix itself, 1, X^2 and X^4.
+    // Replaces a matrix by a weighted sum of itself, 1, X^2 and X^4.
     let mix = |matrix: &mut Mat<f32>, [own, one, square, quartic]: [f64; 4]| {
         let [a, b, c] = [own, square / reach.powi(2), quartic / reach.powi(4)].map(|w| w as f32);
         for at in 0..size {
