@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayView1, ArrayView2, ArrayView3, Axis};
 
 use super::measure::{Connectivity, symmetric_edges};
-use super::{Arrival, Atlas, edges};
+use super::{Atlas, RawScan, edges};
 use crate::base::options::positions;
 use crate::base::{Options, Result, Run, bad_data, memory};
 use crate::stats::pick;
@@ -85,8 +85,8 @@ impl Reading {
         id: &str,
         mut array: ArrayView2<f64>,
         mut header: &[String],
-    ) -> Result<Arrival> {
-        let (square, mut doubt) = (array.is_square(), None);
+    ) -> Result<RawScan> {
+        let (square, mut ambiguity) = (array.is_square(), None);
         let mut is_matrix = self.content == Content::Matrices;
         if is_matrix && !square {
             return Err(bad_data!(
@@ -100,7 +100,7 @@ impl Reading {
                 array.diag().iter().copied().filter(|value| value.is_finite()).collect();
             is_matrix =
                 symmetric_edges(array).is_ok() || filled.iter().all(|&value| value == filled[0]);
-            doubt = Connectivity::from_matrix(array, true).err().map(|fault| fault.at(id));
+            ambiguity = Connectivity::from_matrix(array, true).err().map(|fault| fault.at(id));
         }
         let fits_turned = self.selection.is_empty()
             && self.expected == Some(array.nrows())
@@ -123,13 +123,18 @@ impl Reading {
         let array = chosen.as_ref().map_or(array.view(), |chosen| chosen.view());
         if is_matrix {
             let (data, diagonal) = Connectivity::from_matrix(array, self.scale_given)?;
-            return Ok(Arrival { diagonal, width, header, ..Arrival::new(id, data) });
+            return Ok(RawScan { diagonal, width, header, ..RawScan::new(id, data) });
         }
-        Ok(Arrival { width, header, doubt, ..Arrival::new(id, Connectivity::from_series(array)?) })
+        Ok(RawScan {
+            width,
+            header,
+            ambiguity,
+            ..RawScan::new(id, Connectivity::from_series(array)?)
+        })
     }
 
     /// One scan from its edges.
-    pub fn edge_row<T: Copy + Into<f64>>(&self, id: &str, row: ArrayView1<T>) -> Result<Arrival> {
+    pub fn edge_row<T: Copy + Into<f64>>(&self, id: &str, row: ArrayView1<T>) -> Result<RawScan> {
         let width = edges::regions_for(row.len()).ok_or_else(|| {
             bad_data!("Each person has {} values, which is R(R-1)/2 for no number of regions R. Remove other columns, or set transpose=true if rows are edges.", row.len())
         })?;
@@ -142,7 +147,7 @@ impl Reading {
                 Connectivity::from_edges(kept.len(), chosen.map(|edge| row[edge].into()))
             }
         };
-        Ok(Arrival { width, ..Arrival::new(id, data?) })
+        Ok(RawScan { width, ..RawScan::new(id, data?) })
     }
 
     /// Scans from people x edges.
@@ -151,7 +156,7 @@ impl Reading {
         table: ArrayView2<T>,
         ids: &[String],
         run: &Run,
-    ) -> Result<Vec<Arrival>> {
+    ) -> Result<Vec<RawScan>> {
         let table = if self.transpose { table.reversed_axes() } else { table };
         numbered(table.nrows(), table.ncols(), ids, run, |person, id| {
             self.edge_row(id, table.row(person))
@@ -164,7 +169,7 @@ impl Reading {
         stack: ArrayView3<T>,
         ids: &[String],
         run: &Run,
-    ) -> Result<(Vec<Arrival>, String)> {
+    ) -> Result<(Vec<RawScan>, String)> {
         let slice =
             |axis: usize, person: usize| stack.index_axis(Axis(axis), person).mapv(Into::into);
         let (a, b, c) = stack.dim();
@@ -187,11 +192,11 @@ impl Reading {
         };
         let (people, reading) =
             (stack.len_of(Axis(axis)), Self { content: Content::Matrices, ..self.clone() });
-        let arrivals = numbered(people, edges::count(b), ids, run, |person, id| {
+        let scans = numbered(people, edges::count(b), ids, run, |person, id| {
             reading.scan(id, slice(axis, person).view(), &[])
         })?;
         Ok((
-            arrivals,
+            scans,
             format!(
                 "The {a} x {b} x {c} array has people along its {} axis.",
                 if axis == 0 { "first" } else { "last" }
@@ -206,7 +211,7 @@ impl Reading {
         array: impl Fn(usize) -> Result<Array2<f64>> + Sync,
         ids: &[String],
         run: &Run,
-    ) -> Result<Vec<Arrival>> {
+    ) -> Result<Vec<RawScan>> {
         let regions = if count == 0 || !self.selection.is_empty() {
             self.selection.len()
         } else {
@@ -228,8 +233,8 @@ fn numbered(
     edges: usize,
     ids: &[String],
     run: &Run,
-    make: impl Fn(usize, &str) -> Result<Arrival> + Sync,
-) -> Result<Vec<Arrival>> {
+    make: impl Fn(usize, &str) -> Result<RawScan> + Sync,
+) -> Result<Vec<RawScan>> {
     if !ids.is_empty() && ids.len() != people {
         return Err(bad_data!(
             "There are {} IDs for {people} people. Give one for each.",
@@ -240,7 +245,7 @@ fn numbered(
     run.each(people, |person, _| {
         let id = ids.get(person).cloned().unwrap_or_else(|| (person + 1).to_string());
         let origin = format!("person {id}");
-        let arrival = make(person, &id).map_err(|error| error.at(&origin))?;
-        Ok(Arrival { origin, ..arrival })
+        let raw = make(person, &id).map_err(|error| error.at(&origin))?;
+        Ok(RawScan { origin, ..raw })
     })
 }

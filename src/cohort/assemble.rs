@@ -100,7 +100,7 @@ pub const OPTIONS: &[Opt] = &[
 
 /// One scan as it was read.
 #[derive(Clone, Debug)]
-pub struct Arrival {
+pub struct RawScan {
     pub id: String,
     pub person: String,
     /// The file, for messages.
@@ -111,10 +111,10 @@ pub struct Arrival {
     pub width: usize,
     pub header: Vec<String>,
     /// A square array that was taken for a time series only because it is asymmetric.
-    pub doubt: Option<crate::base::Error>,
+    pub ambiguity: Option<crate::base::Error>,
 }
 
-impl Arrival {
+impl RawScan {
     pub fn new(id: &str, data: Connectivity) -> Self {
         let (width, diagonal) = (data.regions, Diagonal::Uninformative);
         Self {
@@ -125,7 +125,7 @@ impl Arrival {
             diagonal,
             width,
             header: Vec::new(),
-            doubt: None,
+            ambiguity: None,
         }
     }
 }
@@ -135,7 +135,7 @@ impl Arrival {
 pub struct Source {
     pub name: String,
     pub layout: String,
-    pub arrivals: Vec<Arrival>,
+    pub scans: Vec<RawScan>,
     /// Whether the IDs are only positions.
     pub anonymous: bool,
     /// Whether the tool that wrote this layout always writes Fisher's z.
@@ -158,9 +158,9 @@ pub struct Parts {
 pub fn assemble(mut parts: Parts, options: Options) -> Result<Cohort> {
     let mut record = Record { simulated: parts.simulated, ..Record::default() };
     for source in &mut parts.sources {
-        let certain = |arrival: &Arrival| arrival.data.signal.is_some() && arrival.doubt.is_none();
-        if let Some(doubt) = source.arrivals.iter().find_map(|arrival| arrival.doubt.clone()) {
-            source.arrivals.iter().find(|arrival| certain(arrival)).ok_or(doubt)?;
+        let certain = |raw: &RawScan| raw.data.signal.is_some() && raw.ambiguity.is_none();
+        if let Some(ambiguity) = source.scans.iter().find_map(|raw| raw.ambiguity.clone()) {
+            source.scans.iter().find(|raw| certain(raw)).ok_or(ambiguity)?;
         }
         record.layouts.push(source.layout.clone());
         record.assumptions.append(&mut source.assumptions);
@@ -171,11 +171,8 @@ pub fn assemble(mut parts: Parts, options: Options) -> Result<Cohort> {
     atlas.networks(options.value("networks"))?;
     let sheet = Sheet::new(&parts, &options, &mut record)?;
     let roles = sheet.roles(&options, &mut record)?;
-    let data = parts
-        .sources
-        .into_iter()
-        .flat_map(|source| source.arrivals)
-        .map(|arrival| Arc::new(arrival.data));
+    let data =
+        parts.sources.into_iter().flat_map(|source| source.scans).map(|raw| Arc::new(raw.data));
     let mut scans: Vec<Scan> = sheet
         .rows
         .into_iter()
@@ -223,9 +220,9 @@ pub fn assemble(mut parts: Parts, options: Options) -> Result<Cohort> {
 
 /// Brings a source's matrices to Pearson's r, deciding once for all of them.
 fn convert_scale(source: &mut Source, given: &str, record: &mut Record) -> Result<()> {
-    let matrices = || source.arrivals.iter().filter(|arrival| arrival.data.signal.is_none());
-    let peak = |arrival: &Arrival| {
-        arrival.data.edges.iter().filter(|v| v.is_finite()).fold(0f32, |most, v| most.max(v.abs()))
+    let matrices = || source.scans.iter().filter(|raw| raw.data.signal.is_none());
+    let peak = |raw: &RawScan| {
+        raw.data.edges.iter().filter(|v| v.is_finite()).fold(0f32, |most, v| most.max(v.abs()))
     };
     let Some((largest, origin)) =
         matrices().map(|a| (peak(a), &a.origin)).max_by(|a, b| a.0.total_cmp(&b.0))
@@ -233,7 +230,7 @@ fn convert_scale(source: &mut Source, given: &str, record: &mut Record) -> Resul
         record.scale = "time series";
         return Ok(());
     };
-    let diagonal = |kind| matrices().any(|arrival| arrival.diagonal == kind);
+    let diagonal = |kind| matrices().any(|raw| raw.diagonal == kind);
     let (scale, reason) = match given {
         "r" => ("r", "'values' says so".into()),
         "z" => ("z", "'values' says so".into()),
@@ -264,11 +261,8 @@ fn convert_scale(source: &mut Source, given: &str, record: &mut Record) -> Resul
     };
     record.assumptions.push(format!("Matrices were taken as {name}: {reason}."));
     record.scale = scale;
-    for value in source
-        .arrivals
-        .iter_mut()
-        .filter(|a| a.data.signal.is_none())
-        .flat_map(|a| &mut a.data.edges)
+    for value in
+        source.scans.iter_mut().filter(|a| a.data.signal.is_none()).flat_map(|a| &mut a.data.edges)
     {
         *value = if scale == "z" {
             value.tanh()
@@ -282,12 +276,12 @@ fn convert_scale(source: &mut Source, given: &str, record: &mut Record) -> Resul
 }
 
 fn common_atlas(parts: &mut Parts) -> Result<Atlas> {
-    let all: Vec<&Arrival> = parts.sources.iter().flat_map(|source| &source.arrivals).collect();
+    let all: Vec<&RawScan> = parts.sources.iter().flat_map(|source| &source.scans).collect();
     let mut counts: HashMap<usize, usize> = HashMap::new();
-    all.iter().for_each(|arrival| *counts.entry(arrival.data.regions).or_default() += 1);
-    let typical = all.iter().rev().max_by_key(|arrival| counts[&arrival.data.regions]);
+    all.iter().for_each(|raw| *counts.entry(raw.data.regions).or_default() += 1);
+    let typical = all.iter().rev().max_by_key(|raw| counts[&raw.data.regions]);
     let typical = typical.ok_or_else(|| bad_data!("The data holds nobody."))?;
-    if let Some(odd) = all.iter().find(|arrival| arrival.data.regions != typical.data.regions) {
+    if let Some(odd) = all.iter().find(|raw| raw.data.regions != typical.data.regions) {
         return Err(bad_data!(
             "{} has {} regions, but {} has {}. Remove the odd file, keep the shared columns with 'regions', or set transpose=true if rows are regions.",
             odd.origin,
@@ -296,7 +290,7 @@ fn common_atlas(parts: &mut Parts) -> Result<Atlas> {
             typical.data.regions
         ));
     }
-    let mut named = all.iter().filter(|arrival| !arrival.header.is_empty());
+    let mut named = all.iter().filter(|raw| !raw.header.is_empty());
     let first = named.next().unwrap_or(typical);
     for other in named.filter(|other| other.header != first.header) {
         if let Some((a, b)) =

@@ -20,7 +20,7 @@ use std::sync::Arc;
 use ndarray::Array2;
 
 pub use arrays::{Content, Reading};
-pub use assemble::{Arrival, OPTIONS, Parts, Source, assemble};
+pub use assemble::{OPTIONS, Parts, RawScan, Source, assemble};
 pub use atlas::{Atlas, Network};
 pub use column::Column;
 pub use info::{RESULT_FORMAT, describe_networks};

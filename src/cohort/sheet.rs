@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::column::{is_missing_in_table, usual};
-use super::{Arrival, Parts, Record, Roles, Source, Table, find_column, ids};
+use super::{Parts, RawScan, Record, Roles, Source, Table, find_column, ids};
 use crate::base::{Options, Result, bad_data, bad_usage, list};
 
 const LABELS: &[&str] = &["group", "diagnosis", "dx", "dxgroup", "label", "class"];
@@ -30,7 +30,7 @@ impl Sheet {
         let origins: Vec<_> = sources
             .iter()
             .enumerate()
-            .flat_map(|(n, source)| source.arrivals.iter().map(move |a| (n, a)))
+            .flat_map(|(n, source)| source.scans.iter().map(move |a| (n, a)))
             .collect();
         let rows =
             origins.iter().map(|(_, a)| (a.id.clone(), a.person.clone(), Vec::new())).collect();
@@ -96,11 +96,11 @@ impl Sheet {
             );
         }
         let mut seen = HashMap::new();
-        for ((id, ..), (_, arrival)) in sheet.rows.iter().zip(&origins) {
-            if let Some(other) = seen.insert(id, &arrival.origin) {
+        for ((id, ..), (_, raw)) in sheet.rows.iter().zip(&origins) {
+            if let Some(other) = seen.insert(id, &raw.origin) {
                 return Err(bad_data!(
                     "{other} and {} both have the ID '{id}'. Give each scan its own, such as sub-1_ses-2.",
-                    arrival.origin
+                    raw.origin
                 ));
             }
         }
@@ -127,7 +127,7 @@ impl Sheet {
         &mut self,
         table: &Table,
         scans: &[usize],
-        named: &[(&Source, &Arrival)],
+        named: &[(&Source, &RawScan)],
         options: &Options,
         record: &mut Record,
     ) -> Result<Vec<Option<usize>>> {
@@ -169,20 +169,17 @@ impl Sheet {
                 table.rows.iter().map(|row| &row[id]).filter(|id| !used.contains(id)).cloned(),
             );
             let mut visits: HashMap<&str, usize> = HashMap::new();
-            for ((&scan, (_, arrival)), name) in scans
+            for ((&scan, (_, raw)), name) in scans
                 .iter()
                 .zip(named)
                 .zip(&rows)
                 .filter_map(|(scan, row)| Some((scan, &table.rows[(*row)?][id])))
             {
-                if is_missing_in_table(name) || self.rows[scan].1 != arrival.person {
+                if is_missing_in_table(name) || self.rows[scan].1 != raw.person {
                     continue;
                 }
                 let visit = *visits.entry(name).and_modify(|count| *count += 1).or_insert(1);
-                let suffix = match arrival
-                    .id
-                    .strip_prefix(&arrival.person)
-                    .filter(|rest| !rest.is_empty())
+                let suffix = match raw.id.strip_prefix(&raw.person).filter(|rest| !rest.is_empty())
                 {
                     Some(rest) if !name.ends_with(rest) => rest.to_owned(),
                     _ if visit > 1 => format!("_scan-{visit}"),

@@ -5,7 +5,7 @@ use rand::RngExt;
 use serde_json::{Value, json};
 
 use super::measure::Connectivity;
-use super::{Arrival, Atlas, Cohort, Network, Parts, Source, Table, assemble};
+use super::{Atlas, Cohort, Network, Parts, RawScan, Source, Table, assemble};
 use crate::base::{Opt, Options, Result, Run, Type, memory};
 
 pub const OPTIONS: &[Opt] = &[
@@ -96,9 +96,9 @@ pub fn simulate(options: &Options, run: &Run) -> Result<Cohort> {
                 10.0 + 2.0 * normal() + if patient { 4.0 * (subtype + 1) as f64 } else { 0.0 }
             ),
         ];
-        Ok((Arrival::new(&id, Connectivity::from_series(series.view())?), cells.to_vec()))
+        Ok((RawScan::new(&id, Connectivity::from_series(series.view())?), cells.to_vec()))
     })?;
-    let (arrivals, rows) = made.into_iter().unzip();
+    let (scans, rows) = made.into_iter().unzip();
     let place = match options.text("planted") {
         Some("edge") => format!(
             "between {} and {}",
@@ -114,12 +114,8 @@ pub fn simulate(options: &Options, run: &Run) -> Result<Cohort> {
         "Simulated: patients share extra signal of variance {} {place}.",
         options.real("effect")
     )];
-    let source = Source {
-        layout: "simulated time series".into(),
-        arrivals,
-        assumptions,
-        ..Source::default()
-    };
+    let source =
+        Source { layout: "simulated time series".into(), scans, assumptions, ..Source::default() };
     let columns = ["group", "site", "age", "sex", "score"].map(String::from).into();
     let own_columns = Table { name: String::new(), columns, rows };
     let parts = Parts {

@@ -31,7 +31,7 @@ pub fn fit(values: &Array2<f32>, train: &Cohort, with_sites: bool) -> Result<Opt
         let centre = covariates.select(Axis(0), rows).sum_axis(Axis(0)) / rows.len() as f64;
         rows.iter().for_each(|&row| within.row_mut(row).scaled_add(-1.0, &centre));
     }
-    let lengths = crate::stats::tests::column_squares(&covariates)
+    let lengths = crate::stats::hypothesis::column_squares(&covariates)
         .mapv(|sum| if sum > 0.0 { sum.sqrt().recip() } else { 0.0 });
     let within = within * &lengths;
     let solver = if terms.is_empty() {

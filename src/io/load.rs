@@ -95,11 +95,8 @@ pub fn load(paths: &[PathBuf], options: Options, run: &Run) -> Result<Cohort> {
     let folders: Vec<PathBuf> =
         options.text("motion").map_or_else(|| found.collect(), |folder| vec![folder.into()]);
     if !folders.is_empty() {
-        let people = parts
-            .sources
-            .iter()
-            .flat_map(|source| &source.arrivals)
-            .map(|arrival| arrival.id.as_str());
+        let people =
+            parts.sources.iter().flat_map(|source| &source.scans).map(|raw| raw.id.as_str());
         parts.own_columns = layouts::motion(&folders, people, options.text("motion").is_some())?;
     }
     assemble(parts, options)
@@ -137,11 +134,11 @@ pub fn from_memory(arrays: Arrays, options: Options, run: &Run) -> Result<Cohort
         Arrays::Single(array) => connectivity(array, &reading, &ids, run)?,
         Arrays::Double(array) => connectivity(array, &reading, &ids, run)?,
         Arrays::Series(count, array) => {
-            let arrivals = reading.of(Content::Series).several(count, array, &ids, run)?;
-            Source { layout: "time series in memory".into(), arrivals, ..Source::default() }
+            let scans = reading.of(Content::Series).several(count, array, &ids, run)?;
+            Source { layout: "time series in memory".into(), scans, ..Source::default() }
         }
     };
-    parts.own_columns = own_columns(&options, source.arrivals.len())?;
+    parts.own_columns = own_columns(&options, source.scans.len())?;
     let inline = parts
         .own_columns
         .columns
@@ -163,7 +160,7 @@ fn connectivity<T: Copy + Into<f64> + Sync>(
         let symmetric = || cohort::measure::symmetric_edges(table.mapv(Into::into).view()).is_ok();
         table.is_square() && reading.content != Content::Edges && (regions.is_none() || symmetric())
     };
-    let (arrivals, note) = match (
+    let (scans, note) = match (
         array.view().into_dimensionality::<Ix3>(),
         array.view().into_dimensionality::<Ix2>(),
     ) {
@@ -183,7 +180,7 @@ fn connectivity<T: Copy + Into<f64> + Sync>(
     };
     Ok(Source {
         layout: "connectivity in memory".into(),
-        arrivals,
+        scans,
         assumptions: vec![note],
         ..Source::default()
     })

@@ -1,8 +1,8 @@
 //! Metrics, tests and corrections, all in `f64`.
 
 pub mod cluster;
+pub mod hypothesis;
 pub mod metrics;
-pub mod tests;
 
 /// The mean of the values that are not NaN; NaN if there are none.
 pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {

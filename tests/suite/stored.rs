@@ -4,7 +4,7 @@ use bnkit::api;
 use bnkit::base::linalg::double;
 use bnkit::cohort::{Cohort, edges};
 use bnkit::io::archive::Archive;
-use bnkit::stats::tests::Regression;
+use bnkit::stats::hypothesis::Regression;
 use ndarray::{Array2, ArrayD, Axis};
 use serde_json::{Value, json};
 

@@ -33,8 +33,8 @@ fn read(loader: &Loader, archive: &mut Archive) -> Result<Source> {
     let columns: Vec<usize> = sources.iter().map(target).collect::<Result<_>>()?;
     let reading = loader.reading.of(Content::Matrices);
     let matrix = |person| Ok(z.index_axis(Axis(2), person).select(Axis(1), &columns));
-    let mut arrivals = reading.several(z.len_of(Axis(2)), matrix, &[], loader.run)?;
-    arrivals[0].header = if reading.selection.is_empty() {
+    let mut scans = reading.several(z.len_of(Axis(2)), matrix, &[], loader.run)?;
+    scans[0].header = if reading.selection.is_empty() {
         sources
     } else {
         crate::stats::pick(&sources, &reading.selection)
@@ -46,7 +46,7 @@ fn read(loader: &Loader, archive: &mut Archive) -> Result<Source> {
     )];
     Ok(Source {
         layout: "CONN".into(),
-        arrivals,
+        scans,
         anonymous: true,
         fisher: true,
         assumptions,

@@ -7,7 +7,7 @@ use ndarray::{ArrayD, Axis, Ix2, Ix4};
 use super::single::numbers;
 use super::{Loader, named, only_one, plain};
 use crate::base::{Result, bad_data};
-use crate::cohort::{Arrival, Content, Source, edges, ids};
+use crate::cohort::{Content, RawScan, Source, edges, ids};
 use crate::io::archive::Archive;
 use crate::io::value::Value;
 use crate::io::{file_name, split_name};
@@ -17,7 +17,7 @@ const MANCOVAN: &str = "_results_fnc.mat";
 const PARAMETERS: &str = "_ica_parameter_info.mat";
 
 /// A scan's subject and session, counted from 1, and its data.
-type Scan = ((usize, usize), Arrival);
+type Scan = ((usize, usize), RawScan);
 
 /// One analysis in one folder.
 struct Analysis<'a> {
@@ -177,13 +177,13 @@ impl Analysis<'_> {
         let matrix = |scan: usize| {
             Ok(all.slice(ndarray::s![scan / sessions, scan % sessions, .., ..]).to_owned())
         };
-        let arrivals = self.loader.reading.of(Content::Matrices).several(
+        let scans = self.loader.reading.of(Content::Matrices).several(
             subjects * sessions,
             matrix,
             &[],
             self.loader.run,
         )?;
-        Ok(places(sessions).zip(arrivals).collect())
+        Ok(places(sessions).zip(scans).collect())
     }
 
     fn subject_files(&self, files: Vec<(usize, PathBuf)>) -> Result<Vec<Scan>> {
@@ -197,7 +197,7 @@ impl Analysis<'_> {
                 })?;
                 Ok((
                     (subject, session),
-                    Arrival { origin: file_name(path), ..reading.scan("", matrix, &[])? },
+                    RawScan { origin: file_name(path), ..reading.scan("", matrix, &[])? },
                 ))
             };
             (1..).zip(all.outer_iter()).map(scan).collect::<Result<Vec<_>>>()
@@ -232,16 +232,16 @@ impl Analysis<'_> {
         });
         reading.selection =
             if reading.selection.is_empty() { order } else { chosen.collect::<Result<_>>()? };
-        let mut arrivals = reading.edge_table(rows.view(), &[], self.loader.run)?;
-        arrivals[0].header = crate::stats::pick(&names, &reading.selection);
-        Ok(places(sessions).zip(arrivals).collect())
+        let mut scans = reading.edge_table(rows.view(), &[], self.loader.run)?;
+        scans[0].header = crate::stats::pick(&names, &reading.selection);
+        Ok(places(sessions).zip(scans).collect())
     }
 
     fn time_courses(&self, files: Vec<((usize, usize), PathBuf)>) -> Result<Source> {
         let named: Vec<plain::Named> =
             files.iter().map(|(_, path)| (String::new(), path.clone())).collect();
         let source = plain::read(self.loader, "GIFT", &named, Content::Series, &["tc"])?;
-        self.finish(files.into_iter().map(|(place, _)| place).zip(source.arrivals).collect(), false)
+        self.finish(files.into_iter().map(|(place, _)| place).zip(source.scans).collect(), false)
     }
 
     fn finish(&self, mut scans: Vec<Scan>, fnc: bool) -> Result<Source> {
@@ -250,12 +250,12 @@ impl Analysis<'_> {
             scans.iter().all(|((subject, _), _)| (1..=people.len()).contains(subject))
         });
         let several = scans.iter().any(|((_, session), _)| *session > 1);
-        let name = |((subject, session), arrival): Scan| {
+        let name = |((subject, session), raw): Scan| {
             let person = people
                 .as_ref()
                 .map_or_else(|| subject.to_string(), |people| people[subject - 1].clone());
             let id = if several { format!("{person}_ses-{session}") } else { person.clone() };
-            Arrival { id, person: ids::person_of(&person), ..arrival }
+            RawScan { id, person: ids::person_of(&person), ..raw }
         };
         let assumptions = Vec::from_iter(
             people.as_ref().map(|_| "IDs come from the paths in sesInfo.inputFiles.".into()),
@@ -263,7 +263,7 @@ impl Analysis<'_> {
         let layout = if fnc { "GIFT: FNC" } else { "GIFT: time courses" }.into();
         Ok(Source {
             layout,
-            arrivals: scans.into_iter().map(name).collect(),
+            scans: scans.into_iter().map(name).collect(),
             anonymous: people.is_none(),
             fisher: fnc,
             assumptions,

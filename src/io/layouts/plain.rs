@@ -7,7 +7,7 @@ use ndarray::{ArrayD, Ix2};
 
 use super::{Loader, conn, single};
 use crate::base::{Result, bad_data, memory};
-use crate::cohort::{Arrival, Content, Reading, Source, ids};
+use crate::cohort::{Content, RawScan, Reading, Source, ids};
 use crate::io::archive::{self, Archive};
 use crate::io::{Grid, decode, file_name, read_bytes, split_name};
 
@@ -115,23 +115,23 @@ pub fn read(
 ) -> Result<Source> {
     let reading = loader.reading.of(content);
     let one = |(id, path): &Named| {
-        let arrival =
+        let raw =
             scan(loader, &reading, id, path, usual).map_err(|error| error.at(path.display()))?;
-        let doubt = arrival.doubt.clone().map(|error| error.at(path.display()));
-        Ok(Arrival { origin: file_name(path), doubt, ..arrival })
+        let ambiguity = raw.ambiguity.clone().map(|error| error.at(path.display()));
+        Ok(RawScan { origin: file_name(path), ambiguity, ..raw })
     };
-    let mut arrivals = vec![one(&files[0])?];
-    memory::require(4.0 * files.len() as f64 * arrivals[0].data.edges.len() as f64, "This cohort")?;
-    arrivals.extend(loader.run.each(files.len() - 1, |number, _| one(&files[number + 1]))?);
-    let kind = if arrivals[0].data.signal.is_some() { "time series" } else { "matrices" };
-    let regions = arrivals[0].data.regions;
-    let assumptions = Vec::from_iter(arrivals[0].data.signal.as_ref().map(|signal| {
+    let mut scans = vec![one(&files[0])?];
+    memory::require(4.0 * files.len() as f64 * scans[0].data.edges.len() as f64, "This cohort")?;
+    scans.extend(loader.run.each(files.len() - 1, |number, _| one(&files[number + 1]))?);
+    let kind = if scans[0].data.signal.is_some() { "time series" } else { "matrices" };
+    let regions = scans[0].data.regions;
+    let assumptions = Vec::from_iter(scans[0].data.signal.as_ref().map(|signal| {
         format!(
             "{} was taken as {} time points of {regions} regions.",
-            arrivals[0].origin, signal.length
+            scans[0].origin, signal.length
         )
     }));
-    Ok(Source { layout: format!("{layout}: {kind}"), arrivals, assumptions, ..Source::default() })
+    Ok(Source { layout: format!("{layout}: {kind}"), scans, assumptions, ..Source::default() })
 }
 
 fn scan(
@@ -140,7 +140,7 @@ fn scan(
     id: &str,
     path: &Path,
     usual: &[&str],
-) -> Result<Arrival> {
+) -> Result<RawScan> {
     if !archive::EXTENSIONS.contains(&split_name(path).1.as_str()) {
         let grid = Grid::parse(&decode(&read_bytes(path, 6.0)?))?;
         return reading.scan(id, grid.values.view(), &grid.header);
@@ -159,8 +159,8 @@ fn scan(
     }
     let shape = values.shape().to_vec();
     let values = values.into_dimensionality::<Ix2>().map_err(|_| bad_data!("'{name}' has the shape {shape:?}; each file of a folder must hold one matrix or time series."))?;
-    let arrival = reading.scan(id, values.view(), &[])?;
-    Ok(Arrival { width: partial.and(width).unwrap_or(arrival.width), ..arrival })
+    let raw = reading.scan(id, values.view(), &[])?;
+    Ok(RawScan { width: partial.and(width).unwrap_or(raw.width), ..raw })
 }
 
 pub fn squeezed(mut values: ArrayD<f64>) -> ArrayD<f64> {

@@ -71,7 +71,7 @@ pub fn load(loader: &Loader, path: &Path, archive: Option<Archive>) -> Result<So
         .transpose()?
         .map_or(Vec::new(), |value| value.texts());
     let (reading, run) = (loader.reading, loader.run);
-    let (layout, arrivals, note) = match archive.read(&name)? {
+    let (layout, scans, note) = match archive.read(&name)? {
         Value::Cell(_, cells) => {
             let array = |person: usize| {
                 let values = numbers(cells[person].clone(), &name)?;
@@ -98,20 +98,16 @@ pub fn load(loader: &Loader, path: &Path, archive: Option<Archive>) -> Result<So
                 } else {
                     (Axis(0), "people x time x regions")
                 };
-                let arrivals = reading.several(
+                let scans = reading.several(
                     stack.len_of(axis),
                     |person| Ok(stack.index_axis(axis, person).to_owned()),
                     &ids,
                     run,
                 )?;
-                (
-                    "a stack of time series",
-                    arrivals,
-                    Some(format!("The array was taken as {order}.")),
-                )
+                ("a stack of time series", scans, Some(format!("The array was taken as {order}.")))
             } else {
-                let (arrivals, note) = reading.stack(stack.view(), &ids, run)?;
-                ("a stack of matrices", arrivals, Some(note))
+                let (scans, note) = reading.stack(stack.view(), &ids, run)?;
+                ("a stack of matrices", scans, Some(note))
             }
         }
     };
@@ -119,7 +115,7 @@ pub fn load(loader: &Loader, path: &Path, archive: Option<Archive>) -> Result<So
         [format!("The data is the variable '{name}'.")].into_iter().chain(note).collect();
     Ok(Source {
         layout: layout.into(),
-        arrivals,
+        scans,
         anonymous: ids.is_empty(),
         assumptions,
         ..Source::default()
@@ -158,13 +154,12 @@ fn two_axes(loader: &Loader, path: &Path, grid: Grid) -> Result<Source> {
         content => content == Content::Edges,
     };
     if !is_edges {
-        let arrival =
-            reading.scan(&id_in(&split_name(path).0), grid.values.view(), &grid.header)?;
-        let kind = if arrival.data.signal.is_some() { "time series" } else { "matrix" };
-        let (fisher, arrivals) = (file_name(path).to_lowercase().contains("fisher"), vec![arrival]);
+        let raw = reading.scan(&id_in(&split_name(path).0), grid.values.view(), &grid.header)?;
+        let kind = if raw.data.signal.is_some() { "time series" } else { "matrix" };
+        let (fisher, scans) = (file_name(path).to_lowercase().contains("fisher"), vec![raw]);
         return Ok(Source {
             layout: format!("one person's {kind}"),
-            arrivals,
+            scans,
             fisher,
             ..Source::default()
         });
@@ -186,10 +181,10 @@ fn two_axes(loader: &Loader, path: &Path, grid: Grid) -> Result<Source> {
         None => "The table is people x edges, in the order (1,2), (1,3), ..., (2,3), ...",
     };
     let values = reordered.map(|order| values.select(Axis(1), &order)).unwrap_or(values);
-    let arrivals = reading.edge_table(values.view(), &ids, loader.run)?;
+    let scans = reading.edge_table(values.view(), &ids, loader.run)?;
     Ok(Source {
         layout: "a table of edges".into(),
-        arrivals,
+        scans,
         anonymous: ids.is_empty(),
         assumptions: vec![note.into()],
         ..Source::default()

@@ -6,7 +6,7 @@ use ndarray::{Array1, Array2, Axis, s};
 
 use crate::base::linalg::{double, eigen, gram, orthonormal, product, project_out, single};
 use crate::base::{Result, Run, memory};
-use crate::stats::tests::with_intercept;
+use crate::stats::hypothesis::with_intercept;
 
 /// Penalties to choose among, as powers of two times the mean squared length of a person.
 const POWERS: std::ops::RangeInclusive<i32> = -5..=7;

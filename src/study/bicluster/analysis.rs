@@ -10,7 +10,7 @@ use crate::cohort::{Cohort, Outcome, edges};
 use crate::features::design;
 use crate::models::bicluster::Biclusters;
 use crate::models::bicluster::start::Factors;
-use crate::stats::tests::{Effect, Regression, fdr};
+use crate::stats::hypothesis::{Effect, Regression, fdr};
 use crate::stats::{mean, pick, ranking, rows_where};
 
 /// A bicluster's regions at either end of the ranking.

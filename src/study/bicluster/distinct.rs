@@ -8,7 +8,7 @@ use ndarray::Array2;
 
 use crate::base::{Key, Node, Result, Run, tree};
 use crate::stats::cluster::otsu;
-use crate::stats::tests::permutation_p_value;
+use crate::stats::hypothesis::permutation_p_value;
 use crate::stats::{mean, variance};
 
 const DRAWS: usize = 199;

@@ -107,7 +107,7 @@ pub fn quality(
 
 /// People and edges are clustered apart, on the leading components, and paired by their blocks' means.
 fn k_means_blocks(Factors { scores, loadings }: &Factors, count: usize) -> Vec<Block> {
-    let sizes = crate::stats::tests::column_squares(loadings).mapv(f64::sqrt);
+    let sizes = crate::stats::hypothesis::column_squares(loadings).mapv(f64::sqrt);
     let clusters = |points: Array2<f64>| {
         let assigned = k_means(points.view(), count, Key(0));
         (0..count).map(|cluster| rows_where(&assigned, |&own| own == cluster)).collect::<Vec<_>>()

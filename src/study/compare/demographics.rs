@@ -5,7 +5,7 @@ use ndarray::Array2;
 use crate::base::{Node, Result, tree};
 use crate::cohort::folds::Kinship;
 use crate::cohort::{Cohort, Outcome};
-use crate::stats::tests::{Regression, anova, chi_squared};
+use crate::stats::hypothesis::{Regression, anova, chi_squared};
 use crate::stats::{mean, pick, rows_where, variance};
 
 /// One line for each column: its values in each class, and a test of their difference.

@@ -6,7 +6,7 @@ use ndarray::{Array1, Array2, Axis};
 
 use crate::base::linalg::single;
 use crate::base::{Node, Result, Run, tree};
-use crate::stats::tests::{Effect, Regression, column_squares, fdr};
+use crate::stats::hypothesis::{Effect, Regression, column_squares, fdr};
 use crate::stats::{pick, ranking, rows_where};
 
 const COLUMNS_AT_ONCE: usize = 256;

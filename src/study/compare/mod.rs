@@ -13,7 +13,7 @@ use crate::base::{Node, Opt, Options, Result, Run, Type, bad_data, memory, tree}
 use crate::cohort::folds::Kinship;
 use crate::cohort::{Cohort, Network, edges};
 use crate::features::{self, Spec, design};
-use crate::stats::tests::{Effect, Regression};
+use crate::stats::hypothesis::{Effect, Regression};
 use crate::stats::{mean, pick};
 
 const FEATURES: [Opt; 5] = features::options("fisher", "fisher");

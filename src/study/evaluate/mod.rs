@@ -17,7 +17,7 @@ use crate::engine::Device;
 use crate::features::{People, design};
 use crate::models::linear::{self, Linear};
 use crate::models::{Method, Model, Split, Task, targets};
-use crate::stats::tests::Regression;
+use crate::stats::hypothesis::Regression;
 use crate::stats::{self, metrics, pick};
 
 pub const OPTIONS: &[Opt] = &[

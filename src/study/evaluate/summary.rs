@@ -5,7 +5,7 @@ use ndarray::{Array2, ArrayView2, Axis, Ix2};
 use super::folds::units;
 use crate::base::{Node, Result, tree};
 use crate::cohort::ids::natural;
-use crate::stats::tests::{FoldMean, Regression, permutation_p_value};
+use crate::stats::hypothesis::{FoldMean, Regression, permutation_p_value};
 use crate::stats::{mean, metrics, pick, rows_where};
 use crate::study::ledger::damaged;
 use crate::study::{explain, predict};
