@@ -3,17 +3,19 @@
 mod error;
 pub mod linalg;
 pub mod memory;
+mod old_options;
+mod old_state;
 pub mod options;
 mod run;
 mod seed;
-mod state;
+pub mod state;
 pub mod tree;
 
 pub use error::{Error, Kind, Result, did_you_mean, list};
 pub(crate) use error::{bad_data, bad_usage};
-pub use options::{Opt, Options, Type};
+pub use old_options::{Opt, Options, Type};
+pub use old_state::State;
 pub use run::{Observer, Run};
 pub use seed::Key;
-pub use state::State;
 pub use tree::Node;
 pub(crate) use tree::tree;

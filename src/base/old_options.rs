@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::options::scalar_text;
 use super::{Key, Node, Result, bad_usage, did_you_mean, tree};
 
 /// What an option accepts. Text stands for any of these, and a scalar for a list of one.
@@ -124,25 +125,6 @@ impl Type {
     }
 }
 
-/// A JSON scalar as a user would have typed it.
-pub fn scalar_text(value: &Value) -> Option<String> {
-    match value {
-        Value::String(text) => Some(text.clone()),
-        Value::Number(number) => number.as_f64().map(|number| number.to_string()),
-        Value::Bool(flag) => Some(flag.to_string()),
-        _ => None,
-    }
-}
-
-/// Parses the JSON object that a call takes; blank text means no options.
-pub fn from_json(text: &str) -> Result<Value> {
-    match text.trim() {
-        "" => Ok(Value::Null),
-        text => serde_json::from_str(text)
-            .map_err(|cause| bad_usage!("The options are not valid JSON: {cause}.")),
-    }
-}
-
 /// Checked options with defaults filled in. Asking for an undeclared one is a bug, and panics.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Options(Map<String, Value>);
@@ -237,70 +219,5 @@ impl Options {
             .filter(|(name, value)| declared(name) && !value.is_null())
             .map(|(k, v)| (k.clone(), v.clone()))
             .collect()
-    }
-}
-
-/// Reads 1-based positions written as `1-116`, `1:116`, `3,5,7-9` or a JSON list, as 0-based ones.
-pub fn positions(name: &str, value: &Value, most: usize) -> Result<Vec<usize>> {
-    let invalid = || {
-        bad_usage!(
-            "Option '{name}' must list different numbers from 1 to {most}, such as 1-10 or 2,5."
-        )
-    };
-    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-    let mut found = Vec::new();
-    for item in items {
-        for part in scalar_text(item).ok_or_else(invalid)?.split(',') {
-            let (first, last) = part.split_once(['-', ':']).unwrap_or((part, part));
-            match [first, last].map(|end| end.trim().parse::<usize>()) {
-                [Ok(first), Ok(last)] if 0 < first && first <= last && last <= most => {
-                    found.extend(first - 1..last);
-                }
-                _ => return Err(invalid()),
-            }
-            if found.len() > most {
-                return Err(invalid());
-            }
-        }
-    }
-    let distinct: std::collections::HashSet<_> = found.iter().collect();
-    if found.is_empty() || distinct.len() < found.len() { Err(invalid()) } else { Ok(found) }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use serde_json::json;
-
-    const GROUP: &[Opt] = &[
-        Opt::new("preset", Type::Choice(&["tuned", "reference"]), "tuned", ""),
-        Opt::new("epochs", Type::Int(1, 100), "6", "").reference("60"),
-        Opt::new("columns", Type::List(&Type::Text), "", ""),
-    ];
-
-    #[test]
-    fn presets_text_and_scalars_resolve() {
-        let parse = |given| Options::parse(&[GROUP], &given).unwrap();
-        assert_eq!(parse(json!({})).int("epochs"), 6);
-        assert_eq!(parse(json!({"preset": "reference"})).int("epochs"), 60);
-        assert_eq!(parse(json!({"preset": "reference", "epochs": "7"})).int("epochs"), 7);
-        assert_eq!(parse(json!({"columns": "age, sex"})).texts("columns"), ["age", "sex"]);
-        assert_eq!(parse(json!({"columns": 3})).texts("columns"), ["3"]);
-    }
-
-    #[test]
-    fn faults_name_the_remedy() {
-        let fault = |given| Options::parse(&[GROUP], &given).unwrap_err().message;
-        assert!(fault(json!({"epoch": 1})).contains("Did you mean 'epochs'"));
-        assert!(fault(json!({"epochs": 1.5})).contains("from 1 to 100"));
-    }
-
-    #[test]
-    fn positions_are_one_based_and_distinct() {
-        assert_eq!(positions("r", &json!("2-4,7"), 9).unwrap(), [1, 2, 3, 6]);
-        assert_eq!(positions("r", &json!([3.0, 1]), 9).unwrap(), [2, 0]);
-        for bad in ["0-2", "3-1", "1-10", "1,1", "x"] {
-            assert!(positions("r", &json!(bad), 9).is_err(), "{bad}");
-        }
     }
 }
