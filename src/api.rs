@@ -81,9 +81,9 @@ impl Verb {
     /// Its options, without those of the model that it is asked to use.
     pub fn groups(self) -> Vec<&'static [Opt]> {
         let own: Vec<&[Opt]> = match self {
-            Verb::Load => io::LOAD_OPTIONS.into(),
-            Verb::Cohort => io::MEMORY_OPTIONS.into(),
-            Verb::Simulate => vec![simulate::OPTIONS],
+            Verb::Load => vec![crate::base::old::<io::LoadOptions>()],
+            Verb::Cohort => vec![crate::base::old::<io::MemoryOptions>()],
+            Verb::Simulate => vec![crate::base::old::<simulate::SimulateOptions>()],
             Verb::Connectivity => vec![&CONNECTIVITY],
             Verb::Evaluate => vec![crate::models::COMMON, study::evaluate::OPTIONS, SHARDS],
             Verb::Fit => vec![crate::models::COMMON, &[DEVICE]],
@@ -149,22 +149,19 @@ pub fn load(paths: &[PathBuf], given: &Value, observer: Option<Observer>) -> Res
     if paths.is_empty() {
         return Err(bad_usage!("There is no path to load. Give a folder or a file."));
     }
-    Verb::Load.run(given, observer, |options, run| io::load(paths, options, run))
+    Verb::Load.run(given, observer, |options, run| io::load(paths, options.settings().read()?, run))
 }
 
 pub fn from_memory(arrays: Arrays, given: &Value, observer: Option<Observer>) -> Result<Cohort> {
-    // Sites and families may be given as values, in place of a column's name.
-    let mut given = given.clone();
-    for role in ["site", "family"] {
-        if given[role].is_array() && (given["columns"].is_null() || given["columns"].is_object()) {
-            given["columns"][role] = std::mem::replace(&mut given[role], role.into());
-        }
-    }
-    Verb::Cohort.run(&given, observer, |options, run| io::from_memory(arrays, options, run))
+    let given = io::MemoryOptions::with_values_as_columns(given);
+    Verb::Cohort.run(&given, observer, |options, run| {
+        io::from_memory(arrays, options.settings().read()?, run)
+    })
 }
 
 pub fn simulate(given: &Value, observer: Option<Observer>) -> Result<Cohort> {
-    Verb::Simulate.run(given, observer, |options, run| simulate::simulate(&options, run))
+    Verb::Simulate
+        .run(given, observer, |options, run| simulate::simulate(&options.settings().read()?, run))
 }
 
 pub fn inspect(cohort: &Cohort) -> Node {

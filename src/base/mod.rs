@@ -13,7 +13,7 @@ pub mod tree;
 
 pub use error::{Error, Kind, Result, did_you_mean, list};
 pub(crate) use error::{bad_data, bad_usage};
-pub use old_options::{Opt, Options, Type};
+pub use old_options::{Opt, Options, Type, old};
 pub use old_state::State;
 pub use run::{Observer, Run};
 pub use seed::Key;

@@ -221,3 +221,32 @@ impl Options {
             .collect()
     }
 }
+/// The options of a struct, for the code that does not yet use structs.
+pub fn old<T: super::options::Options>() -> &'static [Opt] {
+    use super::options::Accepts;
+    fn kind(accepts: &'static Accepts) -> Type {
+        match accepts {
+            Accepts::Flag => Type::Flag,
+            Accepts::Whole { least, most } => Type::Int(*least, *most),
+            Accepts::Real { least, most } => Type::Real(*least, *most),
+            Accepts::Text => Type::Text,
+            Accepts::Choice(all) => {
+                Type::Choice(all.iter().map(String::as_str).collect::<Vec<_>>().leak())
+            }
+            Accepts::List(item) => Type::List(Box::leak(Box::new(kind(item)))),
+            Accepts::Texts => Type::Texts,
+            Accepts::Structure => Type::Structure,
+        }
+    }
+    let all = T::declarations().into_iter().map(|new| {
+        Opt::new(&new.name, kind(&new.accepts), new.default_text().leak(), &new.help)
+            .reference(new.reference_text().leak())
+    });
+    all.collect::<Vec<_>>().leak()
+}
+
+impl Options {
+    pub fn settings(&self) -> super::options::Settings {
+        super::options::Settings::default().with(self)
+    }
+}

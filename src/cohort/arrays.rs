@@ -2,71 +2,58 @@
 
 use ndarray::{Array2, ArrayView1, ArrayView2, ArrayView3, Axis};
 
-use super::measure::{Connectivity, symmetric_edges};
-use super::{Atlas, RawScan, edges};
+use super::measure::{Connectivity, MOST_REGIONS, symmetric_edges};
+use super::options::MatrixValues;
+use super::{Atlas, CohortOptions, Content, RawScan, edges};
 use crate::base::options::positions;
-use crate::base::{Options, Result, Run, bad_data, memory};
+use crate::base::{Result, Run, bad_data, memory};
 use crate::stats::pick;
 
 /// The widest file from which regions can be chosen.
 const MOST_COLUMNS: usize = 100_000;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Content {
-    Unknown,
-    Series,
-    Matrices,
-    Edges,
-}
+/// Generous room for a scan's ID, cells and bookkeeping, beside its edges.
+const BYTES_A_SCAN: f64 = 1000.0;
 
 /// The options that govern how arrays are understood.
 #[derive(Clone, Debug)]
 pub struct Reading {
+    /// The columns to keep as regions; empty for all.
     pub selection: Vec<usize>,
     pub content: Content,
     pub transpose: bool,
     /// The atlas's size, if there is one.
     pub expected: Option<usize>,
-
+    /// Whether the user said what matrices hold, so that none is taken for a covariance matrix.
     scale_given: bool,
 }
 
 impl Reading {
-    pub fn new(options: &Options, atlas: Option<&Atlas>) -> Result<Self> {
-        let regions = options.value("regions");
-        let selection = if regions.is_null() {
-            Vec::new()
-        } else {
-            positions("regions", regions, MOST_COLUMNS)?
+    pub fn new(options: &CohortOptions, atlas: Option<&Atlas>) -> Result<Self> {
+        let selection = match &options.regions {
+            Some(regions) => positions("regions", regions, MOST_COLUMNS)?,
+            None => Vec::new(),
         };
-        let content = match options.text("content") {
-            Some("timeseries") => Content::Series,
-            Some("matrices") => Content::Matrices,
-            Some("edges") => Content::Edges,
-            _ => Content::Unknown,
-        };
-        let expected = atlas.map(|atlas| atlas.names.len());
         Ok(Self {
             selection,
-            content,
-            transpose: options.flag("transpose"),
-            expected,
-            scale_given: !options.is("values", "auto"),
+            content: options.content,
+            transpose: options.transpose,
+            expected: atlas.map(|atlas| atlas.names.len()),
+            scale_given: options.values != MatrixValues::Auto,
         })
     }
 
     /// The same, for arrays whose content is known from elsewhere. The user's word comes first.
     pub fn of(&self, content: Content) -> Self {
-        Self {
-            content: if self.content == Content::Unknown { content } else { self.content },
-            ..self.clone()
-        }
+        let content = if self.content == Content::Unknown { content } else { self.content };
+        Self { content, ..self.clone() }
     }
 
     /// How many leading columns of a time series are needed, if not all.
     pub fn columns_needed(&self) -> Option<usize> {
-        let partial = self.content == Content::Series && !self.transpose;
-        self.selection.iter().max().map(|last| last + 1).filter(|_| partial)
+        if self.content != Content::Series || self.transpose {
+            return None;
+        }
+        self.selection.iter().max().map(|last| last + 1)
     }
 
     fn check_width(&self, width: usize) -> Result<()> {
@@ -79,75 +66,84 @@ impl Reading {
         }
     }
 
-    /// One scan, from time x regions or regions x regions.
-    pub fn scan(
-        &self,
-        id: &str,
-        mut array: ArrayView2<f64>,
-        mut header: &[String],
-    ) -> Result<RawScan> {
-        let (square, mut ambiguity) = (array.is_square(), None);
-        let mut is_matrix = self.content == Content::Matrices;
-        if is_matrix && !square {
-            return Err(bad_data!(
-                "A matrix must be square, and this is {} x {}.",
-                array.nrows(),
-                array.ncols()
-            ));
+    /// One scan, from time x regions or regions x regions. `header` names the columns, if known.
+    pub fn scan(&self, id: &str, array: ArrayView2<f64>, header: &[String]) -> Result<RawScan> {
+        let undecided = array.is_square() && self.content == Content::Unknown;
+        if self.content == Content::Matrices || undecided && looks_like_a_matrix(array) {
+            return self.matrix_scan(id, array, header);
         }
-        if square && self.content == Content::Unknown {
-            let filled: Vec<f64> =
-                array.diag().iter().copied().filter(|value| value.is_finite()).collect();
-            is_matrix =
-                symmetric_edges(array).is_ok() || filled.iter().all(|&value| value == filled[0]);
-            ambiguity = Connectivity::from_matrix(array, true).err().map(|fault| fault.at(id));
+        let mut scan = if self.has_regions_as_rows(array, header) {
+            self.series_scan(id, array.reversed_axes(), &[])?
+        } else {
+            self.series_scan(id, array, header)?
+        };
+        if undecided {
+            scan.ambiguity = Connectivity::from_matrix(array, true).err().map(|fault| fault.at(id));
         }
-        let fits_turned = self.selection.is_empty()
-            && self.expected == Some(array.nrows())
-            && !square
-            && header.is_empty();
-        if !is_matrix && (self.transpose || fits_turned && self.content == Content::Unknown) {
-            (array, header) = (array.reversed_axes(), &[]);
-        }
-        let width = array.ncols();
+        Ok(scan)
+    }
+
+    /// Whether the user says so, or nothing speaks against it and only the rows fit the atlas.
+    fn has_regions_as_rows(&self, series: ArrayView2<f64>, header: &[String]) -> bool {
+        let only_rows_fit = self.expected == Some(series.nrows()) && !series.is_square();
+        let nothing_is_known =
+            self.content == Content::Unknown && self.selection.is_empty() && header.is_empty();
+        self.transpose || only_rows_fit && nothing_is_known
+    }
+
+    fn series_scan(&self, id: &str, series: ArrayView2<f64>, header: &[String]) -> Result<RawScan> {
+        let width = series.ncols();
         self.check_width(width)?;
-        let (chosen, header) = match (self.selection.is_empty(), header.is_empty()) {
-            (true, _) => (None, header.to_vec()),
-            (false, unnamed) => {
-                let columns = array.select(Axis(1), &self.selection);
-                let chosen =
-                    if is_matrix { columns.select(Axis(0), &self.selection) } else { columns };
-                (Some(chosen), if unnamed { Vec::new() } else { pick(header, &self.selection) })
+        let data = match &self.selection[..] {
+            [] => Connectivity::from_series(series)?,
+            kept => Connectivity::from_series(series.select(Axis(1), kept).view())?,
+        };
+        Ok(RawScan { width, header: self.kept_names(header), ..RawScan::new(id, data) })
+    }
+
+    fn matrix_scan(&self, id: &str, matrix: ArrayView2<f64>, header: &[String]) -> Result<RawScan> {
+        let (height, width) = matrix.dim();
+        if height != width {
+            return Err(bad_data!("A matrix must be square, and this is {height} x {width}."));
+        }
+        self.check_width(width)?;
+        let (data, diagonal) = match &self.selection[..] {
+            [] => Connectivity::from_matrix(matrix, self.scale_given)?,
+            kept => {
+                let block = matrix.select(Axis(1), kept).select(Axis(0), kept);
+                Connectivity::from_matrix(block.view(), self.scale_given)?
             }
         };
-        let array = chosen.as_ref().map_or(array.view(), |chosen| chosen.view());
-        if is_matrix {
-            let (data, diagonal) = Connectivity::from_matrix(array, self.scale_given)?;
-            return Ok(RawScan { diagonal, width, header, ..RawScan::new(id, data) });
+        Ok(RawScan { diagonal, width, header: self.kept_names(header), ..RawScan::new(id, data) })
+    }
+
+    fn kept_names(&self, header: &[String]) -> Vec<String> {
+        if self.selection.is_empty() || header.is_empty() {
+            header.to_vec()
+        } else {
+            pick(header, &self.selection)
         }
-        Ok(RawScan {
-            width,
-            header,
-            ambiguity,
-            ..RawScan::new(id, Connectivity::from_series(array)?)
-        })
     }
 
     /// One scan from its edges.
     pub fn edge_row<T: Copy + Into<f64>>(&self, id: &str, row: ArrayView1<T>) -> Result<RawScan> {
         let width = edges::regions_for(row.len()).ok_or_else(|| {
-            bad_data!("Each person has {} values, which is R(R-1)/2 for no number of regions R. Remove other columns, or set transpose=true if rows are edges.", row.len())
+            bad_data!(
+                "Each person has {} values, which is R(R-1)/2 for no number of regions R. Remove \
+                 other columns, or set transpose=true if rows are edges.",
+                row.len()
+            )
         })?;
         self.check_width(width)?;
         let data = match &self.selection[..] {
-            [] => Connectivity::from_edges(width, row.iter().map(|&value| value.into())),
+            [] => Connectivity::from_edges(width, row.iter().map(|&value| value.into()))?,
             kept => {
-                let chosen = edges::pairs(kept.len())
-                    .filter_map(|(a, b)| edges::index(width, kept[a], kept[b]));
-                Connectivity::from_edges(kept.len(), chosen.map(|edge| row[edge].into()))
+                let kept_edges = edges::pairs(kept.len())
+                    .filter_map(|(from, to)| edges::index(width, kept[from], kept[to]));
+                Connectivity::from_edges(kept.len(), kept_edges.map(|edge| row[edge].into()))?
             }
         };
-        Ok(RawScan { width, ..RawScan::new(id, data?) })
+        Ok(RawScan { width, ..RawScan::new(id, data) })
     }
 
     /// Scans from people x edges.
@@ -158,7 +154,7 @@ impl Reading {
         run: &Run,
     ) -> Result<Vec<RawScan>> {
         let table = if self.transpose { table.reversed_axes() } else { table };
-        numbered(table.nrows(), table.ncols(), ids, run, |person, id| {
+        scan_of_each(table.nrows(), table.ncols(), ids, run, |person, id| {
             self.edge_row(id, table.row(person))
         })
     }
@@ -170,38 +166,16 @@ impl Reading {
         ids: &[String],
         run: &Run,
     ) -> Result<(Vec<RawScan>, String)> {
-        let slice =
-            |axis: usize, person: usize| stack.index_axis(Axis(axis), person).mapv(Into::into);
-        let (a, b, c) = stack.dim();
-        let axis = match (a == b, b == c) {
-            (true, true) => {
-                let symmetric = |axis| {
-                    (0..a)
-                        .filter(|&person| symmetric_edges(slice(axis, person).view()).is_ok())
-                        .count()
-                };
-                if symmetric(2) > symmetric(0) { 2 } else { 0 }
-            }
-            (true, false) => 2,
-            (false, true) => 0,
-            (false, false) => {
-                return Err(bad_data!(
-                    "A stack of matrices must be R x R x people or people x R x R, and this is {a} x {b} x {c}. For time series, set content=timeseries."
-                ));
-            }
-        };
-        let (people, reading) =
-            (stack.len_of(Axis(axis)), Self { content: Content::Matrices, ..self.clone() });
-        let scans = numbered(people, edges::count(b), ids, run, |person, id| {
-            reading.scan(id, slice(axis, person).view(), &[])
+        let axis = axis_of_people(stack)?;
+        let (first, regions, last) = stack.dim();
+        let people = stack.len_of(axis);
+        let scans = scan_of_each(people, edges::count(regions), ids, run, |person, id| {
+            self.matrix_scan(id, stack.index_axis(axis, person).mapv(Into::into).view(), &[])
         })?;
-        Ok((
-            scans,
-            format!(
-                "The {a} x {b} x {c} array has people along its {} axis.",
-                if axis == 0 { "first" } else { "last" }
-            ),
-        ))
+        let which = if axis == Axis(0) { "first" } else { "last" };
+        let note =
+            format!("The {first} x {regions} x {last} array has people along its {which} axis.");
+        Ok((scans, note))
     }
 
     /// Scans from one array each.
@@ -217,18 +191,39 @@ impl Reading {
         } else {
             array(0)?.ncols()
         };
-        numbered(
-            count,
-            edges::count(regions.min(super::measure::MOST_REGIONS)),
-            ids,
-            run,
-            |person, id| self.scan(id, array(person)?.view(), &[]),
-        )
+        scan_of_each(count, edges::count(regions.min(MOST_REGIONS)), ids, run, |person, id| {
+            self.scan(id, array(person)?.view(), &[])
+        })
+    }
+}
+
+/// Whether a square array is symmetric or has a constant diagonal, as no time series would.
+fn looks_like_a_matrix(square: ArrayView2<f64>) -> bool {
+    let diagonal: Vec<f64> =
+        square.diag().iter().copied().filter(|value| value.is_finite()).collect();
+    symmetric_edges(square).is_ok() || diagonal.iter().all(|&value| value == diagonal[0])
+}
+
+/// The first or the last axis. In a cube it is the one along which more slices are symmetric.
+fn axis_of_people<T: Copy + Into<f64>>(stack: ArrayView3<T>) -> Result<Axis> {
+    let symmetric_slices = |axis: Axis| {
+        let slices = stack.axis_iter(axis).map(|slice| slice.mapv(Into::into));
+        slices.filter(|slice| symmetric_edges(slice.view()).is_ok()).count()
+    };
+    let (first, middle, last) = stack.dim();
+    match (first == middle, middle == last) {
+        (true, true) if symmetric_slices(Axis(2)) > symmetric_slices(Axis(0)) => Ok(Axis(2)),
+        (_, true) => Ok(Axis(0)),
+        (true, false) => Ok(Axis(2)),
+        (false, false) => Err(bad_data!(
+            "A stack of matrices must be R x R x people or people x R x R, and this is {first} x \
+             {middle} x {last}. For time series, set content=timeseries."
+        )),
     }
 }
 
 /// Makes each person's scan, under the given ID or else their number.
-fn numbered(
+fn scan_of_each(
     people: usize,
     edges: usize,
     ids: &[String],
@@ -241,11 +236,12 @@ fn numbered(
             ids.len()
         ));
     }
-    memory::require(people as f64 * (4.0 * edges as f64 + 1000.0), "This cohort")?;
+    let bytes_each = size_of::<f32>() as f64 * edges as f64 + BYTES_A_SCAN;
+    memory::require(people as f64 * bytes_each, "This cohort")?;
     run.each(people, |person, _| {
         let id = ids.get(person).cloned().unwrap_or_else(|| (person + 1).to_string());
         let origin = format!("person {id}");
-        let raw = make(person, &id).map_err(|error| error.at(&origin))?;
-        Ok(RawScan { origin, ..raw })
+        let scan = make(person, &id).map_err(|error| error.at(&origin))?;
+        Ok(RawScan { origin, ..scan })
     })
 }

@@ -1,7 +1,6 @@
 //! A cohort as a result tree: the part that opens every result, and what `inspect` adds.
 
 use ndarray::Array2;
-use sha2::{Digest, Sha256};
 
 use super::{Cohort, Network, Outcome};
 use crate::base::{Node, tree};
@@ -26,7 +25,7 @@ impl Cohort {
             (None, _) => self.roles.label.map(|label| Node::list(self.column(label).cells)).into(),
         };
         let (site_names, sites) = self.sites();
-        let networks = atlas.networks(self.options.value("networks")).ok().flatten();
+        let networks = self.networks().ok().flatten();
         tree! {
             "kind": kind,
             "format": RESULT_FORMAT,
@@ -47,17 +46,17 @@ impl Cohort {
                 "centres": (!atlas.centres.is_empty()).then(|| Array2::from(atlas.centres.clone())),
                 "networks": networks.map(|networks| describe_networks(&networks)),
             },
-            "excluded": Node::list(record.excluded.iter().map(|(id, reason)| tree! { "id": id, "reason": reason })),
+            "excluded": Node::of(&record.excluded),
             "warnings": Node::list(&record.warnings),
             "data": tree! {
                 "layouts": Node::list(&record.layouts),
-                "scale": record.scale,
+                "scale": Node::of(&record.scale),
                 "assumptions": Node::list(&record.assumptions),
                 "covariates": Node::list(self.roles.covariates.iter().map(|&column| &self.columns[column])),
-                "flow": Node::list(record.flow.iter().map(|(step, left)| tree! { "step": step, "remaining": *left })),
+                "flow": Node::of(&record.flow),
                 "rows_without_data": Node::list(&record.rows_without_data),
                 "data_without_rows": Node::list(&record.data_without_rows),
-                "options": self.options.only(&[super::OPTIONS]),
+                "options": Node::of(&*self.options),
             },
         }
     }
@@ -96,24 +95,5 @@ impl Cohort {
             "time_points": shown.has_signals().then(|| Node::counts(lengths)),
             "missing_regions": Node::list(missing),
         })
-    }
-
-    /// A digest of everything that a run on this cohort with these settings depends on.
-    pub fn fingerprint(&self, settings: &str) -> String {
-        let mut digest = Sha256::new();
-        digest.update(format!(
-            "{} {settings} {:?} {:?}",
-            env!("CARGO_PKG_VERSION"),
-            self.roles,
-            self.atlas
-        ));
-        for scan in &self.scans {
-            digest.update(format!("{:?}", (&scan.id, &scan.person, &scan.cells)));
-            digest.update(bytemuck::cast_slice::<f32, u8>(&scan.data.edges));
-            digest.update(bytemuck::cast_slice::<f32, u8>(
-                scan.data.signal.as_ref().map_or(&[], |signal| &signal.regional),
-            ));
-        }
-        digest.finalize()[..16].iter().map(|byte| format!("{byte:02x}")).collect()
     }
 }

@@ -5,29 +5,40 @@ mod assemble;
 pub mod atlas;
 pub mod column;
 pub mod edges;
+mod fingerprint;
 pub mod folds;
 pub mod ids;
 mod info;
 mod join;
 pub mod measure;
+mod options;
 mod outcome;
+mod record;
+mod roles;
+mod scale;
 mod selection;
 mod sheet;
 pub mod simulate;
+mod source;
 
 use std::sync::Arc;
 
 use ndarray::Array2;
 
-pub use arrays::{Content, Reading};
-pub use assemble::{OPTIONS, Parts, RawScan, Source, assemble};
+pub use arrays::Reading;
+pub use assemble::assemble;
 pub use atlas::{Atlas, Network};
 pub use column::Column;
 pub use info::{RESULT_FORMAT, describe_networks};
 pub use join::Table;
+pub use options::{CohortOptions, Content};
 pub use outcome::Outcome;
+pub use record::{Exclusion, Record, Step};
+pub use roles::Roles;
+pub use scale::Scale;
+pub use source::{Parts, RawScan, Source};
 
-use crate::base::{Options, Result, bad_data, did_you_mean, list};
+use crate::base::{Result, bad_data, did_you_mean, list};
 
 /// One scan of one person.
 #[derive(Clone, Debug)]
@@ -40,35 +51,6 @@ pub struct Scan {
     pub cells: Vec<String>,
 }
 
-/// What the columns of the table are used for.
-#[derive(Clone, Debug, Default)]
-pub struct Roles {
-    pub label: Option<usize>,
-    pub site: Option<usize>,
-    pub family: Option<usize>,
-    pub covariates: Vec<usize>,
-    pub age: Option<usize>,
-    pub sex: Option<usize>,
-    pub motion: Option<usize>,
-}
-
-/// How the cohort came about: what was recognised, assumed and left out.
-#[derive(Clone, Debug, Default)]
-pub struct Record {
-    pub layouts: Vec<String>,
-    pub assumptions: Vec<String>,
-    pub warnings: Vec<String>,
-    /// ID and reason.
-    pub excluded: Vec<(String, String)>,
-    /// Each step of selection, and how many scans it left.
-    pub flow: Vec<(String, usize)>,
-    pub rows_without_data: Vec<String>,
-    pub data_without_rows: Vec<String>,
-    /// The scale that the input was taken to have.
-    pub scale: &'static str,
-    pub simulated: bool,
-}
-
 /// Cheap to clone and to select from, since all large parts are shared.
 #[derive(Clone, Debug)]
 pub struct Cohort {
@@ -76,11 +58,12 @@ pub struct Cohort {
     pub atlas: Arc<Atlas>,
     pub columns: Arc<[String]>,
     pub roles: Roles,
-    pub options: Arc<Options>,
+    pub options: Arc<CohortOptions>,
     pub record: Arc<Record>,
 }
 
 impl Cohort {
+    /// The number of scans.
     pub fn size(&self) -> usize {
         self.scans.len()
     }
@@ -93,6 +76,7 @@ impl Cohort {
         edges::count(self.regions())
     }
 
+    /// The cohort of these rows, in this order.
     pub fn select(&self, rows: &[usize]) -> Self {
         Self { scans: crate::stats::pick(&self.scans, rows), ..self.clone() }
     }
@@ -105,18 +89,19 @@ impl Cohort {
 
     /// Rows in the order of their IDs. All computing follows it, so input order changes nothing.
     pub fn by_id(&self) -> Vec<usize> {
-        let mut rows: Vec<usize> = (0..self.size()).collect();
-        rows.sort_by_cached_key(|&row| ids::natural(&self.scans[row].id));
-        rows
+        order_by_id(self.scans.iter().map(|scan| scan.id.as_str()))
     }
 
     /// People x edges, with NaN where missing.
     pub fn edges(&self) -> Array2<f32> {
         let mut values = Vec::with_capacity(self.size() * self.edge_count());
-        self.scans.iter().for_each(|scan| values.extend_from_slice(&scan.data.edges));
+        for scan in &self.scans {
+            values.extend_from_slice(&scan.data.edges);
+        }
         Array2::from_shape_vec((self.size(), self.edge_count()), values).expect("equal sizes")
     }
 
+    /// Whether everyone came as a time series, and not as a matrix.
     pub fn has_signals(&self) -> bool {
         self.scans.iter().all(|scan| scan.data.signal.is_some())
     }
@@ -130,6 +115,16 @@ impl Cohort {
         find_column(&self.columns, name)
     }
 
+    /// The headings of some columns.
+    pub fn column_names<'a>(&self, columns: impl IntoIterator<Item = &'a usize>) -> Vec<String> {
+        columns.into_iter().map(|&column| self.columns[column].clone()).collect()
+    }
+
+    /// The networks that the cohort's options choose; None if they are to be derived from the data.
+    pub fn networks(&self) -> Result<Option<Vec<Network>>> {
+        self.atlas.networks(self.options.networks.as_ref())
+    }
+
     /// The sites' names and each scan's site. Scans without one share a site with an empty name.
     pub fn sites(&self) -> (Vec<String>, Vec<usize>) {
         match self.roles.site {
@@ -140,15 +135,16 @@ impl Cohort {
 
     /// Leaves out the scans for which `reason` gives one, and records the step.
     pub fn exclude(&mut self, step: &str, reason: impl Fn(usize, &Scan) -> Option<String>) {
-        let (before, record) = (self.size(), Arc::make_mut(&mut self.record));
+        let size_before = self.size();
+        let record = Arc::make_mut(&mut self.record);
         for (row, scan) in std::mem::take(&mut self.scans).into_iter().enumerate() {
             match reason(row, &scan) {
-                Some(reason) => record.excluded.push((scan.id.clone(), reason)),
+                Some(reason) => record.excluded.push(Exclusion { id: scan.id.clone(), reason }),
                 None => self.scans.push(scan),
             }
         }
-        if self.scans.len() < before {
-            record.flow.push((step.into(), self.scans.len()));
+        if self.scans.len() < size_before {
+            record.add_step(step, self.scans.len());
         }
     }
 
@@ -156,11 +152,13 @@ impl Cohort {
         Arc::make_mut(&mut self.record).warnings.push(warning);
     }
 
+    /// Warns, once, if a covariate has empty cells.
     pub fn warn_of_gaps(&mut self, covariate: usize) {
         let gaps = self.column(covariate).cells.iter().filter(|cell| cell.is_empty()).count();
         let name = &self.columns[covariate];
         let warning = format!(
-            "{gaps} scans have no value for the covariate '{name}', so its effect cannot be removed from them. Fill the cells, or leave them out with 'where'."
+            "{gaps} scans have no value for the covariate '{name}', so its effect cannot be \
+             removed from them. Fill the cells, or leave them out with 'where'."
         );
         if gaps > 0 && !self.record.warnings.contains(&warning) {
             self.warn(warning);
@@ -168,16 +166,24 @@ impl Cohort {
     }
 }
 
+/// The positions of some IDs in their natural order, in which 1000 comes after 999.
+pub fn order_by_id<'a>(ids: impl IntoIterator<Item = &'a str>) -> Vec<usize> {
+    let ids: Vec<&str> = ids.into_iter().collect();
+    let mut rows: Vec<usize> = (0..ids.len()).collect();
+    rows.sort_by_cached_key(|&row| ids::natural(ids[row]));
+    rows
+}
+
 /// A column by its name, whatever its case and punctuation.
 pub fn find_column(columns: &[String], name: &str) -> Result<usize> {
+    if columns.is_empty() {
+        return Err(bad_data!(
+            "There is no column '{name}', since no table was given. Set 'participants'."
+        ));
+    }
     let exact = columns.iter().position(|column| column == name);
-    exact.or_else(|| column::usual(columns, &[&column::plain(name)])).ok_or_else(|| match columns {
-        [] => {
-            bad_data!("There is no column '{name}', since no table was given. Set 'participants'.")
-        }
-        _ => {
-            let hint = did_you_mean(name, columns.iter().map(String::as_str));
-            bad_data!("The table has no column '{name}'.{hint} It has: {}.", list(columns))
-        }
+    exact.or_else(|| column::usual(columns, &[&column::plain(name)])).ok_or_else(|| {
+        let hint = did_you_mean(name, columns.iter().map(String::as_str));
+        bad_data!("The table has no column '{name}'.{hint} It has: {}.", list(columns))
     })
 }

@@ -1,9 +1,14 @@
 //! What is predicted: classes, of which the last is the positive one, or a continuous value.
 
-use super::Cohort;
-use super::column::{canonical, plain};
-use crate::base::{Result, bad_data, list};
+use std::collections::HashSet;
 
+use super::column::{canonical, plain};
+use super::options::Target;
+use super::{Cohort, Column};
+use crate::base::{Result, bad_data, list};
+use crate::stats::{pick, rows_where};
+
+/// Labels that mean a control, in lower case with no punctuation.
 const CONTROLS: &[&str] = &[
     "hc",
     "tc",
@@ -38,13 +43,17 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    pub fn is_continuous(&self) -> bool {
+        self.classes.is_empty()
+    }
+
     /// The number of columns of a prediction.
     pub fn width(&self) -> usize {
         self.classes.len().max(1)
     }
 
     pub fn rows_of(&self, class: usize) -> Vec<usize> {
-        crate::stats::rows_where(&self.values, |&value| value == class as f64)
+        rows_where(&self.values, |&value| value == class as f64)
     }
 }
 
@@ -52,94 +61,112 @@ pub(super) fn is_control(class: &str) -> bool {
     CONTROLS.contains(&plain(class).as_str())
 }
 
+fn is_patient(class: &str) -> bool {
+    PATIENTS.contains(&plain(class).as_str())
+}
+
 impl Cohort {
     /// Without the scans that have no label, which are recorded as excluded.
     pub fn labelled(&self) -> Result<Self> {
-        let label = self.roles.label.ok_or_else(|| match self.columns.is_empty() {
-            true => bad_data!("There are no labels. Give a table with 'participants'."),
-            false => bad_data!(
-                "No label column was recognised. Set 'label' to one of: {}.",
-                list(self.columns.iter())
-            ),
-        })?;
-        let mut kept = self.clone();
-        let unmatched: std::collections::HashSet<_> =
-            self.record.data_without_rows.iter().collect();
-        kept.exclude("with a label", |_, scan| {
+        let Some(label) = self.roles.label else {
+            return Err(if self.columns.is_empty() {
+                bad_data!("There are no labels. Give a table with 'participants'.")
+            } else {
+                let columns = list(self.columns.iter());
+                bad_data!("No label column was recognised. Set 'label' to one of: {columns}.")
+            });
+        };
+        let unmatched: HashSet<&String> = self.record.data_without_rows.iter().collect();
+        let mut labelled = self.clone();
+        labelled.exclude("with a label", |_, scan| {
             let reason =
                 if unmatched.contains(&scan.id) { "no row in the table" } else { "no label" };
             scan.cells[label].is_empty().then(|| reason.into())
         });
-        match kept.size() {
-            0 => Err(bad_data!(
+        if labelled.size() == 0 {
+            return Err(bad_data!(
                 "Column '{}' is empty for everyone. Choose another with 'label'.",
                 self.columns[label]
-            )),
-            _ => Ok(kept),
+            ));
         }
+        Ok(labelled)
     }
 
     /// The labels of a cohort in which everyone has one.
     pub fn outcome(&self) -> Result<Outcome> {
         let column = self.column(self.roles.label.expect("a labelled cohort"));
-        let (name, (found, codes)) = (column.name, column.groups());
-        let few = found.len() <= 2
-            || found.len() <= FEW_VALUES && !found.iter().any(|value| value.contains('.'));
-        let target = self.options.text("target").unwrap_or("auto");
-        if target == "continuous" || target == "auto" && !few {
-            let whole = |values: &[f64]| values.iter().all(|value| value.fract() == 0.0);
-            match column.numbers()? {
-                Some(values)
-                    if target == "auto" && found.len() <= 2 * FEW_VALUES && whole(&values) =>
-                {
-                    return Err(bad_data!(
-                        "The {} numbers in '{name}' could be classes or a measure. Set target to classes or continuous.",
-                        found.len()
-                    ));
-                }
-                Some(values) if found.len() > 1 => {
-                    return Ok(Outcome { classes: Vec::new(), values });
-                }
-                None if target == "continuous" => {
-                    return Err(bad_data!(
-                        "Column '{name}' holds words, so it cannot be a continuous target."
-                    ));
-                }
-                _ => {}
-            }
+        let (levels, codes) = column.groups();
+        if let Some(values) = continuous_values(&column, &levels, self.options.target)? {
+            return Ok(Outcome { classes: Vec::new(), values });
         }
-        if !(2..=MOST_CLASSES).contains(&found.len()) {
+        if !(2..=MOST_CLASSES).contains(&levels.len()) {
             return Err(bad_data!(
-                "Column '{name}' has {} different values ({}); from 2 to {MOST_CLASSES} classes are needed. Check 'label'.",
-                found.len(),
-                list(&found)
+                "Column '{}' has {} different values ({}); from 2 to {MOST_CLASSES} classes are \
+                 needed. Check 'label'.",
+                column.name,
+                levels.len(),
+                list(&levels)
             ));
         }
-        let mut order: Vec<usize> = (0..found.len()).collect();
-        order.sort_by_key(|&class| {
-            (!is_control(&found[class]), PATIENTS.contains(&plain(&found[class]).as_str()))
-        });
-        if let Some(positive) = self.options.text("positive") {
-            let wanted = found.iter().position(|class| canonical(class) == canonical(positive));
-            let wanted = wanted.ok_or_else(|| {
-                bad_data!("'positive' is '{positive}', but column '{name}' has: {}.", list(&found))
-            })?;
-            order.sort_by_key(|&class| class == wanted);
-        } else if let [first, last] = order[..] {
-            let (first, last) = (&found[first], &found[last]);
-            let obvious = is_control(first) != is_control(last)
-                || PATIENTS.contains(&plain(last).as_str())
-                || found == ["0", "1"];
-            if !obvious {
-                return Err(bad_data!(
-                    "The labels are '{first}' and '{last}', and either could mean the patients. Name theirs with 'positive' (--positive)."
-                ));
-            }
-        }
-        let values = codes
-            .iter()
-            .map(|code| order.iter().position(|class| class == code).unwrap_or(0) as f64)
-            .collect();
-        Ok(Outcome { classes: crate::stats::pick(&found, &order), values })
+        let order = class_order(column.name, &levels, self.options.positive.as_deref())?;
+        let class_of = |code: &usize| order.iter().position(|level| level == code).unwrap_or(0);
+        let values = codes.iter().map(|code| class_of(code) as f64).collect();
+        Ok(Outcome { classes: pick(&levels, &order), values })
     }
+}
+
+/// The column's numbers if it is a measure, and None if its different values, `levels`, are classes.
+fn continuous_values(
+    column: &Column,
+    levels: &[String],
+    target: Target,
+) -> Result<Option<Vec<f64>>> {
+    let has_decimals = levels.iter().any(|level| level.contains('.'));
+    let has_few_levels = levels.len() <= 2 || levels.len() <= FEW_VALUES && !has_decimals;
+    if target == Target::Classes || target == Target::Auto && has_few_levels {
+        return Ok(None);
+    }
+    let name = column.name;
+    let Some(values) = column.numbers()? else {
+        if target == Target::Continuous {
+            return Err(bad_data!(
+                "Column '{name}' holds words, so it cannot be a continuous target."
+            ));
+        }
+        return Ok(None);
+    };
+    let all_are_whole = values.iter().all(|value| value.fract() == 0.0);
+    if target == Target::Auto && levels.len() <= 2 * FEW_VALUES && all_are_whole {
+        return Err(bad_data!(
+            "The {} numbers in '{name}' could be classes or a measure. Set target to classes or \
+             continuous.",
+            levels.len()
+        ));
+    }
+    Ok((levels.len() > 1).then_some(values))
+}
+
+/// The positions of the levels, with controls first and the positive class last.
+fn class_order(column: &str, levels: &[String], positive: Option<&str>) -> Result<Vec<usize>> {
+    let mut order: Vec<usize> = (0..levels.len()).collect();
+    order.sort_by_key(|&level| (!is_control(&levels[level]), is_patient(&levels[level])));
+    if let Some(positive) = positive {
+        let wanted = levels.iter().position(|level| canonical(level) == canonical(positive));
+        let wanted = wanted.ok_or_else(|| {
+            bad_data!("'positive' is '{positive}', but column '{column}' has: {}.", list(levels))
+        })?;
+        order.sort_by_key(|&level| level == wanted);
+    } else if let [first, last] = order[..] {
+        let first = &levels[first];
+        let last = &levels[last];
+        let is_obvious =
+            is_control(first) != is_control(last) || is_patient(last) || levels == ["0", "1"];
+        if !is_obvious {
+            return Err(bad_data!(
+                "The labels are '{first}' and '{last}', and either could mean the patients. Name \
+                 theirs with 'positive' (--positive)."
+            ));
+        }
+    }
+    Ok(order)
 }

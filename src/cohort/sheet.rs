@@ -1,116 +1,235 @@
-//! Gathers all tables into one row for each scan, and finds what their columns are for.
+//! Gathers all tables into one sheet, with one row for each scan.
 
 use std::collections::{HashMap, HashSet};
 
-use super::column::{is_missing_in_table, usual};
-use super::{Parts, RawScan, Record, Roles, Source, Table, find_column, ids};
-use crate::base::{Options, Result, bad_data, bad_usage, list};
+use super::column::{canonical, is_missing_in_table, usual};
+use super::{CohortOptions, Parts, RawScan, Record, Source, Table, ids};
+use crate::base::{Result, bad_data, list};
 
-const LABELS: &[&str] = &["group", "diagnosis", "dx", "dxgroup", "label", "class"];
-const MOTION: &[&str] = &[
-    "meanfd",
-    "funcmeanfd",
-    "fdmean",
-    "fd",
-    "motion",
-    "meanfdjenkinson",
-    "meanfdpower",
-    "headmotion",
-];
-
-/// Everything that the tables say, as one row for each scan: ID, person and cells.
+/// Everything that the tables say. The rows follow the sources' scans.
 pub struct Sheet {
     pub columns: Vec<String>,
-    pub rows: Vec<(String, String, Vec<String>)>,
+    pub rows: Vec<SheetRow>,
+}
+
+pub struct SheetRow {
+    pub id: String,
+    pub person: String,
+    /// One for each column; empty where missing.
+    pub cells: Vec<String>,
+}
+
+/// A scan with its source, and its row of the sheet.
+#[derive(Clone, Copy)]
+struct Placed<'a> {
+    row: usize,
+    scan: &'a RawScan,
+    source: &'a Source,
+    source_number: usize,
+}
+
+/// A row of the sheet, and the cells of the table's row that belongs to it.
+struct Joined<'a> {
+    row: usize,
+    cells: &'a [String],
 }
 
 impl Sheet {
-    pub fn new(parts: &Parts, options: &Options, record: &mut Record) -> Result<Self> {
-        let Parts { sources, tables, .. } = parts;
-        let origins: Vec<_> = sources
-            .iter()
-            .enumerate()
-            .flat_map(|(n, source)| source.scans.iter().map(move |a| (n, a)))
-            .collect();
-        let rows =
-            origins.iter().map(|(_, a)| (a.id.clone(), a.person.clone(), Vec::new())).collect();
-        let mut sheet = Self { columns: Vec::new(), rows };
-        let everyone: Vec<usize> = (0..origins.len()).collect();
-        let own_rows = (0..parts.own_columns.rows.len()).map(Some).collect::<Vec<_>>();
-        sheet.fill(&parts.own_columns, None, &everyone, &own_rows)?;
-        let mut homes = HashMap::new();
-        let colliding = origins
-            .iter()
-            .any(|(source, a)| *homes.entry(ids::tokens(&a.person)).or_insert(source) != source);
-        let paired = tables.len() == sources.len() && (colliding || options.flag("by_position"));
-        if colliding && !paired && !tables.is_empty() && !options.flag("by_position") {
+    pub fn gather(parts: &Parts, options: &CohortOptions, record: &mut Record) -> Result<Self> {
+        let Parts { sources, tables, scan_columns, .. } = parts;
+        let scans = place(sources);
+        let blank_row = |placed: &Placed| SheetRow {
+            id: placed.scan.id.clone(),
+            person: placed.scan.person.clone(),
+            cells: Vec::new(),
+        };
+        let mut sheet = Self { columns: Vec::new(), rows: scans.iter().map(blank_row).collect() };
+        let in_order = scan_columns.rows.iter().enumerate();
+        let in_order: Vec<Joined> = in_order.map(|(row, cells)| Joined { row, cells }).collect();
+        sheet.fill(scan_columns, None, &in_order)?;
+
+        let ids_collide = share_ids(&scans);
+        let table_for_each_source =
+            tables.len() == sources.len() && (ids_collide || options.by_position);
+        if ids_collide && !table_for_each_source && !tables.is_empty() && !options.by_position {
             return Err(bad_data!(
-                "The same IDs occur in several data sources. Give one table for each source, in the same order."
+                "The same IDs occur in several data sources. Give one table for each source, in \
+                 the same order."
             ));
         }
-        let mut matched = vec![tables.is_empty(); origins.len()];
+        let mut has_table_row = vec![tables.is_empty(); scans.len()];
         for (number, table) in tables.iter().enumerate() {
-            let scans: Vec<usize> = everyone
-                .iter()
-                .copied()
-                .filter(|&scan| !paired || origins[scan].0 == number)
-                .collect();
-            let named: Vec<_> =
-                scans.iter().map(|&scan| (&sources[origins[scan].0], origins[scan].1)).collect();
-            let rows = sheet
-                .join(table, &scans, &named, options, record)
-                .map_err(|error| error.at(&table.name))?;
-            scans.iter().zip(rows).for_each(|(&scan, row)| matched[scan] |= row.is_some());
-        }
-        let consortium: Option<Vec<_>> =
-            origins.iter().map(|(_, a)| ids::rest_meta_mdd(&a.person)).collect();
-        if let Some(coded) = consortium {
-            record.assumptions.push(
-                "The IDs are REST-meta-MDD's: S<site>-<group>-<number>, group 1 being depression."
-                    .into(),
-            );
-            sheet.supply(&["site"], coded.iter().map(|(site, _)| *site));
-            sheet.supply(
-                &["diagnosis", "group"],
-                coded.iter().map(|(_, ill)| if *ill { "MDD" } else { "HC" }),
-            );
-        }
-        if sources.len() > 1 {
-            sheet.supply(
-                &["source"],
-                origins.iter().map(|(source, _)| sources[*source].name.as_str()),
-            );
-            if !options.is("label", "source") {
-                sheet.supply(
-                    &["site", "siteid"],
-                    origins.iter().map(|(source, _)| sources[*source].name.as_str()),
-                );
+            let mut covered = scans.clone();
+            if table_for_each_source {
+                covered.retain(|placed| placed.source_number == number);
+            }
+            let joined = sheet.join(table, &covered, options, record);
+            for Joined { row, .. } in joined.map_err(|error| error.at(&table.name))? {
+                has_table_row[row] = true;
             }
         }
-        for ((id, person, _), (source, _)) in
-            sheet.rows.iter_mut().zip(&origins).filter(|_| colliding)
-        {
-            (*id, *person) = (
-                format!("{}/{id}", sources[*source].name),
-                format!("{}/{person}", sources[*source].name),
-            );
+
+        sheet.supply_from_consortium_ids(&scans, record);
+        if sources.len() > 1 {
+            sheet.supply_from_sources(&scans, options);
         }
-        let mut seen = HashMap::new();
-        for ((id, ..), (_, raw)) in sheet.rows.iter().zip(&origins) {
-            if let Some(other) = seen.insert(id, &raw.origin) {
+        if ids_collide {
+            for (row, placed) in sheet.rows.iter_mut().zip(&scans) {
+                row.id = format!("{}/{}", placed.source.name, row.id);
+                row.person = format!("{}/{}", placed.source.name, row.person);
+            }
+        }
+        sheet.check_ids_differ(&scans)?;
+        sheet.record_unmatched(&has_table_row, record);
+        Ok(sheet)
+    }
+
+    /// Copies a table's cells to the scans that it has rows for, and returns those.
+    fn join<'t>(
+        &mut self,
+        table: &'t Table,
+        scans: &[Placed],
+        options: &CohortOptions,
+        record: &mut Record,
+    ) -> Result<Vec<Joined<'t>>> {
+        let id_column = table.id_column(options.id.as_deref())?;
+        let table_rows = if options.by_position {
+            record.assumptions.push("The table was joined by position.".into());
+            rows_by_position(table, scans)?
+        } else {
+            rows_by_id(table, id_column, scans)?
+        };
+        let mut joined = Vec::new();
+        let mut joined_scans = Vec::new();
+        for (placed, table_row) in scans.iter().zip(table_rows) {
+            if let Some(table_row) = table_row {
+                joined.push(Joined { row: placed.row, cells: &table.rows[table_row] });
+                joined_scans.push(placed.scan);
+            }
+        }
+        if let Some(id_column) = id_column {
+            let used: HashSet<&String> = joined.iter().map(|pair| &pair.cells[id_column]).collect();
+            let all = table.rows.iter().map(|cells| &cells[id_column]);
+            record.rows_without_data.extend(all.filter(|id| !used.contains(id)).cloned());
+            self.adopt_ids(id_column, &joined, &joined_scans);
+        }
+        self.fill(table, id_column, &joined)?;
+        Ok(joined)
+    }
+
+    /// Spells IDs as the table does, keeping an ending that tells a person's scans apart.
+    fn adopt_ids(&mut self, id_column: usize, joined: &[Joined], scans: &[&RawScan]) {
+        let mut visits: HashMap<&str, usize> = HashMap::new();
+        for (Joined { row, cells }, scan) in joined.iter().zip(scans) {
+            let table_id = &cells[id_column];
+            let row = &mut self.rows[*row];
+            let named_by_an_earlier_table = row.person != scan.person;
+            if is_missing_in_table(table_id) || named_by_an_earlier_table {
+                continue;
+            }
+            let visit = visits.entry(table_id).or_default();
+            *visit += 1;
+            row.id = match scan.id.strip_prefix(&scan.person) {
+                Some(ending) if !table_id.ends_with(ending) => format!("{table_id}{ending}"),
+                _ if *visit > 1 => format!("{table_id}_scan-{visit}"),
+                _ => table_id.clone(),
+            };
+            row.person = ids::person_of(table_id);
+        }
+    }
+
+    /// Copies every named column but the IDs. Two different values for one cell are an error.
+    fn fill(&mut self, table: &Table, id_column: Option<usize>, joined: &[Joined]) -> Result<()> {
+        let earlier_columns = self.columns.len();
+        for (from, name) in table.columns.iter().enumerate() {
+            if Some(from) == id_column || name.is_empty() {
+                continue;
+            }
+            let known = self.columns.iter().position(|column| column.eq_ignore_ascii_case(name));
+            let to = known.unwrap_or_else(|| self.add_column(name));
+            let cause = if to < earlier_columns {
+                "the tables disagree"
+            } else {
+                "two columns have that name"
+            };
+            for Joined { row, cells } in joined {
+                let value = cells[from].trim();
+                if is_missing_in_table(value) {
+                    continue;
+                }
+                let row = &mut self.rows[*row];
+                let earlier = &row.cells[to];
+                if !earlier.is_empty() && canonical(earlier) != canonical(value) {
+                    return Err(bad_data!(
+                        "'{}' has both '{earlier}' and '{value}' for '{name}': {cause}. Correct \
+                         or rename one.",
+                        row.id
+                    ));
+                }
+                row.cells[to] = value.into();
+            }
+        }
+        Ok(())
+    }
+
+    fn add_column(&mut self, name: &str) -> usize {
+        self.columns.push(name.into());
+        for row in &mut self.rows {
+            row.cells.push(String::new());
+        }
+        self.columns.len() - 1
+    }
+
+    /// Adds a column under the first name, unless the tables have one by any of them.
+    fn supply<'a>(&mut self, names: &[&str], values: impl Iterator<Item = &'a str>) {
+        if usual(&self.columns, names).is_none() {
+            let column = self.add_column(names[0]);
+            for (row, value) in self.rows.iter_mut().zip(values) {
+                row.cells[column] = value.into();
+            }
+        }
+    }
+
+    /// REST-meta-MDD's IDs hold the site and the diagnosis.
+    fn supply_from_consortium_ids(&mut self, scans: &[Placed], record: &mut Record) {
+        let decoded = scans.iter().map(|placed| ids::rest_meta_mdd(&placed.scan.person));
+        let Some(decoded) = decoded.collect::<Option<Vec<_>>>() else { return };
+        record.assumptions.push(
+            "The IDs are REST-meta-MDD's: S<site>-<group>-<number>, group 1 being depression."
+                .into(),
+        );
+        self.supply(&["site"], decoded.iter().map(|&(site, _)| site));
+        let diagnoses =
+            decoded.iter().map(|&(_, is_patient)| if is_patient { "MDD" } else { "HC" });
+        self.supply(&["diagnosis", "group"], diagnoses);
+    }
+
+    /// Each pooled source is a site, unless the sources are the groups to be told apart.
+    fn supply_from_sources(&mut self, scans: &[Placed], options: &CohortOptions) {
+        let names = || scans.iter().map(|placed| placed.source.name.as_str());
+        self.supply(&["source"], names());
+        if options.label.as_deref() != Some("source") {
+            self.supply(&["site", "siteid"], names());
+        }
+    }
+
+    fn check_ids_differ(&self, scans: &[Placed]) -> Result<()> {
+        let mut origins = HashMap::new();
+        for (SheetRow { id, .. }, Placed { scan, .. }) in self.rows.iter().zip(scans) {
+            if let Some(other) = origins.insert(id, &scan.origin) {
                 return Err(bad_data!(
-                    "{other} and {} both have the ID '{id}'. Give each scan its own, such as sub-1_ses-2.",
-                    raw.origin
+                    "{other} and {} both have the ID '{id}'. Give each scan its own, such as \
+                     sub-1_ses-2.",
+                    scan.origin
                 ));
             }
         }
-        record.data_without_rows = sheet
-            .rows
-            .iter()
-            .zip(matched)
-            .filter(|(_, matched)| !matched)
-            .map(|(row, _)| row.0.clone())
-            .collect();
+        Ok(())
+    }
+
+    fn record_unmatched(&self, has_table_row: &[bool], record: &mut Record) {
+        let unmatched = self.rows.iter().zip(has_table_row).filter(|(_, has_row)| !**has_row);
+        record.data_without_rows = unmatched.map(|(row, _)| row.id.clone()).collect();
         record.rows_without_data.sort_by_cached_key(|id| ids::natural(id));
         for (ids, what) in [
             (&record.data_without_rows, "Scans with no row in the table"),
@@ -120,175 +239,60 @@ impl Sheet {
                 record.warnings.push(format!("{what} ({}): {}.", ids.len(), list(ids)));
             }
         }
-        Ok(sheet)
     }
+}
 
-    fn join(
-        &mut self,
-        table: &Table,
-        scans: &[usize],
-        named: &[(&Source, &RawScan)],
-        options: &Options,
-        record: &mut Record,
-    ) -> Result<Vec<Option<usize>>> {
-        let id = table.id_column(options.text("id"))?;
-        let rows = if options.flag("by_position") {
-            let people: Vec<String> =
-                named.iter().map(|(source, a)| format!("{}/{}", source.name, a.person)).collect();
-            record.assumptions.push("The table was joined by position.".into());
-            table.match_by_position(&people.iter().map(String::as_str).collect::<Vec<_>>())?
-        } else if named.iter().any(|(source, _)| source.anonymous) {
-            return Err(bad_data!(
-                "The data carries no IDs. If the table's rows are in the data's order, say so with by_position (--by-position)."
-            ));
-        } else {
-            let id = id.ok_or_else(|| {
-                bad_data!(
-                    "No ID column was recognised. Set 'id' to one of: {}.",
-                    list(&table.columns)
-                )
-            })?;
-            let rows = table.match_by_id(
-                id,
-                &named.iter().map(|(_, a)| (a.id.as_str(), a.person.as_str())).collect::<Vec<_>>(),
-            )?;
-            if rows.iter().all(Option::is_none) {
-                let (theirs, ours) =
-                    (list(table.rows.iter().take(2).map(|row| &row[id])), &named[0].1.id);
-                return Err(bad_data!(
-                    "No ID in column '{}' ({theirs}) fits the data's ({ours}). Choose another column with 'id'.",
-                    table.columns[id]
-                ));
-            }
-            rows
-        };
-        if let Some(id) = id {
-            let used: HashSet<&String> =
-                rows.iter().flatten().map(|&row| &table.rows[row][id]).collect();
-            record.rows_without_data.extend(
-                table.rows.iter().map(|row| &row[id]).filter(|id| !used.contains(id)).cloned(),
-            );
-            let mut visits: HashMap<&str, usize> = HashMap::new();
-            for ((&scan, (_, raw)), name) in scans
-                .iter()
-                .zip(named)
-                .zip(&rows)
-                .filter_map(|(scan, row)| Some((scan, &table.rows[(*row)?][id])))
-            {
-                if is_missing_in_table(name) || self.rows[scan].1 != raw.person {
-                    continue;
-                }
-                let visit = *visits.entry(name).and_modify(|count| *count += 1).or_insert(1);
-                let suffix = match raw.id.strip_prefix(&raw.person).filter(|rest| !rest.is_empty())
-                {
-                    Some(rest) if !name.ends_with(rest) => rest.to_owned(),
-                    _ if visit > 1 => format!("_scan-{visit}"),
-                    _ => String::new(),
-                };
-                (self.rows[scan].0, self.rows[scan].1) =
-                    (format!("{name}{suffix}"), ids::person_of(name));
-            }
-        }
-        self.fill(table, id, scans, &rows)?;
-        Ok(rows)
-    }
-
-    fn fill(
-        &mut self,
-        table: &Table,
-        id: Option<usize>,
-        scans: &[usize],
-        rows: &[Option<usize>],
-    ) -> Result<()> {
-        let earlier = self.columns.len();
-        for (from, name) in table
-            .columns
-            .iter()
-            .enumerate()
-            .filter(|(from, name)| Some(*from) != id && !name.is_empty())
-        {
-            let known = self.columns.iter().position(|column| column.eq_ignore_ascii_case(name));
-            let to = known.unwrap_or_else(|| self.add_column(name));
-            for (&scan, cell) in scans
-                .iter()
-                .zip(rows)
-                .filter_map(|(scan, row)| Some((scan, table.rows[(*row)?][from].trim())))
-            {
-                let (id, _, cells) = &mut self.rows[scan];
-                if is_missing_in_table(cell) {
-                    continue;
-                }
-                if !cells[to].is_empty()
-                    && super::column::canonical(&cells[to]) != super::column::canonical(cell)
-                {
-                    let cause = if to < earlier {
-                        "the tables disagree"
-                    } else {
-                        "two columns have that name"
-                    };
-                    return Err(bad_data!(
-                        "'{id}' has both '{}' and '{cell}' for '{name}': {cause}. Correct or rename one.",
-                        cells[to]
-                    ));
-                }
-                cells[to] = cell.into();
-            }
-        }
-        Ok(())
-    }
-
-    fn add_column(&mut self, name: &str) -> usize {
-        self.columns.push(name.into());
-        self.rows.iter_mut().for_each(|row| row.2.push(String::new()));
-        self.columns.len() - 1
-    }
-
-    /// Adds a column under the first name, unless the tables have one by any of them.
-    fn supply<'a>(&mut self, names: &[&str], values: impl Iterator<Item = &'a str>) {
-        if usual(&self.columns, names).is_none() {
-            let column = self.add_column(names[0]);
-            self.rows.iter_mut().zip(values).for_each(|(row, value)| row.2[column] = value.into());
+fn place(sources: &[Source]) -> Vec<Placed<'_>> {
+    let mut placed = Vec::new();
+    for (source_number, source) in sources.iter().enumerate() {
+        for scan in &source.scans {
+            placed.push(Placed { row: placed.len(), scan, source, source_number });
         }
     }
+    placed
+}
 
-    pub fn roles(&self, options: &Options, record: &mut Record) -> Result<Roles> {
-        let mut role = |option: &str, names: &[&str]| match options.text(option) {
-            Some("none") => Ok(None),
-            Some(name) => find_column(&self.columns, name).map(Some),
-            None => Ok(usual(&self.columns, names).inspect(|&found| {
-                record
-                    .assumptions
-                    .push(format!("Column '{}' is the {option}.", self.columns[found]));
-            })),
-        };
-        let sheet = usual(&self.columns, &["sheet"])
-            .filter(|&at| self.rows.iter().any(|row| super::outcome::is_control(&row.2[at])));
-        let label =
-            role("label", &[LABELS, if sheet.is_some() { &["sheet"] } else { &[] }].concat())?;
-        let (site, family) =
-            (role("site", &["site", "siteid"])?, role("family", &["family", "familyid"])?);
-        let covariates: Vec<usize> = options
-            .texts("covariates")
-            .iter()
-            .map(|name| find_column(&self.columns, name))
-            .collect::<Result<_>>()?;
-        if label.is_some_and(|label| covariates.contains(&label)) {
-            return Err(bad_usage!(
-                "The label cannot also be a covariate; take it out of 'covariates'."
-            ));
-        }
-        let other =
-            |names: &[&str]| usual(&self.columns, names).filter(|&found| Some(found) != label);
-        let (age, sex, motion) =
-            (other(&["age", "ageatscan", "ageyears"]), other(&["sex", "gender"]), other(MOTION));
-        Ok(Roles {
-            label,
-            site: site.filter(|&site| Some(site) != label),
-            family,
-            covariates,
-            age,
-            sex,
-            motion,
-        })
+/// Whether any person's ID occurs in two sources.
+fn share_ids(scans: &[Placed]) -> bool {
+    let mut first_sources = HashMap::new();
+    scans.iter().any(|placed| {
+        let first = first_sources.entry(ids::tokens(&placed.scan.person));
+        *first.or_insert(placed.source_number) != placed.source_number
+    })
+}
+
+/// Each scan's row of a table whose rows are in the data's order.
+fn rows_by_position(table: &Table, scans: &[Placed]) -> Result<Vec<Option<usize>>> {
+    let person = |placed: &Placed| format!("{}/{}", placed.source.name, placed.scan.person);
+    let people: Vec<String> = scans.iter().map(person).collect();
+    table.match_by_position(&people.iter().map(String::as_str).collect::<Vec<_>>())
+}
+
+/// Each scan's row of the table, where it has one. It is an error if no scan has.
+fn rows_by_id(
+    table: &Table,
+    id_column: Option<usize>,
+    scans: &[Placed],
+) -> Result<Vec<Option<usize>>> {
+    if scans.iter().any(|placed| placed.source.anonymous) {
+        return Err(bad_data!(
+            "The data carries no IDs. If the table's rows are in the data's order, say so with \
+             by_position (--by-position)."
+        ));
     }
+    let id_column = id_column.ok_or_else(|| {
+        bad_data!("No ID column was recognised. Set 'id' to one of: {}.", list(&table.columns))
+    })?;
+    let names: Vec<(&str, &str)> =
+        scans.iter().map(|Placed { scan, .. }| (scan.id.as_str(), scan.person.as_str())).collect();
+    let rows = table.match_by_id(id_column, &names)?;
+    if rows.iter().all(Option::is_none) {
+        return Err(bad_data!(
+            "No ID in column '{}' ({}) fits the data's ({}). Choose another column with 'id'.",
+            table.columns[id_column],
+            list(table.rows.iter().take(2).map(|row| &row[id_column])),
+            scans[0].scan.id
+        ));
+    }
+    Ok(rows)
 }

@@ -1,141 +1,203 @@
 //! Simulated cohorts with a known effect, for the demo, for tests and for planning a study.
+//!
+//! Each region's series is white noise of variance 1, plus signals that it shares with others: one
+//! with its network, one with a third of the regions for each site, and in patients the effect.
 
-use ndarray::{Array2, s};
+use std::cmp::Reverse;
+
+use ndarray::{Array1, Array2};
 use rand::RngExt;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use super::measure::Connectivity;
-use super::{Atlas, Cohort, Network, Parts, RawScan, Source, Table, assemble};
-use crate::base::{Opt, Options, Result, Run, Type, memory};
+use super::atlas::BUILT_IN;
+use super::measure::{Connectivity, MOST_REGIONS};
+use super::{Atlas, Cohort, CohortOptions, Network, Parts, RawScan, Source, Table, assemble};
+use crate::base::options::{Options, Preset, Seed};
+use crate::base::{Key, Result, Run, memory};
 
-pub const OPTIONS: &[Opt] = &[
-    Opt::new(
-        "people",
-        Type::Int(4, 1_000_000),
-        "160",
-        "The number of people; every second one is a patient",
-    ),
-    Opt::new(
-        "region_count",
-        Type::Int(6, 4000),
-        "116",
-        "The number of regions; 116 takes the atlas aal116, and 53 neuromark53",
-    ),
-    Opt::new("time_points", Type::Int(10, 100_000), "150", "The length of each time series"),
-    Opt::new(
-        "sites",
-        Type::Int(1, 1000),
-        "2",
-        "The number of sites, each with its own offset in connectivity",
-    ),
-    Opt::new(
-        "planted",
-        Type::Choice(&["network", "edge", "subtypes"]),
-        "network",
-        "What patients have: stronger coupling within one network, on one edge alone, or (three in four of them) within one of three networks",
-    ),
-    Opt::new(
-        "effect",
-        Type::Real(0.0, 10.0),
-        "0.35",
-        "The variance of the extra signal that patients' affected regions share; 0 gives pure noise",
-    ),
-    Opt::new("seed", Type::Int(0, 1 << 53), "0", "The seed"),
-];
+/// The typical variance of a network's signal, which gives r = 0.23 between its regions.
+const NETWORK_VARIANCE: f64 = 0.3;
+/// The standard deviation, between people, of the logarithm of that variance.
+const NETWORK_VARIANCE_SPREAD: f64 = 0.1;
+const SITE_VARIANCE: f64 = 0.1;
+/// With `planted=subtypes`, so many networks are affected, and as large a group of patients in none.
+const SUBTYPES: usize = 3;
+const COLUMNS: [&str; 5] = ["group", "site", "age", "sex", "score"];
 
-pub fn simulate(options: &Options, run: &Run) -> Result<Cohort> {
-    let (people, regions, length) =
-        (options.int("people"), options.int("region_count"), options.int("time_points"));
-    let (sites, key) = (options.int("sites"), options.key().of("simulate"));
-    let bytes = 2.0 * people as f64 * (regions as f64).powi(2)
-        + 32.0 * (run.threads() * length * regions) as f64;
-    memory::require(bytes, "This simulation")?;
-    let atlas = atlas(regions);
-    let networks = &atlas.groupings[0].1;
-    // The default-mode network comes first where the atlas has one, then the largest.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct SimulateOptions {
+    /// The number of people; every second one is a patient.
+    #[schemars(range(min = 4, max = 1_000_000))]
+    people: usize,
+    /// The number of regions; 116 takes the atlas aal116, and 53 neuromark53.
+    #[schemars(range(min = 6, max = MOST_REGIONS))]
+    region_count: usize,
+    /// The length of each time series.
+    #[schemars(range(min = 10, max = 100_000))]
+    time_points: usize,
+    /// The number of sites, each with its own offset in connectivity.
+    #[schemars(range(min = 1, max = 1000))]
+    sites: usize,
+    /// What patients have: stronger coupling within one network, on one edge alone, or (three in
+    /// four of them) within one of three networks.
+    planted: Planted,
+    /// The variance of the extra signal that patients' affected regions share; 0 gives pure noise.
+    #[schemars(range(min = 0, max = 10))]
+    effect: f64,
+    /// The seed.
+    seed: Seed,
+}
+
+impl Options for SimulateOptions {
+    fn defaults(_: Preset) -> Self {
+        Self {
+            people: 160,
+            region_count: 116,
+            time_points: 150,
+            sites: 2,
+            planted: Planted::Network,
+            effect: 0.35,
+            seed: Seed::default(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Planted {
+    Network,
+    Edge,
+    Subtypes,
+}
+
+struct Simulation<'a> {
+    options: &'a SimulateOptions,
+    networks: &'a [Network],
+    /// The networks in the order in which they get an effect.
+    affected: Vec<&'a Network>,
+    key: Key,
+}
+
+pub fn simulate(options: &SimulateOptions, run: &Run) -> Result<Cohort> {
+    let regions = options.region_count;
+    // Everyone's edges in single precision, and four copies of a series on each thread.
+    let edge_bytes = 2.0 * options.people as f64 * (regions as f64).powi(2);
+    let series_bytes = 32.0 * (run.threads() * options.time_points * regions) as f64;
+    memory::require(edge_bytes + series_bytes, "This simulation")?;
+
+    let atlas = atlas_of_size(regions);
+    let (_, networks) = &atlas.groupings[0];
+    let is_default_mode = |network: &Network| network.name == "Default" || network.name == "DM";
     let mut affected: Vec<&Network> = networks.iter().collect();
-    affected.sort_by_key(|network| {
-        (
-            network.name != "Default" && network.name != "DM",
-            std::cmp::Reverse(network.regions.len()),
-        )
-    });
+    affected.sort_by_key(|network| (!is_default_mode(network), Reverse(network.regions.len())));
+    let key = options.seed.key().of("simulate");
+    let simulation = Simulation { options, networks, affected, key };
+
     run.stage("Simulating");
-    let made = run.each(people, |person, _| {
-        let (patient, site, own) = (person % 2 == 1, person / 2 % sites, key.at(person));
-        let (mut normal, mut random) = (own.normals(), own.of("table").generator());
-        let mut series = Array2::from_shape_simple_fn((length, regions), &mut normal);
-        let mut share = |members: &[usize], variance: f64, normal: &mut dyn FnMut() -> f64| {
-            let common = ndarray::Array1::from_shape_simple_fn(length, normal);
-            members.iter().for_each(|&region| {
-                series.slice_mut(s![.., region]).scaled_add(variance.sqrt(), &common)
-            });
-        };
-        for network in networks {
-            share(&network.regions, 0.3 * (0.1 * normal()).exp(), &mut normal);
-        }
-        if sites > 1 {
-            share(&key.of("site").at(site).shuffled(0..regions)[..regions / 3], 0.1, &mut normal);
-        }
-        let subtype = if options.is("planted", "subtypes") { person / (2 * sites) % 4 } else { 0 };
-        let members = &affected[subtype % 3].regions;
-        let strength = if patient && subtype < 3 { options.real("effect") } else { 0.0 };
-        share(
-            if options.is("planted", "edge") { &members[..2] } else { members },
-            strength,
-            &mut normal,
-        );
-        let id = format!("sim-{:04}", person + 1);
-        let cells = [
-            if patient { "patient" } else { "control" }.to_owned(),
-            format!("site{}", site + 1),
-            format!("{:.1}", random.random_range(18.0..60.0)),
-            if random.random() { "F" } else { "M" }.to_owned(),
-            format!(
-                "{:.1}",
-                10.0 + 2.0 * normal() + if patient { 4.0 * (subtype + 1) as f64 } else { 0.0 }
-            ),
-        ];
-        Ok((RawScan::new(&id, Connectivity::from_series(series.view())?), cells.to_vec()))
-    })?;
-    let (scans, rows) = made.into_iter().unzip();
-    let place = match options.text("planted") {
-        Some("edge") => format!(
-            "between {} and {}",
-            atlas.names[affected[0].regions[0]], atlas.names[affected[0].regions[1]]
-        ),
-        Some("subtypes") => format!(
-            "within one of {}, {} and {}",
-            affected[0].name, affected[1].name, affected[2].name
-        ),
-        _ => format!("within {}", affected[0].name),
+    let people = run.each(options.people, |person, _| simulation.person(person))?;
+    let (scans, rows) = people.into_iter().unzip();
+    let source = Source {
+        layout: "simulated time series".into(),
+        scans,
+        assumptions: vec![simulation.description(&atlas)],
+        ..Source::default()
     };
-    let assumptions = vec![format!(
-        "Simulated: patients share extra signal of variance {} {place}.",
-        options.real("effect")
-    )];
-    let source =
-        Source { layout: "simulated time series".into(), scans, assumptions, ..Source::default() };
-    let columns = ["group", "site", "age", "sex", "score"].map(String::from).into();
-    let own_columns = Table { name: String::new(), columns, rows };
     let parts = Parts {
         sources: vec![source],
-        own_columns,
+        scan_columns: Table {
+            name: String::new(),
+            columns: COLUMNS.map(String::from).into(),
+            rows,
+        },
         atlas: Some(atlas),
         simulated: true,
         ..Parts::default()
     };
-    let given: Value = if sites > 1 { json!({}) } else { json!({"site": "none"}) };
-    assemble(parts, Options::parse(&[super::OPTIONS], &given)?)
+    let site = (options.sites == 1).then(|| "none".into());
+    assemble(parts, CohortOptions { site, ..CohortOptions::default() })
 }
 
-fn atlas(regions: usize) -> Atlas {
-    let built_in = super::atlas::BUILT_IN.iter().filter_map(|name| Atlas::built_in(name));
-    built_in.into_iter().find(|atlas| atlas.names.len() == regions).unwrap_or_else(|| {
-        let count = (regions / 6).clamp(3, 7);
-        let network = |n: usize| Network {
-            name: format!("N{}", n + 1),
-            regions: (n * regions / count..(n + 1) * regions / count).collect(),
+impl Simulation<'_> {
+    /// One person's scan, and their cells under [`COLUMNS`].
+    fn person(&self, person: usize) -> Result<(RawScan, Vec<String>)> {
+        let SimulateOptions { region_count, time_points, sites, planted, effect, .. } =
+            *self.options;
+        let is_patient = person % 2 == 1;
+        let site = person / 2 % sites;
+        let subtype = match planted {
+            Planted::Subtypes => person / (2 * sites) % (SUBTYPES + 1),
+            Planted::Network | Planted::Edge => 0,
+        };
+        let key = self.key.at(person);
+        let mut normal = key.normals();
+
+        let mut series = Array2::from_shape_simple_fn((time_points, region_count), &mut normal);
+        for network in self.networks {
+            let variance = NETWORK_VARIANCE * (NETWORK_VARIANCE_SPREAD * normal()).exp();
+            add_shared_signal(&mut series, &network.regions, variance, &mut normal);
+        }
+        if sites > 1 {
+            let regions = self.key.of("site").at(site).shuffled(0..region_count);
+            let third = &regions[..region_count / 3];
+            add_shared_signal(&mut series, third, SITE_VARIANCE, &mut normal);
+        }
+        let network = &self.affected[subtype % SUBTYPES].regions;
+        let regions = if planted == Planted::Edge { &network[..2] } else { network };
+        let variance = if is_patient && subtype < SUBTYPES { effect } else { 0.0 };
+        add_shared_signal(&mut series, regions, variance, &mut normal);
+
+        // The score is 10 +- 2 in controls, and two standard deviations more with each subtype.
+        let symptoms = if is_patient { 4.0 * (subtype + 1) as f64 } else { 0.0 };
+        let mut random = key.of("table").generator();
+        let cells = vec![
+            if is_patient { "patient" } else { "control" }.to_owned(),
+            format!("site{}", site + 1),
+            format!("{:.1}", random.random_range(18.0..60.0)),
+            if random.random() { "F" } else { "M" }.to_owned(),
+            format!("{:.1}", 10.0 + 2.0 * normal() + symptoms),
+        ];
+        let id = format!("sim-{:04}", person + 1);
+        Ok((RawScan::new(&id, Connectivity::from_series(series.view())?), cells))
+    }
+
+    /// The sentence that tells users what was planted.
+    fn description(&self, atlas: &Atlas) -> String {
+        let name = |rank: usize| &self.affected[rank].name;
+        let place = match self.options.planted {
+            Planted::Network => format!("within {}", name(0)),
+            Planted::Edge => {
+                let regions = &self.affected[0].regions;
+                format!("between {} and {}", atlas.names[regions[0]], atlas.names[regions[1]])
+            }
+            Planted::Subtypes => format!("within one of {}, {} and {}", name(0), name(1), name(2)),
+        };
+        let effect = self.options.effect;
+        format!("Simulated: patients share extra signal of variance {effect} {place}.")
+    }
+}
+
+/// Adds one new white signal to each of some regions of time x regions.
+fn add_shared_signal(
+    series: &mut Array2<f64>,
+    regions: &[usize],
+    variance: f64,
+    normal: impl FnMut() -> f64,
+) {
+    let signal = Array1::from_shape_simple_fn(series.nrows(), normal);
+    for &region in regions {
+        series.column_mut(region).scaled_add(variance.sqrt(), &signal);
+    }
+}
+
+/// The built-in atlas of this size, or else three to seven equal networks of about six regions.
+fn atlas_of_size(regions: usize) -> Atlas {
+    let mut built_in = BUILT_IN.iter().filter_map(|name| Atlas::built_in(name));
+    built_in.find(|atlas| atlas.names.len() == regions).unwrap_or_else(|| {
+        let count = (regions / 6).clamp(SUBTYPES, 7);
+        let network = |number: usize| Network {
+            name: format!("N{}", number + 1),
+            regions: (number * regions / count..(number + 1) * regions / count).collect(),
         };
         Atlas::from_domains("simulated", (0..count).map(network).collect())
     })

@@ -140,7 +140,10 @@ impl Spec {
             8.0 * train.size() as f64 * train.edge_count() as f64,
             "Connectivity for this cohort",
         )?;
-        if train.record.scale == "raw" && self.is_edges() && self.kind != "pearson" {
+        if train.record.scale == crate::cohort::Scale::Raw
+            && self.is_edges()
+            && self.kind != "pearson"
+        {
             return Err(bad_usage!(
                 "connectivity={} needs correlations, and values=raw says that these are none. Set connectivity=pearson to use the values as they are.",
                 self.kind

@@ -16,7 +16,7 @@ pub mod value;
 use std::path::Path;
 
 pub use grid::Grid;
-pub use load::{Arrays, LOAD_OPTIONS, MEMORY_OPTIONS, from_memory, load};
+pub use load::{Arrays, LoadOptions, MemoryOptions, from_memory, load};
 pub use table::parse as parse_table;
 
 use crate::base::{Error, Result, memory};

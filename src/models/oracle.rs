@@ -7,13 +7,13 @@ use ndarray::{Array1, Array2, ArrayD, Axis, Ix2};
 
 use super::neural::{self, Details, Tables};
 use crate::base::linalg::single;
-use crate::base::{Key, Options, Run, State};
+use crate::base::{Key, Run, State};
 use crate::cohort::{Cohort, Network};
 use crate::engine::tests::{assert_close, devices, train};
 use crate::engine::{Fit, Graph, Inference, Optimiser, Parameter, Table, Tensor, Trainer};
 use crate::features::Features;
 use crate::io::archive::Archive;
-use crate::io::{Arrays, MEMORY_OPTIONS, from_memory};
+use crate::io::{Arrays, MemoryOptions, from_memory};
 
 const TOLERANCE: f64 = 1e-4;
 
@@ -57,7 +57,7 @@ impl Oracle {
 
     /// The cohort, and its edges as one channel.
     pub fn cohort(&self) -> (Cohort, Vec<Arc<Features>>) {
-        let options = Options::parse(MEMORY_OPTIONS, &serde_json::Value::Null).unwrap();
+        let options = MemoryOptions::default();
         let cohort =
             from_memory(Arrays::Double(self.get("in.fc").view()), options, &Run::new(1)).unwrap();
         let unused = Array1::zeros(cohort.edge_count());

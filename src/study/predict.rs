@@ -107,7 +107,7 @@ impl<'a> Use<'a> {
         let like_training = label
             .as_ref()
             .and_then(|name| self.cohort.find_column(name).ok())
-            .filter(|_| self.cohort.options.text("label").is_none());
+            .filter(|_| self.cohort.options.label.is_none());
         self.cohort.roles.label = like_training.or(self.cohort.roles.label);
         let Some(column) = self.cohort.roles.label.map(|label| self.cohort.column(label)) else {
             return Ok(Vec::new());
@@ -133,7 +133,7 @@ impl<'a> Use<'a> {
         };
         let mut renamed = None;
         let values = match by_name
-            .filter(|_| self.cohort.options.text("positive").is_none() || classes.len() != 2)
+            .filter(|_| self.cohort.options.positive.is_none() || classes.len() != 2)
         {
             Some(values) => values,
             None if classes.is_empty() => pick(&column.numbers()?.ok_or_else(mismatch)?, &filled),

@@ -9,7 +9,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use crate::base::{Error, Key, Node, Options, Result, State, bad_data, tree};
-use crate::cohort::{Atlas, Cohort, Scan};
+use crate::cohort::{Atlas, Cohort, Scale, Scan};
 use crate::models::{Model, bicluster};
 
 pub const MODEL_FORMAT: u32 = 1;
@@ -27,7 +27,7 @@ pub struct About {
     /// Empty for a continuous target and for biclusters.
     pub classes: Vec<String>,
     pub people: usize,
-    pub scale: String,
+    pub scale: Scale,
     pub simulated: bool,
 }
 
@@ -117,7 +117,7 @@ impl Saved {
             label: cohort.roles.label.map(|label| cohort.columns[label].clone()),
             classes: classes.into(),
             people: cohort.size(),
-            scale: cohort.record.scale.into(),
+            scale: cohort.record.scale,
             simulated: cohort.record.simulated,
         };
         Ok(Self {
@@ -161,9 +161,9 @@ impl Saved {
             .check_same(&cohort.atlas)
             .map_err(|error| error.at("The cohort does not fit the model"))?;
         let mut cohort = Cohort { atlas: self.about.atlas.clone().into(), ..cohort.clone() };
-        match (self.about.scale.as_str(), cohort.record.scale) {
-            ("z", "r") => cohort.warn("The model's data was Fisher's z, and these matrices were taken as r. If they are z too, set values=z.".into()),
-            (own, other) if (own == "raw") != (other == "raw") => return Err(bad_data!("Only one of the model's data and this cohort has values=raw. Load both alike.")),
+        match (self.about.scale, cohort.record.scale) {
+            (Scale::Z, Scale::R) => cohort.warn("The model's data was Fisher's z, and these matrices were taken as r. If they are z too, set values=z.".into()),
+            (own, other) if (own == Scale::Raw) != (other == Scale::Raw) => return Err(bad_data!("Only one of the model's data and this cohort has values=raw. Load both alike.")),
             _ => {}
         }
         crate::features::check_newcomers(&self.state, &mut cohort)?;

@@ -191,7 +191,10 @@ fn fisher_z_is_recognised_and_converted_once() {
     (r[[0, 1]], r[[1, 0]]) = (1.3, 1.3);
     let beyond = load(&r, json!({})).unwrap();
     assert_edges(&beyond, 0, &r.mapv(f64::tanh));
-    assert!(beyond.record.scale == "z" && beyond.record.assumptions[0].contains("1.3"));
+    assert!(
+        beyond.record.scale == bnkit::cohort::Scale::Z
+            && beyond.record.assumptions[0].contains("1.3")
+    );
     assert_fault(load(&r, json!({"values": "r"})), &["1.3"]);
 }
 

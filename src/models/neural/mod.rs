@@ -153,10 +153,11 @@ impl<A: Architecture> Neural<A> {
             .preferred_grouping()
             .filter(|name| train.atlas.groupings.iter().any(|(own, _)| own == name))
             .into();
-        let choices = [self.options.value("networks"), train.options.value("networks")];
+        let choices =
+            [self.options.value("networks"), train.options.networks.as_ref().unwrap_or_default()];
         let given = train
             .atlas
-            .networks(choices.into_iter().find(|choice| !choice.is_null()).unwrap_or(&preferred))?;
+            .networks(choices.into_iter().chain([&preferred]).find(|choice| !choice.is_null()))?;
         let derived = given.is_none();
         let networks = given.map_or_else(|| features::networks::derive(train), Ok)?;
         let own = self.architecture.fit(train, &networks, split.width)?;

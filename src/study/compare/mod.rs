@@ -89,10 +89,8 @@ pub fn compare(cohort: &Cohort, options: &Options, run: &Run) -> Result<Node> {
     run.stage("Comparing");
     memory::require(12.0 * cohort.size() as f64 * cohort.edge_count() as f64, "This comparison")?;
     let mut values = Spec::single(&options.with("harmonise", false))?.fit_measure(&cohort, run)?.1;
-    let pairs = cohort
-        .atlas
-        .networks(cohort.options.value("networks"))?
-        .map(|networks| (network_pairs(&networks, cohort.regions()), networks));
+    let pairs =
+        cohort.networks()?.map(|networks| (network_pairs(&networks, cohort.regions()), networks));
     // From deviations, so that lacking a strong edge does not lower a person's mean.
     let typical = column_moments(values.view()).0;
     let means = pairs.as_ref().map(|(pairs, _)| {

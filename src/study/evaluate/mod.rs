@@ -73,7 +73,8 @@ pub fn evaluate(
         let mut shared =
             options.only(&[crate::models::COMMON, &[crate::features::options("", "")[4]]]);
         (shared["search"], shared["preset"]) = (().into(), "tuned".into());
-        shared["connectivity"] = (cohort.record.scale == "raw").then_some("pearson").into();
+        shared["connectivity"] =
+            (cohort.record.scale == crate::cohort::Scale::Raw).then_some("pearson").into();
         beside.push((
             "linear",
             linear::MODEL.method(&Options::parse(&linear::MODEL.groups(), &shared)?)?,

@@ -1,0 +1,97 @@
+//! An atlas from a table with one row a region.
+
+use super::{Atlas, MOST_NETWORKS, Network};
+use crate::base::{Result, bad_data, list};
+use crate::cohort::column::{is_missing, number, plain, usual};
+use crate::cohort::{Column, Table};
+
+/// The usual headings, in the plain form of [`plain`] and the likeliest first.
+const NUMBER_COLUMNS: &[&str] = &["index", "number", "roi"];
+const NAME_COLUMNS: &[&str] =
+    &["name", "label", "region", "regionname", "roiname", "icn", "roi", "index", "number"];
+const CENTRE_COLUMNS: [[&str; 2]; 3] = [["x", "mnix"], ["y", "mniy"], ["z", "mniz"]];
+/// A grouping whose heading holds one of these is functional, and so goes before one by lobe.
+const FUNCTIONAL_WORDS: [&str; 3] = ["network", "domain", "nine"];
+
+type Row = Vec<String>;
+
+impl Atlas {
+    /// Each column of words with few different values is a grouping.
+    pub fn from_table(table: &Table) -> Result<Self> {
+        let rows = in_order_of_number(table);
+        let column = |column: usize| Column {
+            name: &table.columns[column],
+            cells: rows.iter().map(|row| row[column].as_str()).collect(),
+        };
+        let name_column = usual(&table.columns, NAME_COLUMNS).ok_or_else(|| {
+            bad_data!(
+                "The atlas has no column of names. Call one 'name'; it has: {}.",
+                list(&table.columns)
+            )
+        })?;
+        let names = column(name_column);
+        names.check_text()?;
+
+        let others = (0..table.columns.len()).filter(|&other| other != name_column).map(column);
+        let mut groupings: Vec<(String, Vec<Network>)> =
+            others.filter_map(|other| Some((other.name.into(), grouping(&other)?))).collect();
+        groupings.sort_by_key(|(name, _)| !is_functional(name));
+        Ok(Self {
+            name: table.name.clone(),
+            names: names.cells.into_iter().map(String::from).collect(),
+            centres: centres(&table.columns, &rows).unwrap_or_default(),
+            groupings,
+            ..Self::default()
+        })
+    }
+}
+
+/// The rows, sorted if a column numbers them all.
+fn in_order_of_number(table: &Table) -> Vec<&Row> {
+    let mut rows: Vec<&Row> = table.rows.iter().collect();
+    if let Some(column) = usual(&table.columns, NUMBER_COLUMNS)
+        && rows.iter().all(|row| number(&row[column]).is_some())
+    {
+        rows.sort_by_key(|row| number(&row[column]).map(|value| value as i64));
+    }
+    rows
+}
+
+/// Each region's coordinates, if all have them. A first row with none is the background.
+fn centres(columns: &[String], rows: &[&Row]) -> Option<Vec<[f64; 3]>> {
+    let [x, y, z] = CENTRE_COLUMNS.map(|headings| usual(columns, &headings));
+    let centre = |row: &&Row| {
+        let coordinate = |column: usize| number(&row[column]).filter(|value| value.is_finite());
+        Some([coordinate(x?)?, coordinate(y?)?, coordinate(z?)?])
+    };
+    let mut centres: Vec<_> = rows.iter().map(centre).collect();
+    if let [background @ None, Some(_), ..] = &mut centres[..] {
+        *background = Some([0.0; 3]);
+    }
+    centres.into_iter().collect()
+}
+
+fn is_functional(grouping: &str) -> bool {
+    FUNCTIONAL_WORDS.iter().any(|word| plain(grouping).contains(word))
+}
+
+/// The networks that a column names, if they are few and hold two regions each on average.
+/// A cell such as `DMN SN` names two networks if each also stands alone somewhere.
+fn grouping(Column { name: heading, cells }: &Column) -> Option<Vec<Network>> {
+    let may_be_numbered = plain(heading).starts_with("network");
+    let mut networks: Vec<Network> = Vec::new();
+    for (region, &cell) in cells.iter().enumerate().filter(|(_, cell)| !is_missing(cell)) {
+        if number(cell).is_some() && !may_be_numbered || networks.len() > MOST_NETWORKS {
+            return None;
+        }
+        let names_several = cell.split(' ').all(|word| cells.contains(&word));
+        let names = if names_several { cell.split(' ').collect() } else { vec![cell] };
+        for name in names {
+            match networks.iter_mut().find(|network| network.name == name) {
+                Some(network) => network.regions.push(region),
+                None => networks.push(Network { name: name.into(), regions: vec![region] }),
+            }
+        }
+    }
+    (2..=cells.len() / 2).contains(&networks.len()).then_some(networks)
+}

@@ -1,0 +1,44 @@
+//! How a cohort came about: what was recognised, assumed and left out.
+
+use serde::{Deserialize, Serialize};
+
+use super::scale::Scale;
+
+#[derive(Clone, Debug, Default)]
+pub struct Record {
+    /// One for each source.
+    pub layouts: Vec<String>,
+    pub assumptions: Vec<String>,
+    pub warnings: Vec<String>,
+    pub excluded: Vec<Exclusion>,
+    /// The steps of selection, as in a study's flow chart.
+    pub flow: Vec<Step>,
+    /// The IDs that are only in the table.
+    pub rows_without_data: Vec<String>,
+    /// The IDs that are only in the data.
+    pub data_without_rows: Vec<String>,
+    /// That of the last source.
+    pub scale: Scale,
+    pub simulated: bool,
+}
+
+/// A scan that was left out.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Exclusion {
+    pub id: String,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Step {
+    /// Whom it keeps, such as "with a label".
+    pub step: String,
+    /// The number of scans after it.
+    pub remaining: usize,
+}
+
+impl Record {
+    pub(super) fn add_step(&mut self, step: &str, remaining: usize) {
+        self.flow.push(Step { step: step.into(), remaining });
+    }
+}
