@@ -6,13 +6,13 @@ use ndarray::{Array3, Axis};
 use serde_json::Value;
 
 use crate::base::{
-    Error, Node, Observer, Opt, Options, Result, Run, Type, bad_data, bad_usage, memory, tree,
+    Error, Node, Observer, Opt, Options, Result, Run, Type, bad_data, bad_usage, memory, old, olds,
+    tree,
 };
 use crate::cohort::{self, Cohort, edges, simulate};
 use crate::features::{self, Spec};
 use crate::io::{self, Arrays, output};
-use crate::models::kdbrain::priors::Priors;
-use crate::models::{MODELS, Model, bicluster};
+use crate::models::{CommonOptions, MODELS, Model, Sources, bicluster};
 use crate::report;
 use crate::study::{self, DEVICE, SHARDS, Saved, THREADS, TOP};
 
@@ -25,15 +25,6 @@ const ENCODER: Opt = Opt::new(
     "microsoft/BiomedNLP-BiomedBERT-base-uncased-abstract-fulltext",
     "A BERT model's name on the Hugging Face hub, or its folder",
 );
-const CONNECTIVITY: [Opt; 5] = {
-    let (mut options, mut at) = (features::options("pearson", "pearson"), 0);
-    while at < options.len() {
-        options[at].default = options[at].reference;
-        at += 1;
-    }
-    options
-};
-
 /// A kind of call, as far as its options go.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Verb {
@@ -81,18 +72,18 @@ impl Verb {
     /// Its options, without those of the model that it is asked to use.
     pub fn groups(self) -> Vec<&'static [Opt]> {
         let own: Vec<&[Opt]> = match self {
-            Verb::Load => vec![crate::base::old::<io::LoadOptions>()],
-            Verb::Cohort => vec![crate::base::old::<io::MemoryOptions>()],
-            Verb::Simulate => vec![crate::base::old::<simulate::SimulateOptions>()],
-            Verb::Connectivity => vec![&CONNECTIVITY],
-            Verb::Evaluate => vec![crate::models::COMMON, study::evaluate::OPTIONS, SHARDS],
-            Verb::Fit => vec![crate::models::COMMON, &[DEVICE]],
+            Verb::Load => vec![old::<io::LoadOptions>()],
+            Verb::Cohort => vec![old::<io::MemoryOptions>()],
+            Verb::Simulate => vec![old::<simulate::SimulateOptions>()],
+            Verb::Connectivity => vec![old::<features::FeatureOptions>()],
+            Verb::Evaluate => vec![old::<CommonOptions>(), study::evaluate::OPTIONS, SHARDS],
+            Verb::Fit => vec![old::<CommonOptions>(), &[DEVICE]],
             Verb::Predict => Vec::new(),
             Verb::Explain => vec![&[TOP]],
             Verb::Forward => vec![&[MEMBER]],
             Verb::Bicluster => [study::bicluster::groups(), vec![SHARDS]].concat(),
             Verb::Associate => vec![study::bicluster::ASSOCIATION],
-            Verb::Compare => study::compare::OPTIONS.into(),
+            Verb::Compare => study::compare::groups(),
             Verb::Embed => vec![&[ENCODER]],
             Verb::Write => return vec![&[FORCE]],
         };
@@ -101,9 +92,12 @@ impl Verb {
 
     /// All its options, for these choices.
     pub fn groups_for(self, given: &Value) -> Result<Vec<&'static [Opt]>> {
-        let of_model =
-            if matches!(self, Verb::Evaluate | Verb::Fit) { model_in(given)?.options } else { &[] };
-        Ok([&self.groups()[..], of_model].concat())
+        let of_model = if matches!(self, Verb::Evaluate | Verb::Fit) {
+            olds(model_in(given)?.own_declarations())
+        } else {
+            &[]
+        };
+        Ok([&self.groups()[..], &[of_model]].concat())
     }
 
     pub fn parse(self, given: &Value) -> Result<Options> {
@@ -123,15 +117,15 @@ impl Verb {
 
 fn model_in(given: &Value) -> Result<&'static Model> {
     let name = crate::base::options::scalar_text(&given["model"]);
-    Model::named(name.as_deref().unwrap_or(crate::models::COMMON[0].default))
+    Model::named(name.as_deref().unwrap_or(MODELS[0].name))
 }
 
 /// Models, options with defaults and ranges, devices, atlases and citations.
 pub fn describe() -> Node {
     let options =
         |groups: &[&[Opt]]| Node::list(groups.iter().copied().flatten().map(Opt::describe));
-    let models = MODELS.iter().map(|model| tree! { "name": model.name, "citation": model.citation, "options": options(model.options) });
-    let biclusters = tree! { "name": bicluster::NAME, "citation": bicluster::CITATION, "options": options(bicluster::OPTIONS) };
+    let models = MODELS.iter().map(|model| tree! { "name": model.name, "citation": model.citation, "options": options(&[olds(model.own_declarations())]) });
+    let biclusters = tree! { "name": bicluster::NAME, "citation": bicluster::CITATION, "options": options(&[old::<bicluster::BrainBicOptions>()]) };
     tree! {
         "version": env!("CARGO_PKG_VERSION"),
         "model_format": study::MODEL_FORMAT as usize,
@@ -175,8 +169,10 @@ pub fn connectivity(
     observer: Option<Observer>,
 ) -> Result<(Node, Array3<f32>)> {
     Verb::Connectivity.run(given, observer, |options, run| {
-        let (cohort, spec) =
-            (cohort.labelled().unwrap_or_else(|_| cohort.clone()), Spec::single(&options)?);
+        let (cohort, spec) = (
+            cohort.labelled().unwrap_or_else(|_| cohort.clone()),
+            Spec::single(&options.settings().read()?)?,
+        );
         let regions = cohort.regions();
         memory::require(
             14.0 * cohort.size() as f64 * (regions * regions) as f64,
@@ -194,29 +190,27 @@ pub fn connectivity(
             Ok(())
         })?;
         Ok((
-            cohort.header("connectivity", None).with("options", options.only(&[&CONNECTIVITY])),
+            cohort
+                .header("connectivity", None)
+                .with("options", options.only(&[old::<features::FeatureOptions>()])),
             matrices,
         ))
     })
 }
 
 /// Reads the files that options name, since models know no files.
-fn with_files(mut options: Options, run: &Run) -> Result<Options> {
-    if options.has("priors") && !options.value("priors").is_null() {
-        let mut priors = options.text("priors").map_or_else(
-            || Ok(options.value("priors").clone()),
-            |path| read_json(Path::new(path)),
-        )?;
-        let parsed = Priors::parse(&priors)?;
-        if parsed.embeddings.is_null() && !parsed.texts.is_empty() {
-            let encoder = if parsed.encoder.is_empty() { ENCODER.default } else { &parsed.encoder };
-            priors["embeddings"] =
-                serde_json::to_value(Node::from(io::text::embed(&parsed.texts, encoder, run)?))
-                    .expect("numbers");
+fn with_files(model: &Model, options: Options, run: &Run) -> Result<Options> {
+    struct Files<'a>(&'a Run);
+    impl Sources for Files<'_> {
+        fn read_json(&self, path: &Path) -> Result<Value> {
+            read_json(path)
         }
-        options = options.with("priors", priors);
+        fn embed(&self, texts: &[String], encoder: Option<&str>) -> Result<ndarray::Array2<f32>> {
+            io::text::embed(texts, encoder.unwrap_or(ENCODER.default), self.0)
+        }
     }
-    Ok(options)
+    let resolved = model.recipe(&options.settings())?.resolve(options.settings(), &Files(run))?;
+    Ok(resolved.iter().fold(options, |options, (name, value)| options.with(name, value.clone())))
 }
 
 pub fn read_json(path: &Path) -> Result<Value> {
@@ -228,7 +222,7 @@ pub fn evaluate(cohort: &Cohort, given: &Value, observer: Option<Observer>) -> R
     let model = model_in(given)?;
     Verb::Evaluate
         .run(given, observer, |options, run| {
-            study::evaluate::evaluate(cohort, model, &with_files(options, run)?, run)
+            study::evaluate::evaluate(cohort, model, &with_files(model, options, run)?, run)
         })
         .map(report::with_summary)
 }
@@ -236,7 +230,7 @@ pub fn evaluate(cohort: &Cohort, given: &Value, observer: Option<Observer>) -> R
 pub fn fit(cohort: &Cohort, given: &Value, observer: Option<Observer>) -> Result<Saved> {
     let model = model_in(given)?;
     Verb::Fit.run(given, observer, |options, run| {
-        study::predict::fit(cohort, model, &with_files(options, run)?, run)
+        study::predict::fit(cohort, model, &with_files(model, options, run)?, run)
     })
 }
 

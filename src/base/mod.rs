@@ -4,7 +4,6 @@ mod error;
 pub mod linalg;
 pub mod memory;
 mod old_options;
-mod old_state;
 pub mod options;
 mod run;
 mod seed;
@@ -13,8 +12,7 @@ pub mod tree;
 
 pub use error::{Error, Kind, Result, did_you_mean, list};
 pub(crate) use error::{bad_data, bad_usage};
-pub use old_options::{Opt, Options, Type, old};
-pub use old_state::State;
+pub use old_options::{Opt, Options, Type, old, olds};
 pub use run::{Observer, Run};
 pub use seed::Key;
 pub use tree::Node;

@@ -223,6 +223,10 @@ impl Options {
 }
 /// The options of a struct, for the code that does not yet use structs.
 pub fn old<T: super::options::Options>() -> &'static [Opt] {
+    olds(T::declarations())
+}
+
+pub fn olds(declared: super::options::Declarations) -> &'static [Opt] {
     use super::options::Accepts;
     fn kind(accepts: &'static Accepts) -> Type {
         match accepts {
@@ -238,7 +242,7 @@ pub fn old<T: super::options::Options>() -> &'static [Opt] {
             Accepts::Structure => Type::Structure,
         }
     }
-    let all = T::declarations().into_iter().map(|new| {
+    let all = declared.into_iter().map(|new| {
         Opt::new(&new.name, kind(&new.accepts), new.default_text().leak(), &new.help)
             .reference(new.reference_text().leak())
     });

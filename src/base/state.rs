@@ -4,6 +4,7 @@
 //! steps of a path are the names of fields, so renaming a field changes the format.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use ndarray::{ArcArray, Array, ArrayRef, Dimension, IxDyn};
 use serde::Serialize;
@@ -91,7 +92,6 @@ impl Entries {
 /// Implements [`Stored`] for a struct. Each field is listed once: among the `notes`, which are
 /// written as JSON; the `parts`, which are arrays or hold some; or those whose own fields lie
 /// `inline`, beside this struct's.
-#[allow(unused_macros)]
 macro_rules! stored_fields {
     (
         $name:ident $(<$inner:ident>)?,
@@ -103,27 +103,32 @@ macro_rules! stored_fields {
             for $name$(<$inner>)?
         {
             fn store(&self, path: &str, entries: &mut $crate::base::state::Entries) {
-                use $crate::base::state::{Stored, below};
-                $(entries.store_note(below(path, stringify!($note)), &self.$note);)*
-                $(Stored::store(&self.$part, &below(path, stringify!($part)), entries);)*
-                $($(Stored::store(&self.$inline, path, entries);)*)?
+                use $crate::base::state;
+                $(entries.store_note(state::below(path, stringify!($note)), &self.$note);)*
+                $(
+                    let part = state::below(path, stringify!($part));
+                    state::Stored::store(&self.$part, &part, entries);
+                )*
+                $($(state::Stored::store(&self.$inline, path, entries);)*)?
             }
 
             fn restore(
                 path: &str,
                 entries: &$crate::base::state::Entries,
             ) -> $crate::base::Result<Self> {
-                use $crate::base::state::{Stored, below};
+                use $crate::base::state;
                 Ok(Self {
-                    $($note: entries.restore_note(&below(path, stringify!($note)))?,)*
-                    $($part: Stored::restore(&below(path, stringify!($part)), entries)?,)*
-                    $($($inline: Stored::restore(path, entries)?,)*)?
+                    $($note: entries.restore_note(&state::below(path, stringify!($note)))?,)*
+                    $($part: {
+                        let path = state::below(path, stringify!($part));
+                        state::Stored::restore(&path, entries)?
+                    },)*
+                    $($($inline: state::Stored::restore(path, entries)?,)*)?
                 })
             }
         }
     };
 }
-#[allow(unused_imports)]
 pub(crate) use stored_fields;
 
 impl<D: Dimension> Stored for Array<f32, D> {
@@ -134,6 +139,16 @@ impl<D: Dimension> Stored for Array<f32, D> {
     fn restore(path: &str, entries: &Entries) -> Result<Self> {
         let array = entries.arrays.get(path).ok_or_else(|| damaged(path))?;
         array.to_owned().into_dimensionality().map_err(|_| damaged(path))
+    }
+}
+
+impl<T: Stored> Stored for Arc<T> {
+    fn store(&self, path: &str, entries: &mut Entries) {
+        T::store(self, path, entries);
+    }
+
+    fn restore(path: &str, entries: &Entries) -> Result<Self> {
+        T::restore(path, entries).map(Arc::new)
     }
 }
 

@@ -8,81 +8,118 @@ use crate::cohort::column::canonical;
 use crate::cohort::{Cohort, Column};
 use crate::stats::mean;
 
+/// A column with more different words is more likely an ID than a factor.
 const MOST_LEVELS: usize = 500;
 
 /// One column's coding. Values are centred, and a missing or unknown one gets zero.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Term {
     column: String,
-    /// Empty for a measure.
+    /// In canonical spelling; empty for a measure.
     levels: Vec<String>,
+    /// The training people's mean of the measure, or their share at each level.
     means: Vec<f64>,
 }
 
 impl Term {
-    fn find<'a>(&self, cohort: &'a Cohort) -> Result<Column<'a>> {
-        let number = cohort.find_column(&self.column);
-        Ok(cohort.column(number.map_err(|error| error.at("The model adjusts for a covariate"))?))
+    fn of_measure(column: &Column, values: Vec<f64>) -> Self {
+        let centre = mean(values);
+        let centre = if centre.is_nan() { 0.0 } else { centre };
+        Self { column: column.name.into(), levels: Vec::new(), means: vec![centre] }
     }
 
-    /// In a new cohort, an unknown word is far more often another spelling than another level.
-    pub fn check(&self, cohort: &mut Cohort) -> Result<()> {
-        let (name, cells) = (&self.column, self.find(cohort)?.cells);
-        let unknown = |cell: &&&str| !cell.is_empty() && !self.levels.contains(&canonical(cell));
-        if let Some(cell) = cells.iter().find(unknown).filter(|_| !self.levels.is_empty()) {
-            return Err(bad_data!(
-                "Column '{name}' has '{cell}', but the model knows only: {}. Write it as in training, or leave the cell empty to adjust nothing.",
-                list(&self.levels)
-            ));
-        }
-        cohort.warn_of_gaps(cohort.find_column(name)?);
-        Ok(())
-    }
-}
-
-/// The columns that could explain a group difference without any help from the brain.
-pub fn confounds(cohort: &Cohort) -> Vec<usize> {
-    let roles = &cohort.roles;
-    let usable = |&column: &usize| {
-        let levels = cohort.column(column).groups().0.len();
-        let is_measure = cohort.column(column).numbers().is_ok_and(|values| values.is_some());
-        levels > 1
-            && (Some(column) == roles.site || cohort.column(column).numbers().is_ok())
-            && (is_measure || levels <= MOST_LEVELS)
-    };
-    [roles.site, roles.age, roles.sex, roles.motion].into_iter().flatten().filter(usable).collect()
-}
-
-pub fn terms(cohort: &Cohort, columns: &[usize]) -> Result<Vec<Term>> {
-    let term = |&number: &usize| {
-        let column = cohort.column(number);
-        // Sites are names even when they are written as numbers.
-        if let Some(values) =
-            if Some(number) == cohort.roles.site { None } else { column.numbers()? }
-        {
-            let centre = Some(mean(values)).filter(|centre| !centre.is_nan());
-            return Ok(Term {
-                column: column.name.into(),
-                levels: Vec::new(),
-                means: vec![centre.unwrap_or(0.0)],
-            });
-        }
-        let (names, codes) = column.groups();
+    fn of_words(column: &Column) -> Result<Self> {
+        let (names, mut codes) = column.groups();
         if names.len() > MOST_LEVELS {
             return Err(bad_data!(
-                "Column '{}' has {} different words, too many to adjust for; the limit is {MOST_LEVELS}.",
+                "Column '{}' has {} different words, too many to adjust for; the limit is \
+                 {MOST_LEVELS}.",
                 column.name,
                 names.len()
             ));
         }
-        let known = || codes.iter().filter(|&&code| !names[code].is_empty());
-        let levels = names.iter().enumerate().filter(|(_, name)| !name.is_empty());
-        let (levels, means) = levels
-            .map(|(level, name)| {
-                (canonical(name), mean(known().map(|&code| f64::from(code == level))))
-            })
-            .unzip();
-        Ok(Term { column: column.name.into(), levels, means })
+        codes.retain(|&code| !names[code].is_empty());
+        let mut term = Self { column: column.name.into(), levels: Vec::new(), means: Vec::new() };
+        for (level, name) in names.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
+            term.levels.push(canonical(name));
+            term.means.push(mean(codes.iter().map(|&code| f64::from(code == level))));
+        }
+        Ok(term)
+    }
+
+    fn position_in(&self, cohort: &Cohort) -> Result<usize> {
+        let position = cohort.find_column(&self.column);
+        position.map_err(|error| error.at("The model adjusts for a covariate"))
+    }
+
+    /// In a new cohort, an unknown word is far more often another spelling than another level.
+    pub fn check(&self, cohort: &mut Cohort) -> Result<()> {
+        let position = self.position_in(cohort)?;
+        let is_unknown = |cell: &&str| !cell.is_empty() && !self.levels.contains(&canonical(cell));
+        if !self.levels.is_empty()
+            && let Some(cell) = cohort.column(position).cells.into_iter().find(is_unknown)
+        {
+            return Err(bad_data!(
+                "Column '{}' has '{cell}', but the model knows only: {}. Write it as in training, \
+                 or leave the cell empty to adjust nothing.",
+                self.column,
+                list(&self.levels)
+            ));
+        }
+        cohort.warn_of_gaps(position);
+        Ok(())
+    }
+
+    /// People x this term's coded columns.
+    fn code(&self, cohort: &Cohort) -> Result<Array2<f64>> {
+        let column = cohort.column(self.position_in(cohort)?);
+        let shape = (cohort.size(), self.means.len());
+        if self.levels.is_empty() {
+            let values = column.numbers()?.ok_or_else(|| {
+                bad_data!("Column '{}' must hold numbers, as it did in training.", column.name)
+            })?;
+            return Ok(Array2::from_shape_fn(shape, |(row, coded)| {
+                if values[row].is_nan() { 0.0 } else { values[row] - self.means[coded] }
+            }));
+        }
+        let level_of = |cell: String| self.levels.iter().position(|level| *level == cell);
+        let codes: Vec<_> = column.cells.iter().map(|cell| level_of(canonical(cell))).collect();
+        Ok(Array2::from_shape_fn(shape, |(row, level)| match codes[row] {
+            Some(code) => f64::from(code == level) - self.means[level],
+            None => 0.0,
+        }))
+    }
+}
+
+/// The columns that could explain a group difference without any help from the brain: those of
+/// site, age, sex and motion that vary and can be coded.
+pub fn confounds(cohort: &Cohort) -> Vec<usize> {
+    let roles = &cohort.roles;
+    let is_usable = |&position: &usize| {
+        let column = cohort.column(position);
+        let (levels, _) = column.groups();
+        let can_be_coded = match column.numbers() {
+            Ok(Some(_)) => true,
+            Ok(None) => levels.len() <= MOST_LEVELS,
+            // Numbers mixed with words make sense only as the names of sites.
+            Err(_) => Some(position) == roles.site && levels.len() <= MOST_LEVELS,
+        };
+        levels.len() > 1 && can_be_coded
+    };
+    let candidates = [roles.site, roles.age, roles.sex, roles.motion];
+    candidates.into_iter().flatten().filter(is_usable).collect()
+}
+
+/// The coding of some columns, learned from these people.
+pub fn terms(cohort: &Cohort, columns: &[usize]) -> Result<Vec<Term>> {
+    let term = |&position: &usize| {
+        let column = cohort.column(position);
+        // Sites are names even when they are written as numbers.
+        let numbers = if Some(position) == cohort.roles.site { None } else { column.numbers()? };
+        match numbers {
+            Some(values) => Ok(Term::of_measure(&column, values)),
+            None => Term::of_words(&column),
+        }
     };
     columns.iter().map(term).collect()
 }
@@ -90,36 +127,22 @@ pub fn terms(cohort: &Cohort, columns: &[usize]) -> Result<Vec<Term>> {
 /// People x coded columns.
 pub fn matrix(terms: &[Term], cohort: &Cohort) -> Result<Array2<f64>> {
     let mut design = Array2::zeros((cohort.size(), 0));
-    for term @ Term { levels, means, .. } in terms {
-        let column = term.find(cohort)?;
-        let coded = if levels.is_empty() {
-            let values = column.numbers()?.ok_or_else(|| {
-                bad_data!("Column '{}' must hold numbers, as it did in training.", column.name)
-            })?;
-            Array2::from_shape_fn((values.len(), means.len()), |(row, at)| {
-                if values[row].is_nan() { 0.0 } else { values[row] - means[at] }
-            })
-        } else {
-            let codes: Vec<_> = column
-                .cells
-                .iter()
-                .map(|cell| canonical(cell))
-                .map(|cell| levels.iter().position(|level| *level == cell))
-                .collect();
-            Array2::from_shape_fn((codes.len(), means.len()), |(row, at)| {
-                codes[row].map_or(0.0, |code| f64::from(code == at) - means[at])
-            })
-        };
-        design.append(Axis(1), coded.view()).expect("a row for everyone");
+    for term in terms {
+        design.append(Axis(1), term.code(cohort)?.view()).expect("a row for everyone");
     }
     Ok(design)
 }
 
+/// People x coded columns, with the coding learned from the same people.
+pub fn coded(cohort: &Cohort, columns: &[usize]) -> Result<Array2<f64>> {
+    matrix(&terms(cohort, columns)?, cohort)
+}
+
 /// The coded covariates of a cohort, and its site too if asked for.
 pub fn nuisance(cohort: &Cohort, with_site: bool) -> Result<Array2<f64>> {
-    let site = cohort.roles.site.filter(|_| with_site);
-    matrix(
-        &terms(cohort, &cohort.roles.covariates.iter().copied().chain(site).collect::<Vec<_>>())?,
-        cohort,
-    )
+    let mut columns = cohort.roles.covariates.clone();
+    if with_site {
+        columns.extend(cohort.roles.site);
+    }
+    coded(cohort, &columns)
 }

@@ -1,134 +1,166 @@
-//! Turns one or several models' scores into calibrated ones, by their inner predictions.
+//! Turns one or several models' scores into calibrated ones, by their left-out predictions.
 //!
 //! The weights are never negative, so a model that is no better than chance gives the prior odds.
 
-use ndarray::{Array1, Array2, Axis};
+use ndarray::{Array1, Array2, ArrayView1};
 
-use super::{targets, weights};
+use super::common::ClassWeight;
+use super::fit::{loss_weights, relative_logits, targets};
+use crate::base::Result;
 use crate::base::linalg::{double, single};
-use crate::base::{Result, State};
+use crate::base::state::{check_shape, stored_fields};
 
 /// Keeps the ranking of people, and so the AUC, when a model earns no weight.
-const LEAST_SLOPE: f64 = 1e-3;
+const LEAST_WEIGHT: f64 = 1e-3;
+/// Keeps the log odds of a class finite when the training people lack it.
+const LEAST_SHARE: f64 = 1e-6;
+/// Sweeps of coordinate descent; members that agree closely make it slow.
+const SWEEPS: usize = 300;
+/// Newton's method stops once a step is below this share of the slope.
+const SLOPE_TOLERANCE: f64 = 1e-4;
+const MOST_NEWTON_STEPS: usize = 40;
 
-/// `offset` plus the weighted sum of the members' scores.
+/// `offset` plus the weighted sum of the members' scores. It is in single precision from the start,
+/// so that a saved model gives what the fit gave.
 pub struct Blend {
-    pub weights: Array1<f64>,
-    offset: Array1<f64>,
+    weights: Array1<f32>,
+    offset: Array1<f32>,
 }
+stored_fields!(Blend, notes = [], parts = [weights, offset]);
 
 impl Blend {
     pub fn identity(width: usize) -> Self {
         Self { weights: Array1::ones(1), offset: Array1::zeros(width) }
     }
 
-    /// `gain` multiplies the fitted weights.
-    pub fn fit(members: &[&Array2<f64>], values: &[f64], balanced: bool, gain: f64) -> Self {
+    /// Weighs the members by least squares on the labels, `values`, and for classes scales their sum
+    /// to log odds. `gain` then multiplies the weights.
+    pub fn fit(
+        members: &[&Array2<f64>],
+        values: &[f64],
+        class_weight: ClassWeight,
+        gain: f64,
+    ) -> Self {
         let (people, width) = members[0].dim();
-        let emphasis = weights(values, width, balanced);
-        let centre = |scores: &Array2<f64>| emphasis.dot(scores) / people as f64;
-        // Adding one number to all of a person's logits changes nothing.
-        let levelled = |scores: Array2<f64>| {
-            if width == 1 {
-                scores
-            } else {
-                &scores - &(scores.sum_axis(Axis(1)) / width as f64).insert_axis(Axis(1))
-            }
-        };
+        let person_weights = loss_weights(values, width, class_weight);
+        let mean_of = |scores: &Array2<f64>| person_weights.dot(scores) / people as f64;
         let truth = targets(values, width);
-        let columns: Vec<_> =
-            members.iter().map(|&scores| levelled(scores - &centre(scores))).collect();
-        let inner = |a: &Array2<f64>, b: &Array2<f64>| emphasis.dot(&(a * b)).sum();
-        let gram = Array2::from_shape_fn((columns.len(), columns.len()), |(i, j)| {
-            inner(&columns[i], &columns[j])
-        });
-        let mut weights = non_negative_least_squares(
-            &gram,
-            &columns.iter().map(|column| inner(column, &truth)).collect(),
-        );
-        let mut base = centre(&truth);
+        let centred: Vec<Array2<f64>> =
+            members.iter().map(|&scores| relative_logits(scores - &mean_of(scores))).collect();
+        let mut weights = non_negative_least_squares(&centred, &truth, &person_weights);
+
+        // What is predicted with no member: the mean, or the classes' log shares.
+        let mut prior = mean_of(&truth);
         if width > 1 {
-            base.mapv_inplace(|share| share.max(1e-6).ln());
-            let blended = columns
-                .iter()
-                .zip(&weights)
-                .fold(Array2::zeros((people, width)), |sum, (column, &weight)| {
-                    sum + column * weight
-                });
-            weights *= slope(&blended, &base, values, &emphasis);
+            prior.mapv_inplace(|share| share.max(LEAST_SHARE).ln());
+            let mut blended = Array2::zeros((people, width));
+            for (scores, &weight) in centred.iter().zip(&weights) {
+                blended += &(scores * weight);
+            }
+            weights *= platt_slope(&blended, &prior, values, &person_weights);
         }
         weights *= gain;
         if weights.iter().all(|&weight| weight == 0.0) {
-            weights.fill(LEAST_SLOPE);
+            weights.fill(LEAST_WEIGHT);
         }
-        let offset = members
-            .iter()
-            .zip(&weights)
-            .fold(base, |offset, (scores, &weight)| offset - centre(scores) * weight);
-        // As stored, so that a saved model gives what the fit gave.
-        Self { weights: double(&single(&weights)), offset: double(&single(&offset)) }
+        let mut offset = prior;
+        for (scores, &weight) in members.iter().zip(&weights) {
+            offset -= &(mean_of(scores) * weight);
+        }
+        Self { weights: single(&weights), offset: single(&offset) }
     }
 
     pub fn apply(&self, members: &[&Array2<f64>]) -> Array2<f64> {
-        let start = Array2::<f64>::zeros(members[0].dim()) + &self.offset;
-        members
-            .iter()
-            .zip(&self.weights)
-            .fold(start, |sum, (&scores, &weight)| sum + scores * weight)
+        let mut blended = Array2::<f64>::zeros(members[0].dim()) + double(&self.offset);
+        for (&scores, weight) in members.iter().zip(self.weights()) {
+            blended += &(scores * weight);
+        }
+        blended
     }
 
-    pub fn store(&self, state: State) -> State {
-        state
-            .with("blend.weights", single(&self.weights))
-            .with("blend.offset", single(&self.offset))
+    /// One for each member.
+    pub fn weights(&self) -> Vec<f64> {
+        double(&self.weights).to_vec()
     }
 
-    pub fn restore(state: &State, members: usize, width: usize) -> Result<Self> {
-        Ok(Self {
-            weights: double(&state.vector("blend.weights", members)?),
-            offset: double(&state.vector("blend.offset", width)?),
-        })
+    /// The number of columns of the scores.
+    pub fn width(&self) -> usize {
+        self.offset.len()
+    }
+
+    /// Fails unless a blend from a file is one of so many members and columns.
+    pub fn check(&self, members: usize, width: usize) -> Result<()> {
+        check_shape("blend.weights", &self.weights, &[members])?;
+        check_shape("blend.offset", &self.offset, &[width])
     }
 }
 
-/// By coordinate descent on the normal equations.
-fn non_negative_least_squares(gram: &Array2<f64>, products: &Array1<f64>) -> Array1<f64> {
-    let mut weights = Array1::<f64>::zeros(products.len());
-    for _ in 0..if products.len() == 1 { 1 } else { 300 } {
-        for at in (0..products.len()).filter(|&at| gram[[at, at]] > 0.0) {
-            weights[at] = (weights[at]
-                + (products[at] - gram.row(at).dot(&weights)) / gram[[at, at]])
-            .max(0.0);
+/// The members' weights, by coordinate descent on the normal equations.
+fn non_negative_least_squares(
+    members: &[Array2<f64>],
+    truth: &Array2<f64>,
+    person_weights: &Array1<f64>,
+) -> Array1<f64> {
+    let count = members.len();
+    let inner_product = |a: &Array2<f64>, b: &Array2<f64>| person_weights.dot(&(a * b)).sum();
+    let gram =
+        Array2::from_shape_fn((count, count), |(i, j)| inner_product(&members[i], &members[j]));
+    let with_truth: Vec<f64> = members.iter().map(|scores| inner_product(scores, truth)).collect();
+
+    let mut weights = Array1::<f64>::zeros(count);
+    let sweeps = if count == 1 { 1 } else { SWEEPS };
+    for _ in 0..sweeps {
+        for member in (0..count).filter(|&member| gram[[member, member]] > 0.0) {
+            let unexplained = with_truth[member] - gram.row(member).dot(&weights);
+            weights[member] = (weights[member] + unexplained / gram[[member, member]]).max(0.0);
         }
     }
     weights
 }
 
-/// Platt scaling by Newton's method. As in Platt's, targets are softened, which keeps it finite.
-fn slope(scores: &Array2<f64>, base: &Array1<f64>, values: &[f64], emphasis: &Array1<f64>) -> f64 {
-    let (doubt, mut slope) = (2.0 / (values.len() as f64 + 2.0), 0.0);
-    for _ in 0..40 {
-        let (mut gradient, mut curvature) = (0.0, 0.0);
-        for ((row, &class), emphasis) in scores.rows().into_iter().zip(values).zip(emphasis) {
-            let top = row
-                .iter()
-                .zip(base)
-                .fold(f64::MIN, |top, (score, base)| top.max(slope * score + base));
-            let [total, first, second] =
-                row.iter().zip(base).fold([0.0; 3], |sums, (score, base)| {
-                    let odds = (slope * score + base - top).exp();
-                    [sums[0] + odds, sums[1] + odds * score, sums[2] + odds * score * score]
-                });
-            gradient += emphasis * ((1.0 - doubt) * row[class as usize] - first / total);
-            curvature += emphasis * (second / total - (first / total).powi(2));
+/// Platt scaling: the `slope` at which `softmax(slope * scores + prior)` is likeliest, by Newton's
+/// method. As in Platt's, the labels are softened, which keeps it finite when the classes separate.
+fn platt_slope(
+    scores: &Array2<f64>,
+    prior: &Array1<f64>,
+    classes: &[f64],
+    person_weights: &Array1<f64>,
+) -> f64 {
+    let softening = 2.0 / (classes.len() as f64 + 2.0);
+    let mut slope = 0.0;
+    for _ in 0..MOST_NEWTON_STEPS {
+        let mut gradient = 0.0;
+        let mut curvature = 0.0;
+        for ((row, &class), weight) in scores.rows().into_iter().zip(classes).zip(person_weights) {
+            let (expected, variance) = score_moments(row, prior, slope);
+            gradient += weight * ((1.0 - softening) * row[class as usize] - expected);
+            curvature += weight * variance;
         }
         let step = if curvature > 1e-300 { gradient / curvature } else { 0.0 };
+        // Falling by half at most, it never turns negative.
         slope = (slope + step).max(slope / 2.0);
-        if step.abs() <= 1e-4 * slope || slope == 0.0 {
+        if step.abs() <= SLOPE_TOLERANCE * slope || slope == 0.0 {
             break;
         }
     }
     slope
+}
+
+/// The mean and variance of one person's score, over classes drawn from
+/// `softmax(slope * scores + prior)`.
+fn score_moments(scores: ArrayView1<f64>, prior: &Array1<f64>, slope: f64) -> (f64, f64) {
+    let logits = || scores.iter().zip(prior).map(|(score, prior)| slope * score + prior);
+    let largest = logits().fold(f64::MIN, f64::max);
+    let mut total = 0.0;
+    let mut sum = 0.0;
+    let mut squares = 0.0;
+    for (score, logit) in scores.iter().zip(logits()) {
+        let odds = (logit - largest).exp();
+        total += odds;
+        sum += odds * score;
+        squares += odds * score * score;
+    }
+    (sum / total, squares / total - (sum / total).powi(2))
 }
 
 #[cfg(test)]
@@ -146,11 +178,8 @@ mod tests {
                 class as f64 * 5.0 * (signal * (values[row] - 0.5) + normal())
             })
         };
-        let blend = Blend::fit(&[&scores(1.0), &scores(0.0)], &values, false, 1.0);
-        assert!(
-            (blend.weights[0] - 0.2).abs() < 0.02 && blend.weights[1] < 0.02,
-            "{}",
-            blend.weights
-        );
+        let members = [&scores(1.0), &scores(0.0)];
+        let weights = Blend::fit(&members, &values, ClassWeight::None, 1.0).weights();
+        assert!((weights[0] - 0.2).abs() < 0.02 && weights[1] < 0.02, "{weights:?}");
     }
 }

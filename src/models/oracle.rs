@@ -1,37 +1,66 @@
 //! Checks a model against the PyTorch cases in `tests/oracle`, on every device.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
 use ndarray::{Array1, Array2, ArrayD, Axis, Ix2};
+use serde_json::Value;
 
-use super::neural::{self, Details, Tables};
+use super::neural::{self, Details, MemberWeights, Tables};
+use super::{CommonOptions, targets};
 use crate::base::linalg::single;
-use crate::base::{Key, Run, State};
+use crate::base::options::{Options, Settings};
+use crate::base::{Key, Run};
 use crate::cohort::{Cohort, Network};
 use crate::engine::tests::{assert_close, devices, train};
-use crate::engine::{Fit, Graph, Inference, Optimiser, Parameter, Table, Tensor, Trainer};
-use crate::features::Features;
+use crate::engine::{Device, Fit, Graph, Inference, Optimiser, Parameter, Table, Tensor, Trainer};
+use crate::features::{FeatureState, Features};
 use crate::io::archive::Archive;
 use crate::io::{Arrays, MemoryOptions, from_memory};
+use crate::stats::rows_where;
 
+/// The size of every case.
+pub const PEOPLE: usize = 11;
+pub const REGIONS: usize = 19;
 const TOLERANCE: f64 = 1e-4;
+/// With so large a step of plain SGD, the change of a weight is its gradient to full precision.
+const HUGE_RATE: f32 = 1e9;
 
-pub struct Oracle(std::collections::BTreeMap<String, ArrayD<f64>>);
+/// A model's options from what a user would give.
+pub fn options<T: Options>(given: Value) -> T {
+    let declared = [CommonOptions::declarations(), T::declarations()].concat();
+    Settings::parse(&declared, &given).unwrap().read().unwrap()
+}
+
+/// The array that `forward` would show under this key.
+pub fn named(details: &Details, key: &str) -> ArrayD<f32> {
+    let (_, array) = details.arrays.iter().find(|(name, _)| *name == key).unwrap();
+    array.clone()
+}
+
+/// One case's arrays, by their names in `benches/peers/oracle.py`.
+pub struct Oracle(BTreeMap<String, ArrayD<f64>>);
+
+/// Some steps of training from the oracle's weights.
+struct Trained {
+    parameters: Vec<Parameter>,
+    start: Vec<f32>,
+    end: Vec<f32>,
+    losses: Vec<f32>,
+}
 
 impl Oracle {
-    pub fn open(name: &str) -> Self {
-        let mut archive = Archive::open(
-            &Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/oracle/{name}.npz")),
-        )
-        .unwrap();
+    pub fn open(case: &str) -> Self {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/oracle/{case}.npz"));
+        let mut archive = Archive::open(&path).unwrap();
         let names: Vec<String> = archive.entries.iter().map(|entry| entry.name.clone()).collect();
-        Self(
-            names
-                .into_iter()
-                .map(|name| (name.clone(), archive.read(&name).unwrap().numbers().unwrap().clone()))
-                .collect(),
-        )
+        let mut arrays = BTreeMap::new();
+        for name in names {
+            let array = archive.read(&name).unwrap().numbers().unwrap().clone();
+            arrays.insert(name, array);
+        }
+        Self(arrays)
     }
 
     pub fn get(&self, name: &str) -> &ArrayD<f64> {
@@ -39,38 +68,34 @@ impl Oracle {
     }
 
     pub fn matrix(&self, name: &str) -> Array2<f32> {
-        single(self.get(name))
-            .into_dimensionality::<Ix2>()
-            .unwrap()
-            .as_standard_layout()
-            .into_owned()
+        let matrix = single(self.get(name)).into_dimensionality::<Ix2>().unwrap();
+        matrix.as_standard_layout().into_owned()
     }
 
     pub fn networks(&self) -> Vec<Network> {
-        let regions = |row| crate::stats::rows_where(row, |&member: &f32| member > 0.0);
-        self.matrix("in.networks")
-            .rows()
-            .into_iter()
-            .map(|row| Network { name: String::new(), regions: regions(row) })
-            .collect()
+        let membership = self.matrix("in.networks");
+        let network =
+            |row| Network { name: String::new(), regions: rows_where(row, |&is: &f32| is > 0.0) };
+        membership.rows().into_iter().map(network).collect()
     }
 
-    /// The cohort, and its edges as one channel.
-    pub fn cohort(&self) -> (Cohort, Vec<Arc<Features>>) {
-        let options = MemoryOptions::default();
-        let cohort =
-            from_memory(Arrays::Double(self.get("in.fc").view()), options, &Run::new(1)).unwrap();
-        let unused = Array1::zeros(cohort.edge_count());
+    /// The cohort, and its edges times `scale` as one channel.
+    pub fn cohort(&self, scale: f32) -> (Cohort, Vec<Arc<Features>>) {
+        let matrices = Arrays::Double(self.get("in.fc").view());
+        let cohort = from_memory(matrices, MemoryOptions::default(), &Run::new(1)).unwrap();
+        let mut state = FeatureState::default();
+        state.mean = Array1::zeros(cohort.edge_count());
         let features = Features {
-            state: State::default(),
-            values: cohort.edges(),
-            mean: unused.clone(),
-            spread: unused,
+            mean: state.mean.clone(),
+            spread: state.mean.clone(),
+            state: state.into(),
+            values: cohort.edges() * scale,
         };
         (cohort, vec![features.into()])
     }
 
-    /// PyTorch keeps a layer's matrix as outputs x inputs, and bnkit the other way.
+    /// One parameter's `weight`, `grad` or `final` values. PyTorch keeps a layer's matrix as
+    /// outputs x inputs, and bnkit the other way.
     fn parameter(&self, kind: &str, Parameter { name, .. }: &Parameter) -> Vec<f64> {
         let values = self.get(&format!("{kind}.{name}"));
         if name.ends_with("weight") {
@@ -80,88 +105,88 @@ impl Oracle {
         }
     }
 
+    /// The starting weights, flat. Every one of the oracle's must be among the parameters.
     pub fn weights(&self, parameters: &[Parameter]) -> Vec<f32> {
-        assert_eq!(
-            parameters.len(),
-            self.0.keys().filter(|key| key.starts_with("weight.")).count()
-        );
-        parameters
-            .iter()
-            .flat_map(|parameter| self.parameter("weight", parameter))
-            .map(|value| value as f32)
-            .collect()
+        let stored = self.0.keys().filter(|key| key.starts_with("weight."));
+        assert_eq!(parameters.len(), stored.count());
+        let values = parameters.iter().flat_map(|parameter| self.parameter("weight", parameter));
+        values.map(|value| value as f32).collect()
     }
 
     /// What a network shows of the cohort, with the oracle's weights.
     pub fn details(&self, network: &dyn neural::Network, tables: &Tables, control: f32) -> Details {
         let forward = |graph: &Graph| graph.output(network.forward(graph, tables.sizes(2)).scores);
-        let weights = self.weights(Inference::new(1, forward).unwrap().parameters());
-        neural::details(network, tables, 2, &(weights, control)).unwrap()
+        let flat = self.weights(Inference::new(1, forward).unwrap().parameters());
+        neural::details(network, tables, 2, &MemberWeights { flat, control }).unwrap()
     }
 
-    pub fn check_output(&self, name: &str, found: impl IntoIterator<Item = f32>) {
-        assert_close(
-            name,
-            &found.into_iter().collect::<Vec<_>>(),
-            &self.get(name).iter().copied().collect::<Vec<_>>(),
-            TOLERANCE,
-        );
+    pub fn check_output(&self, name: &str, values: impl IntoIterator<Item = f32>) {
+        let values: Vec<f32> = values.into_iter().collect();
+        let expected: Vec<f64> = self.get(name).iter().copied().collect();
+        assert_close(name, &values, &expected, TOLERANCE);
     }
 
-    /// The loss, every gradient and ten steps of AdamW.
+    /// Checks the loss, every gradient and ten steps of AdamW.
     pub fn check_training(
         &self,
         tables: &[Table],
         control: f32,
         loss: impl Fn(&Graph) -> Tensor<'_>,
     ) {
-        // The batch must keep the oracle's order in every epoch, since AFMDD pairs neighbours.
-        // So all people travel as one row, which the graph then sees as its batch.
-        let labels: Vec<f64> = self.get("in.labels").iter().copied().collect();
-        let (people, targets) = (labels.len(), single(&super::targets(&labels, 2)));
-        let whole = |table: &Table| {
-            table.to_owned().into_shape_with_order(table.len()).unwrap().insert_axis(Axis(0))
-        };
-        let tables: Vec<Array2<f32>> = tables.iter().map(whole).collect();
-        let views: Vec<Table> = tables.iter().map(|table| table.view()).collect();
-        // With so large a step of plain SGD, the change of a weight is its gradient to full precision.
-        const LEAP: f32 = 1e9;
-        let optimisers = [
-            (Optimiser { rate: LEAP, weight_decay: 0.0, momentum: Some(0.0) }, 1),
-            (Optimiser { rate: 1e-3, weight_decay: 0.01, momentum: None }, 10),
-        ];
-        for (device, (optimiser, steps)) in
-            devices().iter().flat_map(|device| optimisers.map(|pair| (device, pair)))
-        {
-            let trainer = Trainer::of_one_batch(&views, people, optimiser, |graph| {
-                let loss = loss(graph);
-                graph.tally(loss);
-                loss
-            });
-            let start = self.weights(trainer.parameters());
-            let fit = |_| Fit {
-                key: Key(0),
-                rows: vec![0],
-                targets: whole(&targets.view()),
-                weights: start.clone(),
+        for device in devices().iter() {
+            let check = |kind: &str, parameter: &Parameter, values: &[f32]| {
+                let what = format!("{kind}.{} on {}", parameter.name, device.name());
+                assert_close(&what, values, &self.parameter(kind, parameter), TOLERANCE);
             };
-            let (losses, weights) = train(&trainer, device, fit, (1, steps, control)).remove(0);
-            self.check_output(if steps == 1 { "loss" } else { "losses" }, losses);
-            for parameter in trainer.parameters() {
-                let (before, after) =
-                    (&start[parameter.range.clone()], &weights[parameter.range.clone()]);
-                let (kind, found) = if steps == 1 {
-                    ("grad", before.iter().zip(after).map(|(a, b)| (a - b) / LEAP).collect())
-                } else {
-                    ("final", after.to_vec())
-                };
-                assert_close(
-                    &format!("{kind}.{} on {}", parameter.name, device.name()),
-                    &found,
-                    &self.parameter(kind, parameter),
-                    TOLERANCE,
-                );
+            let sgd = Optimiser { rate: HUGE_RATE, weight_decay: 0.0, momentum: Some(0.0) };
+            let one_step = self.train(tables, control, &loss, device, sgd, 1);
+            self.check_output("loss", one_step.losses);
+            let changes = one_step.start.iter().zip(&one_step.end).map(|(start, end)| start - end);
+            let gradients: Vec<f32> = changes.map(|change| change / HUGE_RATE).collect();
+            for parameter in &one_step.parameters {
+                check("grad", parameter, &gradients[parameter.range.clone()]);
+            }
+
+            let adamw = Optimiser { rate: 1e-3, weight_decay: 0.01, momentum: None };
+            let ten_steps = self.train(tables, control, &loss, device, adamw, 10);
+            self.check_output("losses", ten_steps.losses);
+            for parameter in &ten_steps.parameters {
+                check("final", parameter, &ten_steps.end[parameter.range.clone()]);
             }
         }
+    }
+
+    /// The batch must keep the oracle's order in every step, since AFMDD pairs neighbours. So all
+    /// people travel as one row, which the graph then sees as its batch.
+    fn train(
+        &self,
+        tables: &[Table],
+        control: f32,
+        loss: &impl Fn(&Graph) -> Tensor<'_>,
+        device: &Device,
+        optimiser: Optimiser,
+        steps: usize,
+    ) -> Trained {
+        let as_one_row = |table: &Table| {
+            table.to_owned().into_shape_with_order(table.len()).unwrap().insert_axis(Axis(0))
+        };
+        let labels: Vec<f64> = self.get("in.labels").iter().copied().collect();
+        let targets = as_one_row(&single(&targets(&labels, 2)).view());
+        let tables: Vec<Array2<f32>> = tables.iter().map(as_one_row).collect();
+        let views: Vec<Table> = tables.iter().map(|table| table.view()).collect();
+        let trainer = Trainer::of_one_batch(&views, PEOPLE, optimiser, |graph| {
+            let loss = loss(graph);
+            graph.tally(loss);
+            loss
+        });
+        let start = self.weights(trainer.parameters());
+        let fit = |_| Fit {
+            key: Key(0),
+            rows: vec![0],
+            targets: targets.clone(),
+            weights: start.clone(),
+        };
+        let (losses, end) = train(&trainer, device, fit, (1, steps, control)).remove(0);
+        Trained { parameters: trainer.parameters().to_vec(), start, end, losses }
     }
 }

@@ -1,62 +1,78 @@
 //! Nested search: any options are chosen by cross-validation inside the training people.
 
 use ndarray::Array2;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::{Explained, Fitted, Method, Model, Prepared, Split, Task, inner_folds};
-use crate::base::{Key, Node, Options, Result, Run, State, bad_usage, tree};
-use crate::features::People;
-use crate::stats::{self, metrics, pick};
+use super::common::CommonOptions;
+use super::fit::{InnerFold, Split, Task, inner_folds};
+use super::method::{Depth, Explained, Fitted, Inside, Method, Predictor, Prepared, Workings};
+use super::model::Model;
+use crate::base::options::Settings;
+use crate::base::state::{Entries, damaged, stored_fields};
+use crate::base::{Key, Result, Run, bad_usage};
+use crate::features::{FeatureState, People};
+use crate::stats::{mean, metrics, pick, ranking, rows_where};
 
 const MOST_CANDIDATES: usize = 100;
 const INNER_FOLDS: usize = 3;
+pub const DESCRIPTION: &str = "The options listed under 'search' were chosen by three-fold \
+                               cross-validation inside the training data.";
 
 struct Search {
-    /// Each candidate's values of the searched options, and its method.
-    candidates: Vec<(Value, Box<dyn Method>)>,
+    candidates: Vec<Candidate>,
     key: Key,
 }
 
-pub fn build(model: &'static Model, options: &Options) -> Result<Box<dyn Method>> {
-    let invalid = || {
-        bad_usage!(
-            "'search' must list values for each option, such as {{\"epochs\": [5, 10]}}, with at most {MOST_CANDIDATES} combinations."
-        )
-    };
-    let mut grid = vec![serde_json::Map::new()];
-    for (name, values) in options.value("search").as_object().ok_or_else(invalid)? {
-        let values = values
-            .as_array()
-            .filter(|values| (1..=MOST_CANDIDATES / grid.len()).contains(&values.len()))
-            .ok_or_else(invalid)?;
-        let with = |point: &serde_json::Map<_, _>, value: &Value| {
-            point.clone().into_iter().chain([(name.clone(), value.clone())]).collect()
-        };
-        grid =
-            grid.iter().flat_map(|point| values.iter().map(|value| with(point, value))).collect();
-    }
-    let candidate = |point: serde_json::Map<String, Value>| {
-        let checked = Options::parse(model.options, &point.clone().into())
-            .map_err(|error| error.at("In 'search'"))?;
-        let own = point.keys().fold(options.with("search", Value::Null), |own, name| {
-            own.with(name, checked.value(name).clone())
-        });
-        Ok((point.into(), model.method(&own)?))
-    };
-    Ok(Box::new(Search {
-        candidates: grid.into_iter().map(candidate).collect::<Result<_>>()?,
-        key: options.key().of("search"),
-    }))
+struct Candidate {
+    /// Its values of the searched options, as the user wrote them.
+    values: Map<String, Value>,
+    method: Box<dyn Method>,
 }
 
-impl Search {
-    fn chosen(&self, state: &State) -> Result<(&dyn Method, State)> {
-        let chosen = self
-            .candidates
-            .get(state.note::<usize>("choice")?)
-            .ok_or_else(|| State::damaged("choice"))?;
-        Ok((&*chosen.1, state.part("chosen")))
+/// The method that tries `model` with every combination of the values in `grid`.
+pub fn method(
+    model: &Model,
+    grid: &Value,
+    common: &CommonOptions,
+    settings: &Settings,
+) -> Result<Box<dyn Method>> {
+    let combinations = combinations(grid).ok_or_else(|| {
+        bad_usage!(
+            "'search' must list values for each option, such as {{\"epochs\": [5, 10]}}, with at \
+             most {MOST_CANDIDATES} combinations."
+        )
+    })?;
+    let unsearched = settings.with(&CommonOptions { search: None, ..common.clone() });
+    let mut candidates = Vec::new();
+    for values in combinations {
+        let mut declared = model.own_declarations();
+        let checked = Settings::parse(&declared, &values.clone().into());
+        let checked = checked.map_err(|error| error.at("In 'search'"))?;
+        declared.retain(|option| values.contains_key(&option.name));
+        // The values as written come first, since a null among them unsets its option.
+        let settings = unsearched.with(&values).with(&checked.only(&declared));
+        candidates.push(Candidate { values, method: model.method(&settings)? });
     }
+    Ok(Box::new(Search { candidates, key: common.seed.key().of("search") }))
+}
+
+/// Every way to take one value for each option; None for a grid that is malformed or too large.
+fn combinations(grid: &Value) -> Option<Vec<Map<String, Value>>> {
+    let mut combinations = vec![Map::new()];
+    for (name, values) in grid.as_object()? {
+        let values = values.as_array()?;
+        if !(1..=MOST_CANDIDATES).contains(&(values.len() * combinations.len())) {
+            return None;
+        }
+        for earlier in std::mem::take(&mut combinations) {
+            for value in values {
+                let mut extended = earlier.clone();
+                extended.insert(name.clone(), value.clone());
+                combinations.push(extended);
+            }
+        }
+    }
+    Some(combinations)
 }
 
 impl Method for Search {
@@ -64,45 +80,14 @@ impl Method for Search {
         Ok(Box::new(Nested { search: self, split }))
     }
 
-    fn predict(
-        &self,
-        state: &State,
-        people: &People,
-        width: usize,
-        run: &Run,
-    ) -> Result<Array2<f64>> {
-        self.chosen(state).and_then(|(method, state)| method.predict(&state, people, width, run))
-    }
-
-    fn explain(
-        &self,
-        state: &State,
-        people: &People,
-        contrast: &Array2<f64>,
-        full: bool,
-        run: &Run,
-    ) -> Result<Explained> {
-        let explained = self
-            .chosen(state)
-            .and_then(|(method, state)| method.explain(&state, people, contrast, full, run))?;
-        // Folds may choose differently, so their inner details cannot be averaged.
-        Ok(Explained { details: Vec::new(), ..explained })
-    }
-
-    fn forward(
-        &self,
-        state: &State,
-        people: &People,
-        width: usize,
-        member: usize,
-        run: &Run,
-    ) -> Result<Node> {
-        self.chosen(state)
-            .and_then(|(method, state)| method.forward(&state, people, width, member, run))
+    fn restore(&self, entries: &Entries, width: usize) -> Result<Box<dyn Predictor>> {
+        let SearchState { choice, chosen } = entries.read()?;
+        let candidate = self.candidates.get(choice).ok_or_else(|| damaged("choice"))?;
+        Ok(Box::new(Winner { choice, predictor: candidate.method.restore(&chosen, width)? }))
     }
 
     fn is_deep(&self) -> bool {
-        self.candidates[0].1.is_deep()
+        self.candidates[0].method.is_deep()
     }
 }
 
@@ -111,61 +96,102 @@ struct Nested<'a> {
     split: &'a Split,
 }
 
-impl Prepared for Nested<'_> {
-    fn fit(&self, tasks: &[Task], run: &Run) -> Result<Vec<Fitted>> {
-        let Self { search: Search { candidates, key }, split } = self;
-        let train = &split.train.cohort;
+impl Nested<'_> {
+    /// For each task, the candidate with the best mean score over the inner folds.
+    fn choose(&self, tasks: &[Task], run: &Run) -> Result<Vec<usize>> {
+        let Search { candidates, key } = self.search;
+        let train = &self.split.train.cohort;
+        // Tasks x candidates x inner folds.
         let mut scores = vec![vec![Vec::new(); candidates.len()]; tasks.len()];
-        for (kept, left) in inner_folds(train, INNER_FOLDS, *key)? {
-            let people = |rows: &[usize]| People::new(train.select(rows));
-            let inner = Split {
-                train: people(&kept),
-                test: Some(people(&left)),
-                width: split.width,
-                device: split.device.clone(),
+        for InnerFold { kept, left_out } in inner_folds(train, INNER_FOLDS, *key)? {
+            let split = Split {
+                train: People::new(train.select(&kept)),
+                test: Some(People::new(train.select(&left_out))),
+                width: self.split.width,
+                device: self.split.device.clone(),
             };
-            let own: Vec<Task> = tasks
-                .iter()
-                .map(|task| Task { values: pick(&task.values, &kept), keep: false, ..*task })
-                .collect();
-            for (number, (_, method)) in candidates.iter().enumerate() {
+            let inner_task =
+                |task: &Task| Task { values: pick(&task.values, &kept), keep: false, ..*task };
+            let inner_tasks: Vec<Task> = tasks.iter().map(inner_task).collect();
+            for (candidate, Candidate { method, .. }) in candidates.iter().enumerate() {
                 let run = run.part(1.0 / (INNER_FOLDS * candidates.len()) as f64);
-                for ((fitted, task), scores) in method
-                    .prepare(&inner, &run)?
-                    .fit(&own, &run)?
-                    .into_iter()
-                    .zip(tasks)
-                    .zip(&mut scores)
-                {
-                    scores[number].push(metrics::headline(
-                        metrics::probabilities(fitted.scores).view(),
-                        &pick(&task.values, &left),
-                    ));
+                let fits = method.prepare(&split, &run)?.fit(&inner_tasks, &run)?;
+                for (task, fitted) in fits.into_iter().enumerate() {
+                    let predicted = metrics::probabilities(fitted.scores);
+                    let truth = pick(&tasks[task].values, &left_out);
+                    scores[task][candidate].push(metrics::headline(predicted.view(), &truth));
                 }
             }
         }
-        let best = |scores: Vec<Vec<f64>>| {
-            stats::ranking(&scores.into_iter().map(stats::mean).collect::<Vec<_>>())[0]
+        let best = |by_candidate: Vec<Vec<f64>>| {
+            let means: Vec<f64> = by_candidate.into_iter().map(mean).collect();
+            ranking(&means)[0]
         };
-        let choices: Vec<usize> = scores.into_iter().map(best).collect();
-        let mut outcomes: Vec<Fitted> = tasks.iter().map(|_| Fitted::default()).collect();
-        for (number, (point, method)) in
-            candidates.iter().enumerate().filter(|(number, _)| choices.contains(number))
-        {
-            let choosers = stats::rows_where(&choices, |&choice| choice == number);
-            for (task, fitted) in
-                choosers.iter().zip(method.prepare(split, run)?.fit(&pick(tasks, &choosers), run)?)
-            {
-                let state = fitted.state.as_ref().map(|state| {
-                    State::default().noting("choice", number).holding("chosen", state)
-                });
-                outcomes[*task] = Fitted {
-                    state,
-                    notes: tree! { "chosen": point.clone() }.and(fitted.notes),
-                    ..fitted
-                };
+        Ok(scores.into_iter().map(best).collect())
+    }
+}
+
+impl Prepared for Nested<'_> {
+    fn fit(&self, tasks: &[Task], run: &Run) -> Result<Vec<Fitted>> {
+        let choices = self.choose(tasks, run)?;
+        let mut all_fits: Vec<Fitted> = tasks.iter().map(|_| Fitted::default()).collect();
+        for (choice, candidate) in self.search.candidates.iter().enumerate() {
+            let choosers = rows_where(&choices, |&other| other == choice);
+            if choosers.is_empty() {
+                continue;
+            }
+            let prepared = candidate.method.prepare(self.split, run)?;
+            let fits = prepared.fit(&pick(tasks, &choosers), run)?;
+            for (task, mut fitted) in choosers.into_iter().zip(fits) {
+                fitted.notes.chosen = Some(candidate.values.clone().into());
+                if let Some(predictor) = fitted.predictor {
+                    fitted.predictor = Some(Box::new(Winner { choice, predictor }));
+                }
+                all_fits[task] = fitted;
             }
         }
-        Ok(outcomes)
+        Ok(all_fits)
+    }
+}
+
+/// The chosen candidate, fitted on all training people.
+struct Winner {
+    choice: usize,
+    predictor: Box<dyn Predictor>,
+}
+
+struct SearchState {
+    choice: usize,
+    chosen: Entries,
+}
+stored_fields!(SearchState, notes = [choice], parts = [chosen]);
+
+impl Predictor for Winner {
+    fn predict(&self, people: &People, run: &Run) -> Result<Array2<f64>> {
+        self.predictor.predict(people, run)
+    }
+
+    fn explain(
+        &self,
+        people: &People,
+        contrast: &Array2<f64>,
+        depth: Depth,
+        run: &Run,
+    ) -> Result<Explained> {
+        let explained = self.predictor.explain(people, contrast, depth, run)?;
+        // Folds may choose differently, so their workings cannot be averaged.
+        Ok(Explained { networks: None, workings: Workings::default(), ..explained })
+    }
+
+    fn forward(&self, people: &People, member: usize, run: &Run) -> Result<Inside> {
+        self.predictor.forward(people, member, run)
+    }
+
+    fn feature_states(&self) -> Vec<&FeatureState> {
+        self.predictor.feature_states()
+    }
+
+    fn store(&self) -> Entries {
+        Entries::of(&SearchState { choice: self.choice, chosen: self.predictor.store() })
     }
 }

@@ -4,10 +4,10 @@ use ndarray::{Array1, Array2, ArrayD, Axis, Ix3};
 
 use super::ledger::damaged;
 use crate::base::linalg::double;
-use crate::base::{Node, Opt, Result, Run, State, Type, tree};
+use crate::base::{Node, Opt, Result, Run, Type, tree};
 use crate::cohort::edges;
 use crate::features::People;
-use crate::models::{Method, targets};
+use crate::models::{Depth, Predictor, targets};
 use crate::stats::{mean, metrics, ranking, variance};
 
 pub const TOP: Opt =
@@ -28,15 +28,14 @@ fn contrast(truth: &[f64], width: usize) -> Array2<f64> {
 
 /// One fit's explanation on one set of held-out people.
 pub fn piece(
-    method: &dyn Method,
-    state: &State,
+    predictor: &dyn Predictor,
     people: &People,
     truth: &[f64],
     width: usize,
     run: &Run,
 ) -> Result<Node> {
     let (contrast, cohort) = (contrast(truth, width), &people.cohort);
-    let explained = method.explain(state, people, &contrast, true, run)?;
+    let explained = predictor.explain(people, &contrast, Depth::Everything, run)?;
     let typical = crate::features::networks::mean_edges(cohort);
     let mut differences = Array1::<f64>::zeros(cohort.edge_count());
     let last = contrast.column(width - 1);
@@ -48,45 +47,41 @@ pub fn piece(
     for (scan, &weight) in cohort.scans.iter().zip(last) {
         ndarray::azip!((sum in &mut differences, &r in &scan.data.edges[..], &typical in &typical) if !r.is_nan() { *sum += scale * weight * f64::from(r - typical) });
     }
-    let mut regions = if explained.regions.is_empty() {
-        Array1::zeros(cohort.regions())
-    } else {
-        explained.regions
-    };
-    for ((from, to), score) in edges::pairs(cohort.regions()).zip(&explained.edges) {
+    let mut regions = explained.regions.unwrap_or_else(|| Array1::zeros(cohort.regions()));
+    for ((from, to), score) in edges::pairs(cohort.regions()).zip(explained.edges.iter().flatten())
+    {
         regions[from] += score / 2.0;
         regions[to] += score / 2.0;
     }
     let groups = if width == 1 { Array2::ones((truth.len(), 1)) } else { targets(truth, width) };
-    let by_class = explained.details.into_iter().fold(tree! {}, |all, (name, values)| {
+    let by_class = Node::of(&explained.workings.map(|values| {
         let sums = groups.t().dot(&double(
             &values.to_shape((truth.len(), values.len() / truth.len())).expect("people first"),
         ));
-        all.with(
-            name,
+        crate::base::tree::Numbers(
             sums.to_shape([&[width], &values.shape()[1..]].concat())
                 .expect("the same size")
                 .to_owned(),
         )
-    });
+    }));
     let performance = |scores: &Array2<f64>| {
         (
             metrics::headline(metrics::probabilities(scores.clone()).view(), truth),
             (scores * &contrast).sum(),
         )
     };
-    let ablation = explained.ablated.split_last().map(|(whole, without)| {
+    let ablation = explained.ablation.as_ref().map(|crate::models::Ablation { whole, without }| {
         let (whole, without) = (performance(whole), without.iter().map(performance).collect::<Vec<_>>());
         tree! { "drop": Node::numbers(without.iter().map(|own| whole.0 - own.0)), "gap": Node::numbers(without.iter().map(|own| whole.1 - own.1)) }
     });
     Ok(tree! {
-        "edges": (!explained.edges.is_empty()).then_some(explained.edges),
+        "edges": explained.edges,
         "differences": differences,
         "regions": regions,
         "counts": groups.sum_axis(Axis(0)),
         "sums": by_class,
         "ablation": ablation,
-        "networks": state.note::<Vec<crate::cohort::Network>>("networks").ok().map(|networks| Node::list(networks.into_iter().map(|network| network.name))),
+        "networks": explained.networks.map(Node::list),
     })
 }
 

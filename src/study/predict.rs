@@ -11,13 +11,13 @@ use crate::cohort::folds::Kinship;
 use crate::cohort::{Cohort, Outcome};
 use crate::engine::Device;
 use crate::features::People;
-use crate::models::{Method, Model, Split, Task, bicluster};
+use crate::models::{Model, Predictor, Split, Task, bicluster};
 use crate::stats::{metrics, pick, quantile, rows_where};
 
 const BOOTSTRAPS: usize = 1000;
 
 pub fn fit(cohort: &Cohort, model: &'static Model, options: &Options, run: &Run) -> Result<Saved> {
-    let (method, cohort) = (model.method(options)?, cohort.labelled()?);
+    let (method, cohort) = (model.method(&options.settings())?, cohort.labelled()?);
     let cohort = cohort.select(&cohort.by_id());
     let outcome = cohort.outcome()?;
     if cohort.size() < 4 {
@@ -37,8 +37,13 @@ pub fn fit(cohort: &Cohort, model: &'static Model, options: &Options, run: &Run)
     };
     run.stage("Fitting");
     let task = Task { values: outcome.values, key: options.key().of("fit"), keep: true };
-    let state =
-        method.prepare(&split, run)?.fit(&[task], run)?.swap_remove(0).state.expect("asked for");
+    let state = method
+        .prepare(&split, run)?
+        .fit(&[task], run)?
+        .swap_remove(0)
+        .predictor
+        .expect("asked for")
+        .store();
     Saved::new(
         model.name,
         options,
@@ -64,7 +69,7 @@ pub fn describe(header: &Node, predicted: &Array2<f64>) -> Node {
 /// A saved classifier with people to use it on.
 struct Use<'a> {
     saved: &'a Saved,
-    method: Box<dyn Method>,
+    method: Box<dyn Predictor>,
     cohort: Cohort,
     width: usize,
 }
@@ -76,17 +81,15 @@ impl<'a> Use<'a> {
                 "This model holds biclusters. Use assign or associate with it."
             ));
         }
-        let method = Model::named(&saved.about.model)?.method(&saved.options)?;
-        Ok(Self {
-            saved,
-            method,
-            cohort: saved.accept(cohort)?,
-            width: saved.about.classes.len().max(1),
-        })
+        let method = Model::named(&saved.about.model)?
+            .method(&saved.options.settings())?
+            .restore(&saved.state, saved.about.classes.len().max(1))?;
+        let cohort = saved.accept(cohort, &method.feature_states())?;
+        Ok(Self { saved, method, cohort, width: saved.about.classes.len().max(1) })
     }
 
     fn predicted(&self, people: &People, run: &Run) -> Result<Array2<f64>> {
-        let scores = self.method.predict(&self.saved.state, people, self.width, run)?;
+        let scores = self.method.predict(people, run)?;
         match scores.iter().all(|score| score.is_finite()) {
             true => Ok(metrics::probabilities(scores)),
             false => Err(bad_data!(
@@ -239,7 +242,6 @@ pub fn explain(saved: &Saved, cohort: &Cohort, options: &Options, run: &Run) -> 
     let result = result.with("options", settings);
     let piece = explain::piece(
         &*using.method,
-        &saved.state,
         &People::new(using.cohort.select(&rows)),
         &pick(&truth, &rows),
         using.width,
@@ -254,6 +256,9 @@ pub fn explain(saved: &Saved, cohort: &Cohort, options: &Options, run: &Run) -> 
 pub fn forward(saved: &Saved, cohort: &Cohort, member: usize, run: &Run) -> Result<Node> {
     let using = Use::new(saved, cohort)?;
     let people = People::new(using.cohort.clone());
-    let inside = using.method.forward(&saved.state, &people, using.width, member, run)?;
+    let inside = using.method.forward(&people, member, run)?;
+    let start = tree! { "networks": crate::cohort::describe_networks(&inside.networks), "members": inside.members };
+    let inside =
+        inside.arrays.into_iter().fold(start, |all, (name, values)| all.with(name, values));
     Ok(using.header("forward").with("probabilities", using.predicted(&people, run)?).and(inside))
 }

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::base::{Error, Key, Node, Options, Result, State, bad_data, tree};
+use crate::base::state::Entries as State;
+use crate::base::{Error, Key, Node, Options, Result, bad_data, tree};
 use crate::cohort::{Atlas, Cohort, Scale, Scan};
 use crate::models::{Model, bicluster};
 
@@ -78,9 +79,9 @@ fn damaged(cause: impl std::fmt::Display) -> Error {
 
 fn option_groups(model: &str) -> Result<Vec<&'static [crate::base::Opt]>> {
     if model == bicluster::NAME {
-        Ok(bicluster::OPTIONS.to_vec())
+        Ok(vec![crate::base::old::<bicluster::BrainBicOptions>()])
     } else {
-        Model::named(model).map(Model::groups)
+        Model::named(model).map(|model| vec![crate::base::olds(model.declarations())])
     }
 }
 
@@ -155,7 +156,11 @@ impl Saved {
     }
 
     /// The cohort with this model's region names, unless its regions are other ones.
-    pub fn accept(&self, cohort: &Cohort) -> Result<Cohort> {
+    pub fn accept(
+        &self,
+        cohort: &Cohort,
+        features: &[&crate::features::FeatureState],
+    ) -> Result<Cohort> {
         self.about
             .atlas
             .check_same(&cohort.atlas)
@@ -166,7 +171,7 @@ impl Saved {
             (own, other) if (own == Scale::Raw) != (other == Scale::Raw) => return Err(bad_data!("Only one of the model's data and this cohort has values=raw. Load both alike.")),
             _ => {}
         }
-        crate::features::check_newcomers(&self.state, &mut cohort)?;
+        crate::features::check_newcomers(features, &mut cohort)?;
         self.warn_of_namesakes(&mut cohort);
         Ok(cohort)
     }

@@ -93,7 +93,12 @@ fn with_options(command: Command, verb: Verb) -> Command {
         .filter(|option| FLAGGED.contains(&option.name) && option.name != "threads");
     let models = MODELS.iter().filter(|_| matches!(verb, Verb::Evaluate | Verb::Fit));
     let more: String = models
-        .map(|model| settings(&format!("Options of {}", model.name), model.options))
+        .map(|model| {
+            settings(
+                &format!("Options of {}", model.name),
+                &[bnkit::base::olds(model.own_declarations())],
+            )
+        })
         .collect();
     let set = Arg::new("set")
         .long("set")
@@ -152,7 +157,7 @@ pub fn command() -> Command {
     );
     let json = Arg::new("json").long("json").action(ArgAction::SetTrue).help("Print JSON");
     Command::new("bnkit").version(env!("CARGO_PKG_VERSION")).about("Can patients be told from controls by their functional connectivity, and by which connections?").subcommand_required(true).arg_required_else_help(true).subcommands([
-        demo.mut_arg("out", |out| out.required(false).default_value("bnkit-demo")).args([bnkit::models::SEED, bnkit::study::THREADS].map(|option| flag(&option, "Run"))),
+        demo.mut_arg("out", |out| out.required(false).default_value("bnkit-demo")).args([bnkit::base::old::<bnkit::models::CommonOptions>()[2], bnkit::study::THREADS].map(|option| flag(&option, "Run"))),
         with_cohort(named("inspect", "Show what was read, and what looks wrong").arg(json), Verb::Predict),
         with_cohort(with_output(named("connectivity", "Write people x regions x regions"), "A .npy or .mat file"), Verb::Connectivity),
         study("evaluate", "Cross-validate a model beside a baseline, with a permutation test if asked", Verb::Evaluate),

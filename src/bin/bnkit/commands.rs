@@ -118,7 +118,7 @@ impl Invocation<'_> {
                 json!({"texts": io::read_text(source)?.lines().map(str::trim).filter(|line| !line.is_empty()).collect::<Vec<_>>()})
             }
         };
-        let texts = bnkit::models::kdbrain::priors::Priors::parse(&priors)?.texts;
+        let texts = bnkit::models::kdbrain::PriorSet::parse(&priors)?.texts;
         let found = with_progress(|observer| api::embed(&texts, &given, observer))?;
         (priors["encoder"], priors["embeddings"]) =
             (found.text("encoder").into(), json!(found.find("embeddings")));

@@ -1,170 +1,182 @@
 //! Steps 1.1 and 1.2 and equation 6: a person's graph, its subgraphs, and the sketch that joins them.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use ndarray::Array1;
+use ndarray::{Array1, Array2};
 
-use crate::base::Options;
+use super::options::{AfmddOptions, Growth};
 use crate::cohort::measure::Connectivity;
 use crate::cohort::{Network, edges};
 
-pub struct Sampler {
+pub struct Sampler<'a> {
+    pub options: &'a AfmddOptions,
     pub networks: Vec<Network>,
     pub regions: usize,
-    pub size: usize,
-    centres: usize,
-    density: f64,
-    min_links: usize,
-    selective: bool,
+    /// What stands in for each missing edge.
+    pub fill: Array1<f32>,
+    pub cache: Option<&'a SampleCache>,
 }
 
+/// One person's subgraphs.
 #[derive(Debug, PartialEq)]
 pub struct Sample {
     /// Each subgraph's regions, the centre first; fewer than `size` where the search ran out.
     pub nodes: Vec<Vec<usize>>,
     /// Subgraphs x size x size: the normalised adjacency with self loops.
-    pub propagate: Vec<f32>,
+    pub propagation: Vec<f32>,
     /// Subgraphs x subgraphs: 1 where two are joined.
     pub sketch: Vec<f32>,
 }
 
-/// Samples by the address of their data, which each entry keeps alive. Folds share them.
+/// Samples by the address of their data, for folds to share.
 #[derive(Default)]
-pub struct Cache(Mutex<HashMap<usize, Cached>>);
-type Cached = (Arc<Connectivity>, Arc<Sample>);
+pub struct SampleCache(Mutex<HashMap<usize, CachedSample>>);
 
-impl Sampler {
-    pub fn new(options: &Options, networks: Vec<Network>, regions: usize) -> Self {
-        let [size, centres, min_links] =
-            ["size", "centres", "min_links"].map(|name| options.int(name));
-        Self {
-            networks,
-            regions,
-            size,
-            centres,
-            density: options.real("density"),
-            min_links,
-            selective: options.is("growth", "selective"),
-        }
-    }
+struct CachedSample {
+    /// Kept alive, so that no other data can get its address.
+    _data: Arc<Connectivity>,
+    sample: Arc<Sample>,
+}
 
-    /// Each subgraph's network.
-    pub fn homes(&self) -> impl Iterator<Item = usize> {
+/// One person's connectivity, as regions x regions.
+struct BrainGraph {
+    strength: Array2<f32>,
+    /// 1 for the edges that are kept, and else 0.
+    linked: Array2<u8>,
+}
+
+impl Sampler<'_> {
+    /// For each subgraph, the network in which its centre lies.
+    pub fn home_networks(&self) -> impl Iterator<Item = usize> {
         self.networks.iter().enumerate().flat_map(|(number, network)| {
-            std::iter::repeat_n(number, self.centres.min(network.regions.len()))
+            std::iter::repeat_n(number, self.options.centres.min(network.regions.len()))
         })
     }
 
-    pub fn count(&self) -> usize {
-        self.homes().count()
+    /// How many subgraphs each person has.
+    pub fn subgraphs(&self) -> usize {
+        self.home_networks().count()
     }
 
-    /// A matrix with filled edges depends on the fold, so it is never shared.
-    pub fn sample_shared(
-        &self,
-        data: &Arc<Connectivity>,
-        fill: &Array1<f32>,
-        cache: Option<&Cache>,
-    ) -> Arc<Sample> {
+    /// A person's sample. One with filled edges depends on the fold, so it is never cached.
+    pub fn sample_of(&self, data: &Arc<Connectivity>) -> Arc<Sample> {
         if !data.is_complete() {
-            return self
-                .sample(
-                    &data
-                        .edges
-                        .iter()
-                        .zip(fill)
-                        .map(|(&r, &typical)| if r.is_nan() { typical } else { r })
-                        .collect::<Vec<_>>(),
-                )
-                .into();
+            let or_typical = |(&r, &typical): (&f32, &f32)| if r.is_nan() { typical } else { r };
+            let filled: Vec<f32> = data.edges.iter().zip(&self.fill).map(or_typical).collect();
+            return Arc::new(self.sample(&filled));
         }
-        let Some(Cache(known)) = cache else { return self.sample(&data.edges).into() };
-        let (lock, address) =
-            (|| known.lock().unwrap_or_else(PoisonError::into_inner), Arc::as_ptr(data).addr());
-        let found = lock().get(&address).map(|(_, sample)| Arc::clone(sample));
-        found.unwrap_or_else(|| {
-            let sample = Arc::new(self.sample(&data.edges));
-            lock().insert(address, (Arc::clone(data), Arc::clone(&sample)));
-            sample
-        })
+        let Some(SampleCache(cache)) = self.cache else {
+            return Arc::new(self.sample(&data.edges));
+        };
+        let lock = || cache.lock().unwrap_or_else(PoisonError::into_inner);
+        let address = Arc::as_ptr(data).addr();
+        if let Some(cached) = lock().get(&address) {
+            return Arc::clone(&cached.sample);
+        }
+        let sample = Arc::new(self.sample(&data.edges));
+        lock().insert(address, CachedSample { _data: Arc::clone(data), sample: sample.clone() });
+        sample
     }
 
-    /// The strongest share of edges by signed value; a tie goes to the earlier edge.
-    fn threshold(&self, values: &[f32]) -> Vec<u8> {
-        let keep = (self.density * values.len() as f64).round_ties_even() as usize;
-        let Some(last) = keep.checked_sub(1) else { return vec![0; values.len()] };
-        let weakest = *values.to_vec().select_nth_unstable_by(last, |a, b| b.total_cmp(a)).1;
-        let mut kept: Vec<u8> = values.iter().map(|&value| u8::from(value > weakest)).collect();
-        let room = keep - kept.iter().map(|&kept| usize::from(kept)).sum::<usize>();
-        kept.iter_mut()
-            .zip(values)
-            .filter(|(_, value)| **value == weakest)
-            .take(room)
-            .for_each(|(kept, _)| *kept = 1);
-        kept
-    }
-
-    pub fn sample(&self, values: &[f32]) -> Sample {
-        let (regions, size) = (self.regions, self.size);
-        let (strength, linked) = (
-            edges::to_matrix(regions, values, 0.0),
-            edges::to_matrix(regions, &self.threshold(values), 0),
-        );
-        let degrees: Vec<usize> = linked
-            .rows()
-            .into_iter()
-            .map(|row| row.fold(0, |sum, &link| sum + usize::from(link)))
-            .collect();
+    fn sample(&self, values: &[f32]) -> Sample {
+        let graph = BrainGraph {
+            strength: edges::to_matrix(self.regions, values, 0.0),
+            linked: edges::to_matrix(self.regions, &strongest(values, self.options.density), 0),
+        };
+        let degrees = graph.degrees();
         let mut nodes = Vec::new();
         for network in &self.networks {
-            let (mut away, mut hubs) = (vec![self.selective; regions], network.regions.clone());
-            hubs.iter().for_each(|&region| away[region] = false);
-            hubs.sort_by_key(|&region| std::cmp::Reverse(degrees[region]));
-            for &centre in hubs.iter().take(self.centres) {
-                let (mut found, mut next) = (vec![centre], 0);
-                while next < found.len() && found.len() < size {
-                    let node = found[next];
-                    let mut fresh: Vec<usize> = (0..regions)
-                        .filter(|&other| linked[[node, other]] == 1 && !found.contains(&other))
-                        .collect();
-                    fresh.sort_by(|&a, &b| {
-                        away[a]
-                            .cmp(&away[b])
-                            .then(strength[[node, b]].total_cmp(&strength[[node, a]]))
-                    });
-                    found.extend(fresh.into_iter().take(size - found.len()));
-                    next += 1;
-                }
-                nodes.push(found);
+            let mut is_deferred = vec![self.options.growth == Growth::Selective; self.regions];
+            for &region in &network.regions {
+                is_deferred[region] = false;
+            }
+            let mut hubs = network.regions.clone();
+            hubs.sort_by_key(|&region| Reverse(degrees[region]));
+            for &centre in hubs.iter().take(self.options.centres) {
+                nodes.push(graph.grow(centre, self.options.size, &is_deferred));
             }
         }
-        let (mut propagate, mut sketch) = (Vec::new(), Vec::new());
-        for (number, own) in nodes.iter().enumerate() {
-            let link = |i: usize, j: usize| {
-                f32::from(own.get(i).zip(own.get(j)).map_or(0, |(&a, &b)| linked[[a, b]]))
-                    + f32::from(i == j)
-            };
-            let scale: Vec<f32> = (0..size)
-                .map(|i| (0..size).map(|j| link(i, j)).sum::<f32>().sqrt().recip())
-                .collect();
-            propagate.extend(
-                (0..size * size)
-                    .map(|at| (at / size, at % size))
-                    .map(|(i, j)| scale[i] * link(i, j) * scale[j]),
-            );
-            let mut reach = Array1::<u8>::zeros(regions);
-            own.iter().for_each(|&node| reach += &linked.row(node));
-            let links = |other: &Vec<usize>| {
-                other.iter().map(|&node| usize::from(reach[node])).sum::<usize>()
-            };
-            sketch.extend(
-                nodes
-                    .iter()
-                    .enumerate()
-                    .map(|(at, other)| f32::from(at == number || links(other) > self.min_links)),
+        let mut propagation = Vec::new();
+        for subgraph in &nodes {
+            graph.append_propagation(subgraph, self.options.size, &mut propagation);
+        }
+        let sketch = graph.sketch(&nodes, self.options.min_links);
+        Sample { nodes, propagation, sketch }
+    }
+}
+
+/// 1 for the strongest share of edges by signed value, and else 0. A tie goes to the earlier edge.
+fn strongest(values: &[f32], density: f64) -> Vec<u8> {
+    let wanted = (density * values.len() as f64).round_ties_even() as usize;
+    let Some(last) = wanted.checked_sub(1) else { return vec![0; values.len()] };
+    let (_, &mut weakest, _) = values.to_vec().select_nth_unstable_by(last, |a, b| b.total_cmp(a));
+    let mut kept: Vec<u8> = values.iter().map(|&value| u8::from(value > weakest)).collect();
+    let lacking = wanted - kept.iter().map(|&kept| usize::from(kept)).sum::<usize>();
+    let tied = (0..values.len()).filter(|&edge| values[edge] == weakest);
+    for edge in tied.take(lacking) {
+        kept[edge] = 1;
+    }
+    kept
+}
+
+impl BrainGraph {
+    fn degrees(&self) -> Vec<usize> {
+        let rows = self.linked.rows().into_iter();
+        rows.map(|row| row.fold(0, |degree, &link| degree + usize::from(link))).collect()
+    }
+
+    /// Up to `size` regions by breadth-first search. A node's neighbours are taken from the
+    /// strongest down, and the deferred ones only after all others.
+    fn grow(&self, centre: usize, size: usize, is_deferred: &[bool]) -> Vec<usize> {
+        let mut nodes = vec![centre];
+        let mut visited = 0;
+        while visited < nodes.len() && nodes.len() < size {
+            let links = self.linked.row(nodes[visited]);
+            let strength = self.strength.row(nodes[visited]);
+            let is_new_neighbour = |region: &usize| links[*region] == 1 && !nodes.contains(region);
+            let mut neighbours: Vec<usize> = (0..links.len()).filter(is_new_neighbour).collect();
+            neighbours.sort_by(|&a, &b| {
+                is_deferred[a].cmp(&is_deferred[b]).then(strength[b].total_cmp(&strength[a]))
+            });
+            nodes.extend(neighbours.into_iter().take(size - nodes.len()));
+            visited += 1;
+        }
+        nodes
+    }
+
+    /// Appends a graph convolution's `D^-1/2 (A + I) D^-1/2`, as `size` x `size`. A slot with no
+    /// node has only its self loop.
+    fn append_propagation(&self, nodes: &[usize], size: usize, values: &mut Vec<f32>) {
+        let adjacency = |row: usize, column: usize| {
+            let ends = nodes.get(row).zip(nodes.get(column));
+            let link = ends.map_or(0, |(&from, &to)| self.linked[[from, to]]);
+            f32::from(link) + f32::from(row == column)
+        };
+        let degree = |row: usize| (0..size).map(|column| adjacency(row, column)).sum::<f32>();
+        let scale: Vec<f32> = (0..size).map(|row| degree(row).sqrt().recip()).collect();
+        for row in 0..size {
+            values.extend(
+                (0..size).map(|column| scale[row] * adjacency(row, column) * scale[column]),
             );
         }
-        Sample { nodes, propagate, sketch }
+    }
+
+    /// Subgraphs x subgraphs: 1 on the diagonal, and where more than `min_links` edges join two.
+    fn sketch(&self, subgraphs: &[Vec<usize>], min_links: usize) -> Vec<f32> {
+        let mut sketch = Vec::new();
+        for (row, nodes) in subgraphs.iter().enumerate() {
+            let mut links_to_region = Array1::<u8>::zeros(self.linked.nrows());
+            for &node in nodes {
+                links_to_region += &self.linked.row(node);
+            }
+            for (column, others) in subgraphs.iter().enumerate() {
+                let links: usize =
+                    others.iter().map(|&node| usize::from(links_to_region[node])).sum();
+                sketch.push(f32::from(row == column || links > min_links));
+            }
+        }
+        sketch
     }
 }

@@ -1,118 +1,137 @@
 //! Sharpens biclusters: edges are refitted from the members and members from the edges, in turn.
 //! Each step sees only the other's members, so it is spared the noise of everything else.
+//!
+//! `scaled` is people x z-scored edges throughout.
 
 use ndarray::{Array1, Array2, Axis};
 
+use super::patterns::{
+    Patterns, above, contrasts, heavy_edges, member_shares, strengths, thresholds, unmixing,
+};
 use super::start::Factors;
-use super::{Biclusters, above, thresholds, unmixing};
-use crate::base::linalg::{double, product, single};
+use crate::base::linalg::{double, single};
 use crate::base::{Result, Run};
+use crate::stats::rows_where;
 
 const MOST_ROUNDS: usize = 20;
 /// A bicluster is spare when it gains less than this share of the average.
 const SPARE_SHARE: f32 = 0.3;
+/// A spare one is started again only if so many people are in no other.
+const FEWEST_UNPLACED: usize = 4;
 /// A bicluster lies inside another that holds this share of its people.
-const NESTED: f32 = 0.9;
+const NESTED_SHARE: f32 = 0.9;
 
-/// Biclusters with their members, as biclusters x people.
-type Solution = (Array2<f32>, Biclusters);
-
-/// By least squares on all biclusters at once: what membership adds to each edge, and each
-/// bicluster's share of the people.
-pub fn contrasts(
-    x: &Array2<f32>,
-    members: &Array2<f32>,
-    run: &Run,
-) -> Result<(Array2<f32>, Array1<f32>)> {
-    let shares = members.sum_axis(Axis(1)) / members.ncols() as f32;
-    let weights = unmixing(&double(&(members - &shares.view().insert_axis(Axis(1)))))?;
-    Ok((product(weights.view(), x.view(), run)?, shares))
+/// Biclusters with their members among the training people.
+#[derive(Clone)]
+pub struct Solution {
+    /// Biclusters x people, 0 or 1.
+    pub members: Array2<f32>,
+    pub patterns: Patterns,
 }
 
-pub fn refine(
-    x: &Array2<f32>,
-    members: Array2<f32>,
-    found: Biclusters,
-    run: &Run,
-) -> Result<Biclusters> {
-    let (mut members, mut found) = fill_spare(x, alternate(x, members, found, run)?, run)?;
-    // A group inside another spans the same model as the two side by side. Keep the form with fewer edges.
-    let count = members.nrows();
-    for (inner, outer) in (0..count * count).map(|pair| (pair / count, pair % count)) {
-        let (size, shared) =
-            (members.row(inner).sum(), members.row(inner).dot(&members.row(outer)));
-        if size > 0.0 && shared >= NESTED * size && members.row(outer).sum() > size {
-            let mut apart = members.clone();
-            apart
-                .row_mut(outer)
-                .zip_mut_with(&members.row(inner), |kept, gone| *kept *= 1.0 - gone);
-            let trial = alternate(x, apart, found.clone(), run)?;
-            if trial.1.edges.sum() < found.edges.sum() {
-                (members, found) = trial;
+pub fn refine(scaled: &Array2<f32>, start: Solution, run: &Run) -> Result<Patterns> {
+    let settled = alternate(scaled, start.members, run)?;
+    let restarted = restart_spare(scaled, &settled, run)?;
+    Ok(separate_nested(scaled, restarted.unwrap_or(settled), run)?.patterns)
+}
+
+/// From members to patterns and back, until the members stay the same.
+fn alternate(scaled: &Array2<f32>, members: Array2<f32>, run: &Run) -> Result<Solution> {
+    let mut earlier = members;
+    let mut solution = refit(scaled, &earlier, run)?;
+    for _ in 1..MOST_ROUNDS {
+        if solution.members == earlier {
+            break;
+        }
+        earlier = solution.members;
+        solution = refit(scaled, &earlier, run)?;
+    }
+    Ok(solution)
+}
+
+/// The patterns that these members show, and the members that those patterns then have.
+fn refit(scaled: &Array2<f32>, members: &Array2<f32>, run: &Run) -> Result<Solution> {
+    run.check()?;
+    let pattern = contrasts(scaled, members, run)?;
+    let edges = heavy_edges(&pattern, None);
+    let projection = unmixing(&double(&(&pattern * &edges)))?;
+    // The patterns are those of centred membership. With its mean added back, a member's strength
+    // is about 1, and anyone else's about 0.
+    let offset = member_shares(members);
+    let strengths = strengths(&projection, &offset, scaled, run)?;
+    let thresholds = thresholds(strengths.view(), None);
+    Ok(Solution {
+        members: above(strengths.view(), &thresholds),
+        patterns: Patterns { projection, offset, thresholds, pattern, edges },
+    })
+}
+
+/// A better solution, if one bicluster explains next to nothing and does better from another start.
+///
+/// The last of several groups that exclude each other is largely implied by the rest, so it is a
+/// weak component. Among the people whom no bicluster holds, it is the strongest.
+fn restart_spare(scaled: &Array2<f32>, solution: &Solution, run: &Run) -> Result<Option<Solution>> {
+    let gains = solution.gains();
+    let spare = (0..gains.len()).min_by(|&a, &b| gains[a].total_cmp(&gains[b])).unwrap_or(0);
+    if gains[spare] >= SPARE_SHARE * gains.sum() / gains.len() as f32 {
+        return Ok(None);
+    }
+    let mut members = solution.members.clone();
+    members.row_mut(spare).fill(0.0);
+    let unplaced = rows_where(members.columns(), |memberships| memberships.sum() == 0.0);
+    if unplaced.len() < FEWEST_UNPLACED {
+        return Ok(None);
+    }
+    let mut unplaced_edges = scaled.select(Axis(0), &unplaced);
+    unplaced_edges -= &(unplaced_edges.sum_axis(Axis(0)) / unplaced.len() as f32);
+    let Ok(component) = Factors::principal(unplaced_edges.view(), 1, run) else {
+        // They do not vary, unless the cause is that the call was cancelled.
+        return run.check().map(|()| None);
+    };
+    let scores = scaled.dot(&single(&component.loadings.column(0)));
+    // Members are the minority, so their side is the one with the longer tail.
+    let skew_sign = scores.mapv(|score| score.powi(3)).sum().signum();
+    let scores = (scores * skew_sign).insert_axis(Axis(0));
+    members.row_mut(spare).assign(&above(scores.view(), &thresholds(scores.view(), None)).row(0));
+    let trial = alternate(scaled, members, run)?;
+    Ok((trial.gains().sum() > gains.sum()).then_some(trial))
+}
+
+/// A group inside another spans the same model as the two side by side. Of the two forms, this
+/// keeps the one with fewer edges.
+fn separate_nested(scaled: &Array2<f32>, mut solution: Solution, run: &Run) -> Result<Solution> {
+    let count = solution.members.nrows();
+    for (inner, outer) in ndarray::indices((count, count)) {
+        let inner_members = solution.members.row(inner);
+        let outer_members = solution.members.row(outer);
+        let size = inner_members.sum();
+        let shared = inner_members.dot(&outer_members);
+        if size > 0.0 && shared >= NESTED_SHARE * size && outer_members.sum() > size {
+            let mut side_by_side = solution.members.clone();
+            side_by_side.row_mut(outer).assign(&(&outer_members * (1.0 - &inner_members)));
+            let trial = alternate(scaled, side_by_side, run)?;
+            if trial.patterns.edges.sum() < solution.patterns.edges.sum() {
+                solution = trial;
             }
         }
     }
-    Ok(found)
+    Ok(solution)
 }
 
-/// Gives a bicluster that explains next to nothing another start.
-fn fill_spare(x: &Array2<f32>, (kept, found): Solution, run: &Run) -> Result<Solution> {
-    let mut members = kept.clone();
-    let gains = gains(&members, &found);
-    let spare = (0..gains.len()).min_by(|&a, &b| gains[a].total_cmp(&gains[b])).unwrap_or(0);
-    if gains[spare] >= SPARE_SHARE * gains.sum() / gains.len() as f32 {
-        return Ok((kept, found));
+impl Solution {
+    /// For each bicluster, the sum of squares that it explains beyond chance. An edge's is
+    /// `shift^2 * members * (1 - members / people)`, and the best of many edges reaches about
+    /// `2 ln(edges)` by chance.
+    fn gains(&self) -> Array1<f32> {
+        let Patterns { pattern, edges, .. } = &self.patterns;
+        let people = self.members.ncols() as f32;
+        let chance = 2.0 * (edges.ncols() as f32).ln();
+        Array1::from_shape_fn(self.members.nrows(), |bicluster| {
+            let size = self.members.row(bicluster).sum();
+            let shifts = &pattern.row(bicluster) * &edges.row(bicluster);
+            let gain =
+                |shift: f32| (shift * shift * size * (1.0 - size / people) - chance).max(0.0);
+            shifts.mapv(gain).sum()
+        })
     }
-    // The last of several groups that exclude each other is largely implied by the rest, so it is
-    // a weak component. Among the people whom no bicluster holds, it is the strongest.
-    members.row_mut(spare).fill(0.0);
-    let free: Vec<usize> = (0..x.nrows()).filter(|&at| members.column(at).sum() == 0.0).collect();
-    if free.len() < 4 {
-        return Ok((kept, found));
-    }
-    let mut rows = x.select(Axis(0), &free);
-    rows -= &(rows.sum_axis(Axis(0)) / free.len() as f32);
-    let Ok(main) = Factors::principal(rows.view(), 1, run) else {
-        return run.check().map(|()| (kept, found));
-    };
-    let score = x.dot(&single(&main.loadings.column(0)));
-    let score = (&score * score.mapv(|value| value.powi(3)).sum().signum()).insert_axis(Axis(0));
-    members.row_mut(spare).assign(&above(score.view(), &thresholds(score.view(), None)).row(0));
-    let (members, trial) = alternate(x, members, found.clone(), run)?;
-    Ok(if self::gains(&members, &trial).sum() > gains.sum() {
-        (members, trial)
-    } else {
-        (kept, found)
-    })
-}
-
-/// For each bicluster, the variance that it explains beyond what chance gives the best of the edges.
-fn gains(members: &Array2<f32>, found: &Biclusters) -> Array1<f32> {
-    let (people, chance) = (members.ncols() as f32, 2.0 * (found.edges.ncols() as f32).ln());
-    Array1::from_shape_fn(members.nrows(), |row| {
-        let size = members.row(row).sum();
-        let own = &found.pattern.row(row) * &found.edges.row(row);
-        own.mapv(|shift| (shift * shift * size * (1.0 - size / people) - chance).max(0.0)).sum()
-    })
-}
-
-fn alternate(
-    x: &Array2<f32>,
-    mut members: Array2<f32>,
-    mut found: Biclusters,
-    run: &Run,
-) -> Result<Solution> {
-    for _ in 0..MOST_ROUNDS {
-        run.check()?;
-        (found.pattern, found.offset) = contrasts(x, &members, run)?;
-        let size = found.pattern.mapv(f32::abs);
-        found.edges = above(size.view(), &thresholds(size.view(), None));
-        found.projection = unmixing(&double(&(&found.pattern * &found.edges)))?;
-        let strength = found.strength_of(x, run)?;
-        found.thresholds = thresholds(strength.view(), None);
-        if std::mem::replace(&mut members, above(strength.view(), &found.thresholds)) == members {
-            break;
-        }
-    }
-    Ok((members, found))
 }

@@ -1,59 +1,69 @@
+use ndarray::Array2;
 use serde_json::json;
 
+use super::nearest::nearest;
 use super::network::Autoencoder;
-use super::*;
+use super::options::Distance;
+use super::{BrainBicOptions, Locality};
+use crate::base::linalg::{column_moments, double, reciprocal, rescale, single};
+use crate::base::{Key, Run};
 use crate::engine::Inference;
-use crate::models::oracle::Oracle;
+use crate::models::oracle::{Oracle, PEOPLE, options};
+use crate::stats::ranking;
 
 #[test]
 fn the_graph_and_the_network_match_the_oracle() {
     let oracle = Oracle::open("brainbic");
-    let (x, options) = (
-        oracle.matrix("in.edges"),
-        Options::parse(OPTIONS, &json!({"preset": "reference"})).unwrap(),
-    );
-    let neighbours = locality::nearest(x.view(), 4, false, &Run::new(2)).unwrap();
-    assert!(
-        neighbours
-            .iter()
-            .flatten()
-            .map(|link| f64::from(link.0))
-            .eq(oracle.get("out.nearest").iter().copied())
-    );
-    oracle.check_output("out.similarity", neighbours.iter().flatten().map(|link| link.1));
-    let locality = Locality::from_similarities(&neighbours);
-    let network = Autoencoder::new(&options, (3, 171), Some(2), Some(&locality));
-    let inference = Inference::new(11, |graph| graph.output(network.pass(graph).latent)).unwrap();
-    oracle.check_output(
-        "out.latent",
-        inference.run(&[x.view()], None, &oracle.weights(inference.parameters()), 0.0).remove(0),
-    );
-    oracle.check_training(&[x.view()], 0.0, |graph| network.loss(graph, true));
+    let scaled = oracle.matrix("in.edges");
+    let similarities = nearest(scaled.view(), 4, Distance::Euclidean, &Run::new(2)).unwrap();
+    let links = || similarities.iter().flatten();
+    let others = links().map(|link| f64::from(link.other));
+    assert!(others.eq(oracle.get("out.nearest").iter().copied()));
+    oracle.check_output("out.similarity", links().map(|link| link.value));
+
+    let options: BrainBicOptions = options(json!({"preset": "reference"}));
+    let network = Autoencoder {
+        options: &options,
+        biclusters: 3,
+        edges: scaled.ncols(),
+        classes: Some(2),
+        locality: Some(&Locality::from_similarities(&similarities)),
+    };
+    let plan = Inference::new(PEOPLE, |graph| graph.output(network.pass(graph).latent)).unwrap();
+    let weights = oracle.weights(plan.parameters());
+    oracle.check_output("out.latent", plan.run(&[scaled.view()], None, &weights, 0.0).remove(0));
+    oracle.check_training(&[scaled.view()], 0.0, |graph| network.loss(graph, true));
+}
+
+/// A number that orders pairs of edges as the distance does.
+fn plain_distance(scaled: &Array2<f32>, distance: Distance, from: usize, to: usize) -> f64 {
+    let gaps = double(&(&scaled.column(from) - &scaled.column(to)));
+    match distance {
+        Distance::Euclidean => gaps.dot(&gaps),
+        Distance::EarthMover => {
+            let running_sums = gaps.iter().scan(0.0, |sum, gap| {
+                *sum += gap;
+                Some(*sum)
+            });
+            running_sums.map(f64::abs).sum()
+        }
+    }
 }
 
 #[test]
 fn tiles_find_what_a_full_search_finds_by_either_distance() {
-    let mut x = single(&Array2::from_shape_simple_fn((37, 1100), Key(4).normals()));
-    let (mean, spread) = crate::base::linalg::column_moments(x.view());
-    rescale(&mut x, &mean, &reciprocal(&spread));
-    for earth_mover in [false, true] {
-        let distance = |a: usize, b: usize| {
-            let gaps = double(&(&x.column(a) - &x.column(b)));
-            let running = gaps.iter().scan(0.0, |sum, gap| {
-                *sum += gap;
-                Some(*sum)
-            });
-            if earth_mover { running.map(f64::abs).sum() } else { gaps.dot(&gaps) }
-        };
-        let found = locality::nearest(x.view(), 3, earth_mover, &Run::new(2)).unwrap();
-        for edge in [0, 511, 512, 1099] {
-            let order = crate::stats::ranking(
-                &(0..1100).map(|other| -distance(edge, other)).collect::<Vec<_>>(),
-            );
-            assert_eq!(
-                found[edge].iter().map(|link| link.0 as usize).collect::<Vec<_>>(),
-                order[1..4]
-            );
+    const EDGES: usize = 1100;
+    let mut scaled = single(&Array2::from_shape_simple_fn((37, EDGES), Key(4).normals()));
+    let (mean, spread) = column_moments(scaled.view());
+    rescale(&mut scaled, &mean, &reciprocal(&spread));
+    for distance in [Distance::Euclidean, Distance::EarthMover] {
+        let links = nearest(scaled.view(), 3, distance, &Run::new(2)).unwrap();
+        for edge in [0, 511, 512, EDGES - 1] {
+            let closeness: Vec<f64> =
+                (0..EDGES).map(|other| -plain_distance(&scaled, distance, edge, other)).collect();
+            let others: Vec<usize> = links[edge].iter().map(|link| link.other as usize).collect();
+            // The closest of all is the edge itself.
+            assert_eq!(others, ranking(&closeness)[1..4]);
         }
     }
 }

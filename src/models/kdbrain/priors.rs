@@ -1,174 +1,186 @@
 //! KD-Brain's two priors: what each subnetwork is, and how much it should attend to each other one.
 
-use ndarray::{Array2, Axis, Ix2};
-use serde::Deserialize;
-use serde_json::Value;
+use std::path::Path;
 
-use crate::base::linalg::{single, spectral};
-use crate::base::tree::rectangular;
-use crate::base::{Opt, Options, Result, Type, bad_usage, list};
+use ndarray::{Array2, Axis};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::built_in::{Disorder, system_of};
+use crate::base::linalg::{double, single, spectral};
+use crate::base::state::{check_shape, stored_fields};
+use crate::base::tree::{Matrix, Node};
+use crate::base::{Result, bad_usage, list};
 use crate::cohort::Network;
 use crate::cohort::column::plain;
+use crate::models::Sources;
 
-const DISORDERS: &[&str] = &["asd", "bd", "mdd", "sz", "agnostic"];
+/// Where several of these give a prior, the later one counts.
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct PriorOptions {
+    /// Built-in priors for this disorder, or agnostic ones. They are model-written and not
+    /// clinically validated. Unless set, identities are one-hot and the interaction prior is
+    /// uniform.
+    pub disorder: Option<Disorder>,
+    /// Your own priors: a JSON file or object with networks, texts or embeddings, and interaction.
+    priors: Option<Value>,
+    /// The semantic prior as an array with one row for each subnetwork.
+    embeddings: Option<Value>,
+    /// The interaction prior as subnetworks x subnetworks; rows are scaled to sum to 1.
+    interaction_prior: Option<Value>,
+}
 
-pub const OPTIONS: &[Opt] = &[
-    Opt::new(
-        "disorder",
-        Type::Choice(DISORDERS),
-        "",
-        "Built-in priors for this disorder, or agnostic ones. They are model-written and not clinically validated. Unless set, identities are one-hot and the interaction prior is uniform",
-    ),
-    Opt::new(
-        "priors",
-        Type::Structure,
-        "",
-        "Your own priors: a JSON file or object with networks, texts or embeddings, and interaction",
-    ),
-    Opt::new(
-        "embeddings",
-        Type::Structure,
-        "",
-        "The semantic prior as an array with one row for each subnetwork",
-    ),
-    Opt::new(
-        "interaction_prior",
-        Type::Structure,
-        "",
-        "The interaction prior as subnetworks x subnetworks; rows are scaled to sum to 1",
-    ),
-];
+impl PriorOptions {
+    /// The same, with a file's contents in place of its path, and with its texts embedded.
+    pub fn resolved(&self, sources: &dyn Sources) -> Result<Self> {
+        let mut priors = match &self.priors {
+            None => return Ok(self.clone()),
+            Some(Value::String(path)) => sources.read_json(Path::new(path))?,
+            Some(priors) => priors.clone(),
+        };
+        let set = PriorSet::parse(&priors)?;
+        if set.embeddings.is_none() && !set.texts.is_empty() {
+            let encoder = Some(set.encoder.as_str()).filter(|name| !name.is_empty());
+            let embeddings = Matrix::from(double(&sources.embed(&set.texts, encoder)?));
+            if let Value::Object(entries) = &mut priors {
+                entries.insert("embeddings".into(), json!(Node::of(&embeddings)));
+            }
+        }
+        Ok(Self { priors: Some(priors), ..self.clone() })
+    }
+}
 
 /// The layout of a priors file, and of each built-in set. Every part is optional.
 #[derive(Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
-pub struct Priors {
+pub struct PriorSet {
     pub note: String,
     pub encoder: String,
     /// The order of the rows; without it, that of the cohort's networks.
     pub networks: Vec<String>,
     pub texts: Vec<String>,
-    pub embeddings: Value,
-    pub interaction: Value,
+    pub embeddings: Option<Value>,
+    pub interaction: Option<Value>,
 }
 
-impl Priors {
+impl PriorSet {
     pub fn parse(value: &Value) -> Result<Self> {
         Self::deserialize(value)
             .map_err(|cause| bad_usage!("The priors are not in the documented form: {cause}."))
     }
 
-    /// Where each network stands in this set.
-    fn rows(&self, networks: &[Network]) -> Option<Vec<usize>> {
+    /// Each network's row in this set; None if the set lacks one.
+    fn rows_of(&self, networks: &[&str]) -> Option<Vec<usize>> {
         if self.networks.is_empty() {
             return Some((0..networks.len()).collect());
         }
-        networks
-            .iter()
-            .map(|network| {
-                self.networks.iter().position(|name| plain(name) == plain(&network.name))
-            })
-            .collect()
+        let row_of = |name: &&str| self.networks.iter().position(|row| plain(row) == plain(name));
+        networks.iter().map(row_of).collect()
     }
 }
 
-/// The built-in priors describe ten systems; these are their names in the built-in groupings and Yeo's.
-const SYSTEMS: &[(&str, &[&str])] = &[
-    ("default", &["dmn", "dm"]),
-    ("control", &["cen", "cont", "cc", "fpn", "frontoparietal", "cognitivecontrol"]),
-    ("salience", &["sn", "salventattn"]),
-    ("dorsal attention", &["dorsattn", "dan"]),
-    ("somatomotor", &["sommot", "sm", "smn", "sensorimotor"]),
-    ("visual", &["vis", "vi"]),
-    ("auditory", &["au"]),
-    ("subcortical", &["sc", "subcortex"]),
-    ("cerebellar", &["cb", "cerebellum"]),
-];
-
-fn system_of(network: &Network) -> Network {
-    let system = SYSTEMS.iter().find(|(_, names)| names.contains(&plain(&network.name).as_str()));
-    Network {
-        name: system.map_or(network.name.as_str(), |(system, _)| system).into(),
-        regions: Vec::new(),
-    }
+/// The priors for one list of subnetworks. Both are subnetworks x subnetworks.
+#[derive(Clone, Debug)]
+pub struct Priors {
+    /// Each subnetwork's coordinates, which have the inner products of the texts' embeddings.
+    pub semantic: Array2<f32>,
+    /// The interaction prior, whose rows sum to 1.
+    pub prior: Array2<f32>,
 }
+stored_fields!(Priors, notes = [], parts = [semantic, prior]);
 
-fn built_in(disorder: &str) -> Priors {
-    macro_rules! shipped {
-        ($($name:literal)*) => {
-            match disorder {
-                $($name => include_str!(concat!("priors/", $name, ".json")),)*
-                _ => unreachable!("the option's choices"),
+impl Priors {
+    pub fn new(options: &PriorOptions, networks: &[Network]) -> Result<Self> {
+        let names: Vec<&str> = networks.iter().map(|network| network.name.as_str()).collect();
+        let mut semantic = Array2::eye(names.len());
+        let mut interaction = Array2::ones((names.len(), names.len()));
+        for MatchedSet { set, rows } in matched_sets(options, &names)? {
+            let size = if set.networks.is_empty() { names.len() } else { set.networks.len() };
+            let wrong_shape = |what: &str, shape: String| {
+                bad_usage!("The {what} must be {shape}, for the networks {}.", list(&names))
+            };
+            if let Some(given) = &set.embeddings {
+                let embeddings = finite_matrix(given)
+                    .filter(|matrix| matrix.nrows() == size)
+                    .ok_or_else(|| wrong_shape("embeddings", format!("{size} rows of numbers")))?;
+                semantic = coordinates(&embeddings.select(Axis(0), &rows))?;
             }
-        };
+            if let Some(given) = &set.interaction {
+                let shape = format!("{size} x {size} numbers");
+                let all = finite_matrix(given)
+                    .filter(|matrix| matrix.dim() == (size, size))
+                    .ok_or_else(|| wrong_shape("interaction prior", shape))?;
+                interaction = all.select(Axis(0), &rows).select(Axis(1), &rows);
+            }
+        }
+        Ok(Self { semantic: single(&semantic), prior: single(&as_shares(interaction)?) })
     }
-    serde_json::from_str(shipped!("asd" "bd" "mdd" "sz" "agnostic"))
-        .expect("the built-in priors are valid")
+
+    /// Fails unless priors from a file are for so many subnetworks.
+    pub fn check(&self, networks: usize) -> Result<()> {
+        check_shape("semantic", &self.semantic, &[networks; 2])?;
+        check_shape("prior", &self.prior, &[networks; 2])
+    }
 }
 
-/// The semantic coordinates and the interaction prior, both networks x networks.
-pub fn resolve(options: &Options, networks: &[Network]) -> Result<(Array2<f32>, Array2<f32>)> {
-    let (count, names) = (networks.len(), || list(networks.iter().map(|network| &network.name)));
+/// A set of priors, and each of the cohort's networks' row in it.
+struct MatchedSet {
+    set: PriorSet,
+    rows: Vec<usize>,
+}
+
+/// The sets that the options give, each to be overruled by those after it.
+fn matched_sets(options: &PriorOptions, networks: &[&str]) -> Result<Vec<MatchedSet>> {
     let mut sets = Vec::new();
-    if let Some(disorder) = options.text("disorder") {
-        let (set, systems) =
-            (built_in(disorder), networks.iter().map(system_of).collect::<Vec<_>>());
-        let rows = set.rows(&systems).ok_or_else(|| bad_usage!("There are no built-in priors for the networks {}. They cover triple, nine and NeuroMark's domains; give your own with 'priors'.", names()))?;
-        sets.push((rows, set));
+    if let Some(disorder) = options.disorder {
+        let set: PriorSet =
+            serde_json::from_str(disorder.json()).expect("built-in priors are valid");
+        let systems: Vec<&str> = networks.iter().map(|name| system_of(name)).collect();
+        let rows = set.rows_of(&systems).ok_or_else(|| {
+            bad_usage!(
+                "There are no built-in priors for the networks {}. They cover triple, nine and \
+                 NeuroMark's domains; give your own with 'priors'.",
+                list(networks)
+            )
+        })?;
+        sets.push(MatchedSet { set, rows });
     }
-    let own = |set: Priors| match set.rows(networks) {
-        Some(rows) => Ok((rows, set)),
-        None => Err(bad_usage!(
-            "The priors cover {}, but the networks are {}.",
-            list(&set.networks),
-            names()
-        )),
+    if let Some(priors) = &options.priors {
+        let set = PriorSet::parse(priors)?;
+        let rows = set.rows_of(networks).ok_or_else(|| {
+            let covered = list(&set.networks);
+            bad_usage!("The priors cover {covered}, but the networks are {}.", list(networks))
+        })?;
+        sets.push(MatchedSet { set, rows });
+    }
+    let set = PriorSet {
+        embeddings: options.embeddings.clone(),
+        interaction: options.interaction_prior.clone(),
+        ..PriorSet::default()
     };
-    if !options.value("priors").is_null() {
-        sets.push(own(Priors::parse(options.value("priors"))?)?);
-    }
-    sets.push(own(Priors {
-        embeddings: options.value("embeddings").clone(),
-        interaction: options.value("interaction_prior").clone(),
-        ..Priors::default()
-    })?);
-    let (mut semantic, mut prior) = (Array2::eye(count), Array2::ones((count, count)));
-    for (rows, set) in sets {
-        let height = if set.networks.is_empty() { count } else { set.networks.len() };
-        let matrix = |value: &Value, what: &str, square: bool| {
-            let found =
-                rectangular(value).and_then(|values| values.into_dimensionality::<Ix2>().ok());
-            let fits = |values: &Array2<f64>| {
-                values.nrows() == height
-                    && (!square || values.is_square())
-                    && values.iter().all(|value| value.is_finite())
-            };
-            let shape = if square {
-                format!("{height} x {height} numbers")
-            } else {
-                format!("{height} rows of numbers")
-            };
-            found.filter(fits).map(|values| values.select(Axis(0), &rows)).ok_or_else(|| {
-                bad_usage!("The {what} must be {shape}, for the networks {}.", names())
-            })
-        };
-        if !set.embeddings.is_null() {
-            semantic = coordinates(&matrix(&set.embeddings, "embeddings", false)?)?;
-        }
-        if !set.interaction.is_null() {
-            prior = matrix(&set.interaction, "interaction prior", true)?.select(Axis(1), &rows);
-        }
-    }
-    let totals = prior.sum_axis(Axis(1));
-    if prior.iter().any(|&share| share < 0.0) || totals.iter().any(|total| !total.is_normal()) {
+    sets.push(MatchedSet { set, rows: (0..networks.len()).collect() });
+    Ok(sets)
+}
+
+fn finite_matrix(given: &Value) -> Option<Matrix> {
+    Matrix::from_json(given).filter(|matrix| matrix.iter().all(|value| value.is_finite()))
+}
+
+/// The rows, each scaled to sum to 1.
+fn as_shares(interaction: Array2<f64>) -> Result<Array2<f64>> {
+    let totals = interaction.sum_axis(Axis(1));
+    let has_negative = interaction.iter().any(|&value| value < 0.0);
+    if has_negative || totals.iter().any(|total| !total.is_normal()) {
         return Err(bad_usage!(
             "The interaction prior must have no negative value, and no row of zeros."
         ));
     }
-    Ok((single(&semantic), single(&(prior / totals.insert_axis(Axis(1))))))
+    Ok(interaction / totals.insert_axis(Axis(1)))
 }
 
-/// As many coordinates as there are embeddings, with the inner products of the unit-length ones.
+/// `(U U')^(1/2)` for the embeddings `U` at unit length: as many coordinates as there are
+/// embeddings, with the same inner products.
 fn coordinates(embeddings: &Array2<f64>) -> Result<Array2<f64>> {
     let lengths = embeddings.map_axis(Axis(1), |row| row.dot(&row).sqrt());
     if lengths.iter().any(|length| !length.is_normal()) {

@@ -2,69 +2,130 @@
 //!
 //! The first layer is linear, so it is computed once and then corrected for the region's row and
 //! column. Time thus grows with the square of the regions, not their cube.
+//!
+//! A person's block has `height` rows of `length` cells, and the layer turns each row into `width`
+//! values.
 
 use ndarray::{Array2, Array3, ArrayView3, Axis, s};
 
-use super::{Loaded, Sizes, as_scores, restore_members};
-use crate::base::{Result, Run, State};
+use super::inputs::Block;
+use super::loaded::{Loaded, scores};
+use super::network::Sizes;
+use super::output::Output;
+use super::weights::EnsembleWeights;
+use crate::base::state::damaged;
+use crate::base::{Result, Run};
 use crate::engine::Inference;
+use crate::models::Ablation;
 
 /// Each region costs a pass, so only the first members are used.
-const MEMBERS: usize = 2;
+const MOST_MEMBERS: usize = 2;
 
-/// People x rows x length, times rows x length x width.
-fn project(inputs: &Array3<f32>, weights: ArrayView3<f32>) -> Array3<f32> {
-    let mut out = Array3::zeros((inputs.dim().0, inputs.dim().1, weights.dim().2));
-    for (row, weights) in weights.outer_iter().enumerate() {
-        out.slice_mut(s![.., row, ..]).assign(&inputs.slice(s![.., row, ..]).dot(&weights));
-    }
-    out
-}
-
-/// The scores without each region, and last with all of them. `layer` names the first layer's weights.
-pub fn ablate(loaded: &Loaded, state: &State, layer: &str, run: &Run) -> Result<Vec<Array2<f64>>> {
-    let (tables, people) = (&loaded.tables, loaded.tables.people());
+/// `layer` names the first layer's weights.
+pub fn ablate(
+    loaded: &Loaded,
+    ensemble: &EnsembleWeights,
+    output: &Output,
+    layer: &str,
+    run: &Run,
+) -> Result<Ablation> {
+    let tables = &loaded.tables;
+    let people = tables.people();
     let sizes = Sizes { projected: true, ..tables.sizes(loaded.outputs) };
-    let (block, regions) = (&tables.layout.blocks[0], sizes.regions);
-    let (height, length) = (block.height, sizes.channels * regions);
-    let typical = tables.cut(Some(0.0)).swap_remove(0);
-    let [distance, typical] = [&tables.views()[0] - &typical, typical]
-        .map(|cells| cells.into_shape_with_order((people, height, length)).expect("row-major"));
-    let rest =
+    let block = &tables.layout.blocks[0];
+    let length = sizes.channels * sizes.regions;
+    let by_row = |cells: Array2<f32>| {
+        cells.into_shape_with_order((people, block.height, length)).expect("row-major")
+    };
+    let mean = tables.cut(Some(0.0)).swap_remove(0);
+    let deviations = by_row(&tables.views()[0] - &mean);
+    let mean = by_row(mean);
+
+    let later_layers =
         Inference::new(people, |graph| graph.output(loaded.network.forward(graph, sizes).scores))?;
-    let (members, stored) = (restore_members(&rest, state)?, state.part("weights"));
-    let first = stored.arrays.get(layer).ok_or_else(|| State::damaged(layer))?;
-    let mut totals = vec![Array2::zeros((people, loaded.outputs)); regions + 1];
-    for ((weights, control), first) in members.iter().zip(first.outer_iter()).take(MEMBERS) {
-        let width = first.len_of(Axis(first.ndim() - 1));
+    let mut members = ensemble.members(later_layers.parameters())?;
+    members.truncate(MOST_MEMBERS);
+    let first_layers = ensemble.weights.get(layer).ok_or_else(|| damaged(layer))?;
+
+    // One for each region, and a last one with no region taken out.
+    let mut totals = vec![Array2::zeros((people, loaded.outputs)); sizes.regions + 1];
+    for (member, weights) in members.iter().zip(first_layers.outer_iter()) {
+        let width = weights.len_of(Axis(weights.ndim() - 1));
+        // A layer that all rows share has no axis for them.
+        let weights = weights.broadcast((block.height, length, width));
         let first =
-            first.broadcast((height, length, width)).ok_or_else(|| State::damaged(layer))?;
-        let at_mean = project(&typical, first);
-        let whole = project(&distance, first) + &at_mean;
+            FirstLayer::new(block, &mean, &deviations, weights.ok_or_else(|| damaged(layer))?);
         run.consume(&mut totals, |region, total| {
-            let mut projected = whole.clone();
-            for column in (region..length).step_by(regions).filter(|_| region < regions) {
-                let weights = first.slice(s![.., column, ..]).to_owned();
-                let weights = weights.as_slice().expect("row-major").chunks(width).cycle();
-                let rows = projected.as_slice_mut().expect("row-major").chunks_mut(width);
-                for ((row, weights), gone) in
-                    rows.zip(weights).zip(distance.slice(s![.., .., column]))
-                {
-                    row.iter_mut().zip(weights).for_each(|(sum, weight)| *sum -= gone * weight);
-                }
-            }
-            for person in 0..people {
-                if let Some(row) = block.rows_of(person).iter().position(|&own| own == region) {
-                    let place = s![person, row, ..];
-                    projected.slice_mut(place).assign(&at_mean.slice(place));
-                }
-            }
-            let table =
-                [projected.into_shape_with_order((people, height * width)).expect("row-major")];
-            let scores = as_scores(rest.run(&tables.views_with(&table), None, weights, *control));
-            total.scaled_add(1.0 / members.len().min(MEMBERS) as f64, &scores);
+            let values =
+                if region < sizes.regions { first.without(region) } else { first.whole.clone() };
+            let table = values.into_shape_with_order((people, block.height * width));
+            let blocks = [table.expect("row-major")];
+            let scores = scores(&later_layers, &tables.views_with(&blocks), member);
+            total.scaled_add(1.0 / members.len() as f64, &scores);
             Ok(())
         })?;
     }
-    Ok(totals)
+    let mut without: Vec<_> = totals.into_iter().map(|scores| output.apply(scores)).collect();
+    let whole = without.pop().expect("one more than the regions");
+    Ok(Ablation { whole, without })
+}
+
+/// One member's first layer, at work on everyone.
+struct FirstLayer<'a> {
+    block: &'a Block,
+    /// People x height x length: each cell's distance from the training mean.
+    deviations: &'a Array3<f32>,
+    /// Height x length x width.
+    weights: ArrayView3<'a, f32>,
+    /// People x height x width: the layer's output for the training mean, and for the true input.
+    at_mean: Array3<f32>,
+    whole: Array3<f32>,
+}
+
+impl<'a> FirstLayer<'a> {
+    fn new(
+        block: &'a Block,
+        mean: &Array3<f32>,
+        deviations: &'a Array3<f32>,
+        weights: ArrayView3<'a, f32>,
+    ) -> Self {
+        let at_mean = project(mean, weights);
+        let whole = project(deviations, weights) + &at_mean;
+        Self { block, deviations, weights, at_mean, whole }
+    }
+
+    /// The layer's output with one region's column and row at the training mean.
+    fn without(&self, region: usize) -> Array3<f32> {
+        let (_, length, width) = self.weights.dim();
+        let mut values = self.whole.clone();
+        // The region has one column in each channel.
+        for column in (region..length).step_by(self.block.columns.len()) {
+            let weights = self.weights.slice(s![.., column, ..]).to_owned();
+            let weights = weights.as_slice().expect("row-major").chunks(width).cycle();
+            let rows = values.as_slice_mut().expect("row-major").chunks_mut(width);
+            let deviations = self.deviations.slice(s![.., .., column]);
+            for ((row, weights), deviation) in rows.zip(weights).zip(deviations) {
+                for (value, weight) in row.iter_mut().zip(weights) {
+                    *value -= deviation * weight;
+                }
+            }
+        }
+        for person in 0..values.len_of(Axis(0)) {
+            if let Some(row) = self.block.rows_of(person).iter().position(|&row| row == region) {
+                let place = s![person, row, ..];
+                values.slice_mut(place).assign(&self.at_mean.slice(place));
+            }
+        }
+        values
+    }
+}
+
+/// People x height x length, times height x length x width.
+fn project(inputs: &Array3<f32>, weights: ArrayView3<f32>) -> Array3<f32> {
+    let (people, height, _) = inputs.dim();
+    let mut values = Array3::zeros((people, height, weights.len_of(Axis(2))));
+    for (row, weights) in weights.outer_iter().enumerate() {
+        values.slice_mut(s![.., row, ..]).assign(&inputs.slice(s![.., row, ..]).dot(&weights));
+    }
+    values
 }

@@ -1,81 +1,77 @@
-//! Explains a deep model: integrated gradients from the training mean.
+//! Explains a deep model: integrated gradients from the training mean, and its mean workings.
 
-use ndarray::{Array1, Array2, Ix2};
+use ndarray::{Array1, Array2, ArrayD, Ix2};
 
-use super::{Details, Loaded, Output, restore_members};
+use super::loaded::Loaded;
+use super::weights::MemberWeights;
 use crate::base::linalg::single;
-use crate::base::{Result, Run, State};
+use crate::base::{Result, Run};
 use crate::cohort::edges;
 use crate::engine::Inference;
-use crate::models::Explained;
+use crate::models::{Attribution, Workings};
 
-/// Gauss-Legendre points on the way from the mean to each person; the networks are nearly linear on it.
+pub const INTEGRATED_GRADIENTS: Attribution = Attribution {
+    method: "integrated gradients from the training mean",
+    citation: "Sundararajan M, Taly A, Yan Q (2017). Axiomatic attribution for deep networks. ICML.",
+};
+
+/// The two Gauss-Legendre points, `(1 -+ 1/sqrt(3)) / 2`, on the way from the mean to each person.
+/// The networks are nearly linear on it.
 const PATH: [f32; 2] = [0.211_324_87, 0.788_675_1];
 
-pub fn explain(
+/// For each edge, the sum over people of their distance from the training mean times the mean
+/// gradient of the separation on the way there. `slope` turns raw scores into final ones.
+pub fn edge_scores(
     loaded: &Loaded,
-    state: &State,
+    members: &[MemberWeights],
     contrast: &Array2<f64>,
-    full: bool,
+    slope: f64,
     run: &Run,
-) -> Result<Explained> {
-    let (tables, people) = (&loaded.tables, loaded.tables.people());
-    let (regions, last) = (tables.sizes(1).regions, tables.views().len());
-    let slopes =
-        Inference::new(people, |graph| {
-            let forward = loaded.forward(graph);
-            let separation = forward.scores.total(graph.rows(last, &[contrast.ncols()]), 1.0);
-            for gradient in graph.gradient(separation, &forward.inputs) {
-                graph.output(gradient.reshape(&[
-                    graph.batch,
-                    gradient.shape().iter().product::<usize>() / graph.batch,
-                ]));
-            }
-        })?;
-    let (members, output, contrast) = (
-        restore_members(&slopes, state)?,
-        Output::restore(state, contrast.ncols())?,
-        single(contrast),
-    );
-    let mut explained =
-        Explained { edges: Array1::zeros(edges::count(regions)), ..Explained::default() };
-    let scale = output.blend.weights[0] * f64::from(output.centre_and_spread[1])
-        / (PATH.len() * members.len()) as f64;
+) -> Result<Array1<f64>> {
+    let tables = &loaded.tables;
+    let plan = gradient_plan(loaded)?;
+    let contrast = single(contrast);
+    let weight = slope / (PATH.len() * members.len()) as f64;
+    let mut total = Array1::zeros(edges::count(tables.sizes(loaded.outputs).regions));
     for point in PATH {
         let blocks = tables.cut(Some(point));
-        let views = [tables.views_with(&blocks), vec![contrast.view()]].concat();
-        let shares = run.map(members.len(), |member| {
-            let gradients =
-                slopes.run(&views, None, &members[member].0, members[member].1).into_iter();
-            Ok(tables.attribute(
-                &gradients
-                    .map(|block| block.into_dimensionality::<Ix2>().expect("people x cells"))
-                    .collect::<Vec<_>>(),
-            ))
+        let mut views = tables.views_with(&blocks);
+        views.push(contrast.view());
+        let by_member = run.consume(members, |_, member| {
+            let as_matrix = |block: ArrayD<f32>| block.into_dimensionality::<Ix2>();
+            let gradients = plan.run(&views, None, &member.flat, member.control).into_iter();
+            let gradients: Result<Vec<_>, _> = gradients.map(as_matrix).collect();
+            Ok(tables.attribute(&gradients.expect("people x cells")))
         })?;
-        shares.iter().for_each(|share| explained.edges.scaled_add(scale, share));
+        for scores in &by_member {
+            total.scaled_add(weight, scores);
+        }
     }
-    // Derived networks differ between folds, so what is indexed by them cannot be averaged.
-    if full && !state.note::<bool>("derived")? {
-        let wanted = |details: Details| -> Details {
-            details
-                .into_iter()
-                .filter(|(name, _)| loaded.network.explained_by().contains(name))
-                .collect()
-        };
-        let each = run.map(members.len(), |member| loaded.details(&members[member]).map(wanted))?;
-        let sum = each.into_iter().reduce(|sum, next| {
-            sum.into_iter().zip(next).map(|((name, a), (_, b))| (name, a + b)).collect()
-        });
-        explained.details = sum
-            .into_iter()
-            .flatten()
-            .map(|(name, sum)| (name, sum / members.len() as f32))
-            .collect();
-    }
-    if let Some(layer) = loaded.network.ablated_layer().filter(|_| full) {
-        let scores = super::ablate::ablate(loaded, state, layer, run)?;
-        explained.ablated = scores.into_iter().map(|scores| output.apply(scores)).collect();
-    }
-    Ok(explained)
+    Ok(total)
+}
+
+/// The plan whose outputs are the separation's gradients, as people x cells for each block.
+/// It reads the contrast from one more table after the network's own.
+fn gradient_plan(loaded: &Loaded) -> Result<Inference> {
+    let contrast_table = loaded.tables.views().len();
+    Inference::new(loaded.tables.people(), |graph| {
+        let forward = loaded.forward(graph);
+        let separation = forward.scores.total(graph.rows(contrast_table, &[loaded.outputs]), 1.0);
+        for gradient in graph.gradient(separation, &forward.inputs) {
+            let cells = gradient.shape().iter().product::<usize>() / graph.batch;
+            graph.output(gradient.reshape(&[graph.batch, cells]));
+        }
+    })
+}
+
+/// Each person's workings, averaged over the members.
+pub fn mean_workings(
+    loaded: &Loaded,
+    members: &[MemberWeights],
+    run: &Run,
+) -> Result<Workings<ArrayD<f32>>> {
+    let each = run.consume(members, |_, member| Ok(loaded.details(member)?.workings))?;
+    let total =
+        each.into_iter().reduce(|total, next| total.zip(next).map(|(sum, more)| sum + more));
+    Ok(total.unwrap_or_default().map(|sum| sum / members.len() as f32))
 }

@@ -116,23 +116,22 @@ impl<'a> Analyst<'a> {
         components: Option<(&Factors, &[usize])>,
         run: &Run,
     ) -> Result<Node> {
-        let margins = found.margins(options, self.cohort, run)?;
+        let margins = found.margins(self.cohort, run)?;
         let members = tree! {
             "count": margins.nrows(),
             "subjects": margins.mapv(|margin| f64::from(margin > 0.0)),
-            "edges": found.edges.clone(),
+            "edges": found.patterns.edges.clone(),
             "strength": margins.clone(),
         };
         if options.has("scores_only") && options.flag("scores_only") {
             return Ok(tree! { "biclusters": members });
         }
-        let (values, regions) =
-            (found.connectivity(options, self.cohort, run)?, self.cohort.regions());
+        let (values, regions) = (found.connectivity(self.cohort, run)?, self.cohort.regions());
         let by_id = self.cohort.by_id();
         let block = |at: usize| {
             (
                 by_id.iter().copied().filter(|&row| margins[[at, row]] > 0.0).collect(),
-                rows_where(found.edges.row(at), |&member| member > 0.0),
+                rows_where(found.patterns.edges.row(at), |&member| member > 0.0),
             )
         };
         let blocks: Vec<Block> = (0..margins.nrows()).map(block).collect();
@@ -142,10 +141,9 @@ impl<'a> Analyst<'a> {
             let outside = quality::outside_weights(own, regions);
             for (person, row) in values.rows().into_iter().enumerate() {
                 // Signed, so that edges that are weaker in members do not cancel the stronger ones.
-                connectivity[[at, person]] = mean(
-                    own.iter()
-                        .map(|&edge| f64::from(row[edge] * found.pattern[[at, edge]].signum())),
-                );
+                connectivity[[at, person]] = mean(own.iter().map(|&edge| {
+                    f64::from(row[edge] * found.patterns.pattern[[at, edge]].signum())
+                }));
                 let ratio = mean(own.iter().map(|&edge| row[edge].abs().into()))
                     / row
                         .iter()
@@ -161,7 +159,7 @@ impl<'a> Analyst<'a> {
             ("pc", &participation),
         ];
         Ok(tree! {
-            "biclusters": members.and(tree! { "pattern": found.pattern.clone(), "connectivity": connectivity.clone(), "pc": participation.clone() }),
+            "biclusters": members.and(tree! { "pattern": found.patterns.pattern.clone(), "connectivity": connectivity.clone(), "pc": participation.clone() }),
             "quality": components.map(|components| quality::quality(&values, &blocks, regions, components, run)).transpose()?,
             "groups": self.outcome.map(|outcome| self.group_tests(outcome, &values, &blocks, measures)).transpose()?,
             "associations": (!self.scores.is_empty()).then(|| self.associations(&connectivity)).transpose()?,
@@ -320,7 +318,7 @@ fn picture(
     };
     let ((people, _, people_bounds), (edges, homes, edge_bounds)) = (
         sorted(margins, by_id.to_vec()),
-        sorted(&double(&found.edges), (0..values.ncols()).collect()),
+        sorted(&double(&found.patterns.edges), (0..values.ncols()).collect()),
     );
     let (height, width) = (people.len().min(60), edges.len().min(100));
     let part = |items: &[usize], at: usize, of: usize| {
@@ -330,7 +328,11 @@ fn picture(
         let own = part(&edges, column, width);
         let scaled = |person: usize, edge: usize| {
             (values[[person, edge]] - centre[edge]) / spread[edge]
-                * found.pattern.get([homes[edge], edge]).map_or(1.0, |value| value.signum())
+                * found
+                    .patterns
+                    .pattern
+                    .get([homes[edge], edge])
+                    .map_or(1.0, |value| value.signum())
         };
         (1e3 * mean(
             part(&people, row, height)

@@ -17,7 +17,6 @@ pub use using::{ASSOCIATION, assign, associate, match_models};
 use super::ledger::Ledger;
 use super::{DEVICE, SCORES_ONLY, Saved};
 use crate::base::linalg::{double, single};
-use crate::base::options::positions;
 use crate::base::{Key, Node, Opt, Options, Result, Run, Type, bad_data, memory, tree};
 use crate::cohort::column::canonical;
 use crate::cohort::folds::Kinship;
@@ -25,7 +24,7 @@ use crate::cohort::measure::Connectivity;
 use crate::cohort::{Cohort, Outcome, Scan};
 use crate::engine::Device;
 use crate::models::bicluster::start::Factors;
-use crate::models::bicluster::{self as model, Input, Locality, MOST_BICLUSTERS, Problem, Trained};
+use crate::models::bicluster::{self as model, BrainBicOptions, Input, Locality, Problem, Trained};
 use crate::models::targets;
 use crate::stats::rows_where;
 
@@ -63,12 +62,12 @@ const RESAMPLED_SHARE: f64 = 0.7;
 const NULL_RUNS: usize = 3;
 
 pub fn groups() -> Vec<&'static [Opt]> {
-    [model::OPTIONS, &[OPTIONS, ASSOCIATION]].concat()
+    vec![crate::base::old::<BrainBicOptions>(), OPTIONS, ASSOCIATION]
 }
 
 /// What all fits of one cohort share. Its rows are in ID order.
 struct Shared<'a> {
-    options: &'a Options,
+    options: &'a BrainBicOptions,
     cohort: Cohort,
     /// People x classes, zero where the label is withheld.
     labels: Option<Array2<f32>>,
@@ -83,7 +82,7 @@ struct Shared<'a> {
 
 impl<'a> Shared<'a> {
     fn new(
-        options: &'a Options,
+        options: &'a BrainBicOptions,
         cohort: Cohort,
         labels: Option<Array2<f32>>,
         counts: &'a [usize],
@@ -120,8 +119,6 @@ impl<'a> Shared<'a> {
         key: Key,
         run: &Run,
     ) -> Result<Trained> {
-        let validation = Kinship::of(&self.cohort.select(rows))
-            .share(self.options.real("validation"), key.of("validation"));
         let labels = self.labels.as_ref().map(|labels| labels.select(Axis(0), rows));
         Problem {
             options: self.options,
@@ -129,7 +126,7 @@ impl<'a> Shared<'a> {
             locality,
             loadings: &start.loadings,
             labels,
-            validation: &validation,
+            cohort: &self.cohort.select(rows),
         }
         .solve(key, self.device, run)
     }
@@ -192,9 +189,9 @@ impl<'a> Shared<'a> {
 
     /// A fit's members among everyone, in brief.
     fn members(&self, trained: &Trained, run: &Run) -> Result<Node> {
-        let margins = trained.biclusters.margins(self.options, &self.cohort, run)?;
+        let margins = trained.biclusters.margins(&self.cohort, run)?;
         Ok(
-            tree! { "subjects": summary::pack(&margins), "edges": summary::pack(&double(&trained.biclusters.edges)) },
+            tree! { "subjects": summary::pack(&margins), "edges": summary::pack(&double(&trained.biclusters.patterns.edges)) },
         )
     }
 
@@ -261,10 +258,8 @@ fn choose_people(cohort: &Cohort, options: &Options) -> Result<(Cohort, Option<O
 /// The result, and the reported fit as a model unless this is a shard.
 pub fn fit(cohort: &Cohort, options: &Options, run: &Run) -> Result<(Node, Option<Saved>)> {
     let (cohort, outcome) = choose_people(cohort, options)?;
-    let (mut counts, order) =
-        (positions("biclusters", options.value("biclusters"), MOST_BICLUSTERS)?, cohort.by_id());
-    counts.iter_mut().for_each(|count| *count += 1);
-    counts.sort_unstable();
+    let typed: BrainBicOptions = options.settings().read()?;
+    let (counts, order) = (typed.counts()?, cohort.by_id());
     let (sorted, key, full) =
         (cohort.select(&order), options.key().of("bicluster"), !options.flag("scores_only"));
     let needed = (2 * counts[counts.len() - 1]).max(10);
@@ -305,7 +300,7 @@ pub fn fit(cohort: &Cohort, options: &Options, run: &Run) -> Result<(Node, Optio
     });
     let ledger = Ledger::open(options, &cohort, &header, runs + nulls)?;
     run.stage("Biclustering");
-    let mut shared = Shared::new(options, sorted, labels, &counts, &device, run)?;
+    let mut shared = Shared::new(&typed, sorted, labels, &counts, &device, run)?;
     // A resumed run repeats the reported fit, since the model is not in the checkpoint.
     let is_ours = !ledger.is_shard() || !ledger.pending(0..1).is_empty();
     let on_everyone: Vec<usize> = is_ours
@@ -355,9 +350,9 @@ pub fn fit(cohort: &Cohort, options: &Options, run: &Run) -> Result<(Node, Optio
         )])?;
     }
     let result = ledger.finish(header, summarise)?;
-    let chosen = reported
-        .iter()
-        .find(|(fit, _)| fit.biclusters.edges.nrows() as f64 == result.number("biclusters.count"));
+    let chosen = reported.iter().find(|(fit, _)| {
+        fit.biclusters.patterns.edges.nrows() as f64 == result.number("biclusters.count")
+    });
     let saved = chosen.map(|(fit, _)| {
         Saved::new(model::NAME, options, fit.biclusters.store(), &shared.cohort, &[], &shown)
     });

@@ -32,12 +32,17 @@ fn biclusters(saved: &Saved) -> Result<Biclusters> {
             saved.about.model
         ));
     }
-    Biclusters::restore(&saved.state, edges::count(saved.about.atlas.names.len()))
+    Biclusters::restore(
+        &saved.options.settings().read()?,
+        &saved.state,
+        edges::count(saved.about.atlas.names.len()),
+    )
 }
 
 /// Places people in saved biclusters, and analyses them as the fit did.
 pub fn assign(saved: &Saved, cohort: &Cohort, options: &Options, run: &Run) -> Result<Node> {
-    let (found, cohort) = (biclusters(saved)?, saved.accept(cohort)?);
+    let found = biclusters(saved)?;
+    let cohort = saved.accept(cohort, &[found.feature_state()])?;
     // Nobody is left out for lack of a label; groups are then simply not tested.
     let everyone = options.with("within", ());
     let outcome = choose_people(&cohort, &everyone)
@@ -66,7 +71,7 @@ pub fn associate(saved: &Saved, cohort: &Cohort, options: &Options, run: &Run) -
 /// Pairs the biclusters of two fits by their edges.
 pub fn match_models(first: &Saved, second: &Saved) -> Result<Node> {
     first.about.atlas.check_same(&second.about.atlas)?;
-    let (a, b) = (biclusters(first)?, biclusters(second)?);
+    let (a, b) = (biclusters(first)?.patterns, biclusters(second)?.patterns);
     let overlap = jaccard(double(&a.edges).view(), double(&b.edges).view());
     let lines = best_pairing(overlap.view()).into_iter().enumerate().filter_map(|(ours, theirs)| {
         let theirs = theirs?;

@@ -16,26 +16,34 @@ use crate::features::{self, Spec, design};
 use crate::stats::hypothesis::{Effect, Regression};
 use crate::stats::{mean, pick};
 
-const FEATURES: [Opt; 5] = features::options("fisher", "fisher");
+pub fn groups() -> Vec<&'static [Opt]> {
+    let features = crate::base::old::<features::FeatureOptions>();
+    let mut measures = features[..4].to_vec();
+    measures[0] = Opt { default: "fisher", reference: "fisher", ..measures[0] };
+    for (option, tuned) in measures[1..].iter_mut().zip(["fixed", "0.5", "arithmetic"]) {
+        option.default = tuned;
+    }
+    vec![
+        measures.leak(),
+        OPTIONS,
+        &crate::base::old::<crate::models::CommonOptions>()[2..3],
+        &[super::TOP],
+    ]
+}
 
-pub const OPTIONS: &[&[Opt]] = &[
-    FEATURES.split_at(4).0,
-    &[
-        Opt::new(
-            "permutations",
-            Type::Int(0, 1_000_000),
-            "5000",
-            "Permutations for p-values that control the family-wise error",
-        ),
-        Opt::new(
-            "describe",
-            Type::List(&Type::Text),
-            "",
-            "Columns for the demographics table, beside age, sex, motion, site and covariates",
-        ),
-        crate::models::SEED,
-        super::TOP,
-    ],
+const OPTIONS: &[Opt] = &[
+    Opt::new(
+        "permutations",
+        Type::Int(0, 1_000_000),
+        "5000",
+        "Permutations for p-values that control the family-wise error",
+    ),
+    Opt::new(
+        "describe",
+        Type::List(&Type::Text),
+        "",
+        "Columns for the demographics table, beside age, sex, motion, site and covariates",
+    ),
 ];
 
 /// Each pair of networks that has an edge, with those edges.
@@ -88,7 +96,8 @@ pub fn compare(cohort: &Cohort, options: &Options, run: &Run) -> Result<Node> {
     }
     run.stage("Comparing");
     memory::require(12.0 * cohort.size() as f64 * cohort.edge_count() as f64, "This comparison")?;
-    let mut values = Spec::single(&options.with("harmonise", false))?.fit_measure(&cohort, run)?.1;
+    let mut values = Spec::single(&options.with("harmonise", false).settings().read()?)?
+        .measured(&cohort, run)?;
     let pairs =
         cohort.networks()?.map(|networks| (network_pairs(&networks, cohort.regions()), networks));
     // From deviations, so that lacking a strong edge does not lower a person's mean.
@@ -136,7 +145,7 @@ pub fn compare(cohort: &Cohort, options: &Options, run: &Run) -> Result<Node> {
         .chain(&cohort.roles.covariates)
         .map(|&column| &cohort.columns[column]);
     Ok(cohort.header("comparison", Some(&outcome)).and(tree! {
-        "options": options.only(OPTIONS),
+        "options": options.only(&groups()),
         "demographics": demographics(&cohort, &outcome, &options.texts("describe"))?,
         "tested": rows.len(),
         "adjusted_for": Node::list(adjusted),

@@ -15,7 +15,7 @@ use crate::cohort::folds::Exchange;
 use crate::cohort::{Cohort, Outcome};
 use crate::engine::Device;
 use crate::features::{People, design};
-use crate::models::linear::{self, Linear};
+use crate::models::linear;
 use crate::models::{Method, Model, Split, Task, targets};
 use crate::stats::hypothesis::Regression;
 use crate::stats::{self, metrics, pick};
@@ -64,25 +64,20 @@ pub fn evaluate(
     options: &Options,
     run: &Run,
 ) -> Result<Node> {
-    let (method, cohort) = (model.method(options)?, &cohort.labelled()?);
+    let (method, cohort) = (model.method(&options.settings())?, &cohort.labelled()?);
     let outcome = &cohort.outcome()?;
     let folds = &Folds::new(cohort, outcome, options)?;
     let (permutations, full) = (options.int("permutations"), !options.flag("scores_only"));
     let mut beside: Vec<(_, Box<dyn Method>)> = Vec::new();
     if full && model.name != linear::MODEL.name {
-        let mut shared =
-            options.only(&[crate::models::COMMON, &[crate::features::options("", "")[4]]]);
-        (shared["search"], shared["preset"]) = (().into(), "tuned".into());
-        shared["connectivity"] =
-            (cohort.record.scale == crate::cohort::Scale::Raw).then_some("pearson").into();
-        beside.push((
-            "linear",
-            linear::MODEL.method(&Options::parse(&linear::MODEL.groups(), &shared)?)?,
-        ));
+        let settings = options.settings();
+        let harmonise = model.recipe(&settings)?.harmonise();
+        beside
+            .push(("linear", linear::baseline(&settings.read()?, harmonise, cohort.record.scale)?));
     }
     let confounds = if full { design::confounds(cohort) } else { Vec::new() };
     if !confounds.is_empty() {
-        beside.push(("confounds", Box::new(Linear::on_confounds())));
+        beside.push(("confounds", linear::on_confounds()));
     }
     let device = Device::choose(
         options.text("device").unwrap_or("auto"),
@@ -90,7 +85,7 @@ pub fn evaluate(
     )?;
     let header = cohort.header("evaluation", Some(outcome)).and(tree! {
         "model": model.name,
-        "options": options.only(&[&model.groups()[..], &[OPTIONS]].concat()),
+        "options": options.only(&[crate::base::olds(model.declarations()), OPTIONS]),
         "devices": Node::list([device.name()]),
         "folds": folds.describe(),
         "confounds": (!confounds.is_empty()).then(|| tree! { "columns": Node::list(confounds.iter().map(|&column| &cohort.columns[column])) }),
@@ -174,10 +169,11 @@ impl Study<'_> {
                     continue;
                 }
                 let held_out = split.test.as_ref().expect("set above");
-                let explanation = fitted.state.as_ref().map(|state| {
-                    explain::piece(&*self.method, state, held_out, &truth, split.width, run)
-                });
-                let piece = tree! { "model": predicted, "notes": fitted.notes, "explanation": explanation.transpose()? };
+                let explanation = fitted
+                    .predictor
+                    .as_ref()
+                    .map(|state| explain::piece(&**state, held_out, &truth, split.width, run));
+                let piece = tree! { "model": predicted, "notes": Node::of(&fitted.notes), "explanation": explanation.transpose()? };
                 pieces.push((
                     first,
                     piece.and(self.comparisons(&split, &tasks[at], &fitted.scores, &truth, run)?),

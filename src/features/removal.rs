@@ -1,0 +1,163 @@
+//! Removes covariates by least squares, and site effects by ComBat. No label is used.
+//!
+//! A value `y` of a person with covariates `x` at site `s` becomes
+//! `(y - x slopes - grand - shift_s) * scale_s + grand`. A site that training did not see, or saw
+//! too seldom, gets only the covariates removed.
+
+use ndarray::linalg::general_mat_mul;
+use ndarray::{Array1, Array2, Axis, azip};
+
+use super::combat::{self, SiteMoments};
+use super::design::{self, Term};
+use super::gaps;
+use crate::base::Result;
+use crate::base::linalg::{column_moments, double, inverse, single};
+use crate::base::state::{check_shape, stored_fields};
+use crate::cohort::Cohort;
+use crate::cohort::column::canonical;
+use crate::stats::hypothesis::column_squares;
+use crate::stats::rows_where;
+
+/// With fewer scans, a site's variance rests on one difference.
+const FEWEST_AT_A_SITE: usize = 3;
+
+pub struct Removal {
+    terms: Vec<Term>,
+    /// Coded covariates x features.
+    slopes: Array2<f32>,
+    /// Each feature's mean over all sites.
+    grand: Array1<f32>,
+    /// The harmonised sites, in canonical spelling.
+    sites: Vec<String>,
+    /// Both sites x features.
+    shifts: Array2<f32>,
+    scales: Array2<f32>,
+}
+stored_fields!(Removal, notes = [terms, sites], parts = [slopes, grand, shifts, scales]);
+
+/// The training people's values, with what the estimates are taken from.
+struct Training<'a> {
+    values: &'a Array2<f32>,
+    /// Each feature's mean, which is taken off first to spare single precision.
+    mean: Array1<f32>,
+    covariates: Array2<f64>,
+    rows_by_site: Vec<Vec<usize>>,
+}
+
+impl Removal {
+    /// None if there is nothing to remove.
+    pub fn fit(values: &Array2<f32>, train: &Cohort, harmonise: bool) -> Result<Option<Self>> {
+        let one_site = || (vec![String::new()], vec![0; train.size()]);
+        let (names, sites) = if harmonise { train.sites() } else { one_site() };
+        let terms = design::terms(train, &train.roles.covariates)?;
+        if terms.is_empty() && names.len() < 2 {
+            return Ok(None);
+        }
+        let rows_at = |site: usize| rows_where(&sites, |&other| other == site);
+        let (mean, _) = column_moments(values.view());
+        let training = Training {
+            values,
+            mean,
+            covariates: design::matrix(&terms, train)?,
+            rows_by_site: (0..names.len()).map(rows_at).collect(),
+        };
+        let slopes = if terms.is_empty() {
+            Array2::zeros((0, values.ncols()))
+        } else {
+            training.slopes()?
+        };
+        let moments: Vec<SiteMoments> =
+            training.rows_by_site.iter().map(|rows| training.moments(rows, &slopes)).collect();
+        let harmonised = rows_where(&training.rows_by_site, |rows| {
+            names.len() > 1 && rows.len() >= FEWEST_AT_A_SITE
+        });
+        let combat::Adjustments { grand, shifts, scales } = combat::fit(&moments, &harmonised);
+        let sites = harmonised.iter().map(|&site| canonical(&names[site])).collect();
+        Ok(Some(Self { terms, slopes, grand, sites, shifts, scales }))
+    }
+
+    /// Missing values stay missing.
+    pub fn apply(&self, values: &mut Array2<f32>, cohort: &Cohort) -> Result<()> {
+        let covariates = single(&design::matrix(&self.terms, cohort)?);
+        let features = values.ncols();
+        check_shape("slopes", &self.slopes, &[covariates.ncols(), features])?;
+        check_shape("shifts", &self.shifts, &[self.sites.len(), features])?;
+        check_shape("scales", &self.scales, &[self.sites.len(), features])?;
+        check_shape("grand", &self.grand, &[features])?;
+        general_mat_mul(-1.0, &covariates, &self.slopes, 1.0, values);
+
+        let (names, sites) = cohort.sites();
+        for (row, &site) in values.rows_mut().into_iter().zip(&sites) {
+            let name = canonical(&names[site]);
+            let Some(site) = self.sites.iter().position(|known| *known == name) else { continue };
+            let shifts = self.shifts.row(site);
+            let scales = self.scales.row(site);
+            azip!((value in row, &grand in &self.grand, &shift in shifts, &scale in scales) {
+                *value = (*value - grand - shift) * scale + grand;
+            });
+        }
+        Ok(())
+    }
+
+    /// Fails unless a new cohort has the covariates, coded as in training.
+    pub fn check_covariates(&self, cohort: &mut Cohort) -> Result<()> {
+        self.terms.iter().try_for_each(|term| term.check(cohort))
+    }
+
+    /// A new cohort's sites that would be left as they are while others are harmonised.
+    pub fn unknown_sites(&self, cohort: &Cohort) -> Vec<String> {
+        if self.sites.is_empty() {
+            return Vec::new();
+        }
+        let (mut names, _) = cohort.sites();
+        names.retain(|name| !self.sites.contains(&canonical(name)));
+        names
+    }
+}
+
+impl Training<'_> {
+    fn centred(&self, rows: &[usize]) -> Array2<f32> {
+        self.values.select(Axis(0), rows) - &self.mean
+    }
+
+    /// `(X'X)^-1 X' Y`, where `X` is centred within sites, as with one intercept for each site.
+    fn slopes(&self) -> Result<Array2<f32>> {
+        let mut within = self.covariates.clone();
+        for rows in &self.rows_by_site {
+            let centre =
+                self.covariates.select(Axis(0), rows).sum_axis(Axis(0)) / rows.len() as f64;
+            for &row in rows {
+                within.row_mut(row).scaled_add(-1.0, &centre);
+            }
+        }
+        // At unit length, no covariate is lost to the pseudo-inverse because of its units.
+        let to_unit_length = column_squares(&self.covariates)
+            .mapv(|squares| if squares > 0.0 { squares.sqrt().recip() } else { 0.0 });
+        let within = within * &to_unit_length;
+        let solver = inverse(within.t().dot(&within).view())?.dot(&within.t());
+        let solver = single(&(solver * to_unit_length.insert_axis(Axis(1))));
+
+        let mut slopes = Array2::zeros((self.covariates.ncols(), self.values.ncols()));
+        for rows in &self.rows_by_site {
+            // A gap counts as its site's mean, and where the whole site has it, as everyone's.
+            let mut site_values = self.centred(rows);
+            let (site_mean, _) = column_moments(site_values.view());
+            gaps::fill(&mut site_values, &site_mean);
+            general_mat_mul(1.0, &solver.select(Axis(1), rows), &site_values, 1.0, &mut slopes);
+        }
+        Ok(slopes)
+    }
+
+    /// The moments of what the covariates leave at one site.
+    fn moments(&self, rows: &[usize], slopes: &Array2<f32>) -> SiteMoments {
+        let mut residuals = self.centred(rows);
+        let covariates = single(&self.covariates.select(Axis(0), rows));
+        general_mat_mul(-1.0, &covariates, slopes, 1.0, &mut residuals);
+        let (centre, spread) = column_moments(residuals.view());
+        SiteMoments {
+            size: rows.len() as f64,
+            means: double(&(centre + &self.mean)),
+            variances: double(&spread).mapv(|spread| spread * spread),
+        }
+    }
+}

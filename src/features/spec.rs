@@ -1,0 +1,273 @@
+//! One kind of feature: measured, cleared of site and covariates, and with its gaps filled.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use ndarray::{Array1, Array2, Axis};
+
+use super::design::{self, Term};
+use super::options::{Estimator, FeatureOptions, Measure, TangentMean};
+use super::positive::Reference;
+use super::removal::Removal;
+use super::{gaps, tangent};
+use crate::base::linalg::{column_moments, single};
+use crate::base::state::{check_shape, damaged, stored_fields};
+use crate::base::{Error, Result, Run, bad_data, bad_usage, list, memory};
+use crate::cohort::{Cohort, Scale};
+
+/// There are no more different measures than this.
+const MOST_MEASURES: usize = 6;
+/// Keeps Fisher's z finite, at 7.25.
+const LARGEST_R: f32 = 0.999_999;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Source {
+    Brain(Measure),
+    /// Site, age, sex and motion.
+    Confounds,
+}
+
+/// One kind of feature, and how it is made.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Spec {
+    source: Source,
+    estimator: Estimator,
+    shrinkage: f32,
+    tangent_mean: TangentMean,
+    pub harmonise: bool,
+}
+
+/// What measuring learned from the training people.
+#[derive(Default)]
+struct MeasureState {
+    /// Whether shrinkage was estimated for each person, which then needs time series ever after.
+    estimated: bool,
+    /// The square root of the tangent space's reference matrix.
+    root: Option<Array2<f32>>,
+    /// How the confounds are coded.
+    terms: Option<Vec<Term>>,
+}
+stored_fields!(MeasureState, notes = [estimated, terms], parts = [root]);
+
+/// All that making one kind of feature learned from the training people.
+#[derive(Default)]
+pub struct FeatureState {
+    measure: MeasureState,
+    removal: Option<Removal>,
+    /// Each feature's mean and standard deviation.
+    pub mean: Array1<f32>,
+    pub spread: Array1<f32>,
+}
+stored_fields!(FeatureState, notes = [], parts = [removal, mean, spread], inline = [measure]);
+
+pub struct Features {
+    pub state: Arc<FeatureState>,
+    /// People x features, with no gaps.
+    pub values: Array2<f32>,
+    pub mean: Array1<f32>,
+    pub spread: Array1<f32>,
+}
+
+impl Spec {
+    /// Site, age, sex and motion in place of the brain.
+    pub const CONFOUNDS: Self = Self {
+        source: Source::Confounds,
+        estimator: Estimator::Fixed,
+        shrinkage: 0.0,
+        tangent_mean: TangentMean::Arithmetic,
+        harmonise: false,
+    };
+
+    /// One for each measure that the options name.
+    pub fn all(FeatureOptions { measures, harmonise }: &FeatureOptions) -> Result<Vec<Self>> {
+        if !(1..=MOST_MEASURES).contains(&measures.connectivity.len()) {
+            return Err(bad_usage!("'connectivity' must name from one to six measures."));
+        }
+        let spec = |&measure: &Measure| Self {
+            source: Source::Brain(measure),
+            estimator: match measure {
+                Measure::LedoitWolf => Estimator::LedoitWolf,
+                _ => measures.estimator,
+            },
+            shrinkage: measures.shrinkage as f32,
+            tangent_mean: measures.tangent_mean,
+            harmonise: harmonise.is_on(),
+        };
+        Ok(measures.connectivity.iter().map(spec).collect())
+    }
+
+    /// Like `all`, for a caller that needs a value for each edge.
+    pub fn on_edges(options: &FeatureOptions) -> Result<Vec<Self>> {
+        let specs = Self::all(options)?;
+        if !specs.iter().all(Self::is_edges) {
+            return Err(bad_usage!(
+                "connectivity=regional has no edges; use it with the model linear."
+            ));
+        }
+        Ok(specs)
+    }
+
+    /// Like `on_edges`, for a caller that needs exactly one measure.
+    pub fn single(options: &FeatureOptions) -> Result<Self> {
+        match &Self::on_edges(options)?[..] {
+            [spec] => Ok(spec.clone()),
+            _ => Err(bad_usage!("Name only one measure in 'connectivity'.")),
+        }
+    }
+
+    /// Whether there is one feature for each edge.
+    pub fn is_edges(&self) -> bool {
+        !matches!(self.source, Source::Brain(Measure::Regional) | Source::Confounds)
+    }
+
+    /// Learns every step from these people, and gives their features.
+    pub fn fit(&self, train: &Cohort, run: &Run) -> Result<Features> {
+        let (measure, mut values) = self.fit_measure(train, run)?;
+        let removal = match self.source {
+            Source::Brain(_) => Removal::fit(&values, train, self.harmonise)?,
+            Source::Confounds => None,
+        };
+        if let Some(removal) = &removal {
+            removal.apply(&mut values, train)?;
+        }
+        // Gaps are filled last. A site's shift, taken from a filled value, would set those people
+        // apart.
+        let (mean, mut spread) = column_moments(values.view());
+        if gaps::fill(&mut values, &mean) {
+            (_, spread) = column_moments(values.view());
+        }
+        let state = Arc::new(FeatureState { measure, removal, mean, spread });
+        Ok(Features { mean: state.mean.clone(), spread: state.spread.clone(), state, values })
+    }
+
+    /// Anyone's features, by what was learned from the training people.
+    pub fn apply(&self, state: &Arc<FeatureState>, cohort: &Cohort, run: &Run) -> Result<Features> {
+        require_memory(cohort)?;
+        let mut values = self.measure(cohort, &state.measure, run)?;
+        check_shape("mean", &state.mean, &[values.ncols()])?;
+        check_shape("spread", &state.spread, &[values.ncols()])?;
+        if let Some(removal) = &state.removal {
+            removal.apply(&mut values, cohort)?;
+        }
+        gaps::fill(&mut values, &state.mean);
+        let state = Arc::clone(state);
+        Ok(Features { mean: state.mean.clone(), spread: state.spread.clone(), state, values })
+    }
+
+    /// The measure alone, fitted on these people: nothing is removed, and gaps stay NaN.
+    pub fn measured(&self, cohort: &Cohort, run: &Run) -> Result<Array2<f32>> {
+        self.fit_measure(cohort, run).map(|(_, values)| values)
+    }
+
+    fn fit_measure(&self, train: &Cohort, run: &Run) -> Result<(MeasureState, Array2<f32>)> {
+        require_memory(train)?;
+        self.check_scale(train)?;
+        let estimated = self.estimator == Estimator::LedoitWolf && train.has_signals();
+        let mut state = MeasureState { estimated, root: None, terms: None };
+        if self.source == Source::Brain(Measure::Tangent) {
+            let shrinkages = self.shrinkages(train, &state)?;
+            let geometric = self.tangent_mean == TangentMean::Geometric;
+            let (reference, values) = tangent::fit(train, &shrinkages, geometric, run)?;
+            state.root = Some(reference.root);
+            return Ok((state, values));
+        }
+        if self.source == Source::Confounds {
+            state.terms = Some(design::terms(train, &design::confounds(train))?);
+        }
+        let values = self.measure(train, &state, run)?;
+        Ok((state, values))
+    }
+
+    /// Raw values can only be used as they are.
+    fn check_scale(&self, cohort: &Cohort) -> Result<()> {
+        let Source::Brain(measure) = self.source else { return Ok(()) };
+        let name = match measure {
+            Measure::Pearson | Measure::Regional => return Ok(()),
+            Measure::Fisher => "fisher",
+            Measure::LedoitWolf => "ledoit_wolf",
+            Measure::Partial => "partial",
+            Measure::Tangent => "tangent",
+        };
+        if cohort.record.scale == Scale::Raw {
+            return Err(bad_usage!(
+                "connectivity={name} needs correlations, and values=raw says that these are none. \
+                 Set connectivity=pearson to use the values as they are."
+            ));
+        }
+        Ok(())
+    }
+
+    /// People x features, with NaN where a value is missing.
+    fn measure(&self, cohort: &Cohort, state: &MeasureState, run: &Run) -> Result<Array2<f32>> {
+        let Source::Brain(measure) = self.source else {
+            let terms = state.terms.as_ref().ok_or_else(|| damaged("terms"))?;
+            return Ok(single(&design::matrix(terms, cohort)?));
+        };
+        match measure {
+            Measure::Pearson => Ok(cohort.edges()),
+            Measure::Fisher => {
+                Ok(cohort.edges().mapv_into(|r| r.clamp(-LARGEST_R, LARGEST_R).atanh()))
+            }
+            Measure::LedoitWolf => {
+                let kept = 1.0 - Array1::from(self.shrinkages(cohort, state)?);
+                Ok(cohort.edges() * kept.insert_axis(Axis(1)))
+            }
+            Measure::Partial => tangent::partial(cohort, &self.shrinkages(cohort, state)?, run),
+            Measure::Tangent => {
+                let root = state.root.as_ref().ok_or_else(|| damaged("root"))?;
+                check_shape("root", root, &[cohort.regions(); 2])?;
+                let reference = Reference::from_root(root.clone());
+                Ok(tangent::embed(cohort, &self.shrinkages(cohort, state)?, &reference, run)?.edges)
+            }
+            Measure::Regional => regional(cohort),
+        }
+    }
+
+    /// For each person, the weight of the identity matrix.
+    fn shrinkages(&self, cohort: &Cohort, state: &MeasureState) -> Result<Vec<f32>> {
+        if !state.estimated {
+            return Ok(vec![self.shrinkage; cohort.size()]);
+        }
+        let signals = cohort.scans.iter().map(|scan| scan.data.signal.as_ref());
+        signals.map(|signal| Ok(signal.ok_or_else(needs_series)?.shrinkage)).collect()
+    }
+}
+
+/// People x (each region's autocorrelation, then each region's amplitude).
+fn regional(cohort: &Cohort) -> Result<Array2<f32>> {
+    let mut values = Vec::new();
+    for scan in &cohort.scans {
+        values.extend_from_slice(&scan.data.signal.as_ref().ok_or_else(needs_series)?.regional);
+    }
+    Ok(Array2::from_shape_vec((cohort.size(), 2 * cohort.regions()), values).expect("equal sizes"))
+}
+
+/// For the features and one working copy, in single precision.
+fn require_memory(cohort: &Cohort) -> Result<()> {
+    let bytes = 2.0 * 4.0 * cohort.size() as f64 * cohort.edge_count() as f64;
+    memory::require(bytes, "Connectivity for this cohort")
+}
+
+fn needs_series() -> Error {
+    bad_data!(
+        "These features need time series, and this cohort has only matrices. Load the time \
+         series, or fit the model on matrices."
+    )
+}
+
+/// Checks a new cohort's covariates and sites against those that a saved model removes.
+pub fn check_newcomers(states: &[&FeatureState], cohort: &mut Cohort) -> Result<()> {
+    let mut unknown_sites = BTreeSet::new();
+    for removal in states.iter().filter_map(|state| state.removal.as_ref()) {
+        removal.check_covariates(cohort)?;
+        unknown_sites.extend(removal.unknown_sites(cohort));
+    }
+    if !unknown_sites.is_empty() {
+        let names = unknown_sites.iter().map(|name| if name.is_empty() { "no site" } else { name });
+        cohort.warn(format!(
+            "The model harmonises only the sites that it was fitted on. Left as they are: {}.",
+            list(names)
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,108 @@
+//! Fitted biclusters, which can place anyone, and the input that they are fitted on.
+
+use std::sync::Arc;
+
+use ndarray::{Array2, Axis};
+
+use super::options::BrainBicOptions;
+use super::patterns::Patterns;
+use crate::base::linalg::{double, reciprocal, rescale};
+use crate::base::state::{Entries, check_shape, stored_fields};
+use crate::base::{Result, Run};
+use crate::cohort::Cohort;
+use crate::features::{FeatureState, Features, Spec};
+
+/// People are placed in groups of this size, so that their z-scored edges stay small.
+const PEOPLE_AT_ONCE: usize = 128;
+
+/// Training people's edges, cleaned and z-scored.
+pub struct Input {
+    spec: Spec,
+    features: Arc<FeatureState>,
+    pub scaled: Array2<f32>,
+}
+
+impl Input {
+    pub fn fit(options: &BrainBicOptions, cohort: &Cohort, run: &Run) -> Result<Self> {
+        let spec = Spec::single(&options.features)?;
+        let features = spec.fit(cohort, run)?;
+        Ok(Self { spec, features: Arc::clone(&features.state), scaled: z_scored(features) })
+    }
+}
+
+fn z_scored(Features { mut values, state, .. }: Features) -> Array2<f32> {
+    rescale(&mut values, &state.mean, &reciprocal(&state.spread));
+    values
+}
+
+#[derive(Clone)]
+pub struct Biclusters {
+    spec: Spec,
+    features: Arc<FeatureState>,
+    pub patterns: Patterns,
+}
+
+struct BiclusterState {
+    /// How many there are.
+    biclusters: usize,
+    features: Arc<FeatureState>,
+    patterns: Patterns,
+}
+stored_fields!(BiclusterState, notes = [biclusters], parts = [features], inline = [patterns]);
+
+impl Biclusters {
+    pub(super) fn new(input: &Input, patterns: Patterns) -> Self {
+        Self { spec: input.spec.clone(), features: Arc::clone(&input.features), patterns }
+    }
+
+    pub fn count(&self) -> usize {
+        self.patterns.edges.nrows()
+    }
+
+    pub fn feature_state(&self) -> &FeatureState {
+        &self.features
+    }
+
+    /// People x edges, with sites and covariates removed as in the fit.
+    pub fn connectivity(&self, cohort: &Cohort, run: &Run) -> Result<Array2<f32>> {
+        Ok(self.spec.apply(&self.features, cohort, run)?.values)
+    }
+
+    /// The same, z-scored as in the fit.
+    pub(super) fn scaled(&self, cohort: &Cohort, run: &Run) -> Result<Array2<f32>> {
+        self.spec.apply(&self.features, cohort, run).map(z_scored)
+    }
+
+    /// Biclusters x people: how far above the threshold each person is. Members are above zero.
+    pub fn margins(&self, cohort: &Cohort, run: &Run) -> Result<Array2<f64>> {
+        let thresholds = self.patterns.thresholds.view().insert_axis(Axis(1));
+        let everyone: Vec<usize> = (0..cohort.size()).collect();
+        let mut margins = Array2::zeros((self.count(), 0));
+        for rows in everyone.chunks(PEOPLE_AT_ONCE) {
+            let scaled = self.scaled(&cohort.select(rows), run)?;
+            let group = double(&(self.patterns.strengths(&scaled, run)? - thresholds));
+            margins.append(Axis(1), group.view()).expect("equal sizes");
+        }
+        Ok(margins)
+    }
+
+    pub fn store(&self) -> Entries {
+        Entries::of(&BiclusterState {
+            biclusters: self.count(),
+            features: Arc::clone(&self.features),
+            patterns: self.patterns.clone(),
+        })
+    }
+
+    /// The biclusters that [`Biclusters::store`] wrote, which must be for so many edges.
+    pub fn restore(options: &BrainBicOptions, entries: &Entries, edges: usize) -> Result<Self> {
+        let BiclusterState { biclusters, features, patterns } = entries.read()?;
+        let count = biclusters.max(1);
+        check_shape("projection", &patterns.projection, &[count, edges])?;
+        check_shape("pattern", &patterns.pattern, &[count, edges])?;
+        check_shape("edges", &patterns.edges, &[count, edges])?;
+        check_shape("offset", &patterns.offset, &[count])?;
+        check_shape("thresholds", &patterns.thresholds, &[count])?;
+        Ok(Self { spec: Spec::single(&options.features)?, features, patterns })
+    }
+}

@@ -1,0 +1,117 @@
+//! What goes into one fit, and what it reports.
+
+use ndarray::{Array1, Array2, Axis};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::common::ClassWeight;
+use crate::base::{Key, Result, bad_data};
+use crate::cohort::folds::Kinship;
+use crate::cohort::{Cohort, Network};
+use crate::engine::Device;
+use crate::features::People;
+use crate::stats::rows_where;
+
+/// Training people, and perhaps people to predict. Nobody's label is here.
+pub struct Split {
+    pub train: People,
+    pub test: Option<People>,
+    /// The number of classes, or 1 for a continuous target.
+    pub width: usize,
+    pub device: Device,
+}
+
+/// One fit's labels, true or permuted.
+#[derive(Clone)]
+pub struct Task {
+    /// Each training person's class number or value.
+    pub values: Vec<f64>,
+    pub key: Key,
+    /// Whether the fitted model is wanted, and not only its predictions.
+    pub keep: bool,
+}
+
+/// What was chosen while fitting, for the result. Each model fills in what it has.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct FitNotes {
+    /// The values that `search` chose.
+    pub chosen: Option<Value>,
+    pub penalty: Option<f64>,
+    /// The subnetworks, where the atlas gave none.
+    pub derived_networks: Option<Vec<NetworkRegions>>,
+    /// The share of AFMDD's subgraphs that vote, at the end and in each epoch.
+    pub ratio: Option<f64>,
+    pub ratio_path: Option<Vec<f64>>,
+    /// The members of a stack that were used, and their weights.
+    pub members: Option<Vec<String>>,
+    pub weights: Option<Vec<f64>>,
+}
+
+/// A network as results show it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NetworkRegions {
+    pub name: String,
+    pub region_index: Vec<usize>,
+}
+
+impl NetworkRegions {
+    pub fn of_each(networks: &[Network]) -> Vec<Self> {
+        let shown = |network: &Network| Self {
+            name: network.name.clone(),
+            region_index: network.regions.clone(),
+        };
+        networks.iter().map(shown).collect()
+    }
+}
+
+/// One row a person: 1 for their class and else 0, or their value.
+pub fn targets(values: &[f64], width: usize) -> Array2<f64> {
+    Array2::from_shape_fn((values.len(), width), |(row, class)| {
+        if width == 1 { values[row] } else { f64::from(values[row] == class as f64) }
+    })
+}
+
+/// Each person's weight in the loss; the mean is 1. Balanced, it is
+/// `people / (classes * the size of their class)`.
+pub fn loss_weights(values: &[f64], width: usize, class_weight: ClassWeight) -> Array1<f64> {
+    if class_weight == ClassWeight::None || width == 1 {
+        return Array1::ones(values.len());
+    }
+    let sizes = targets(values, width).sum_axis(Axis(0));
+    let classes = sizes.iter().filter(|&&size| size > 0.0).count();
+    let weight = |&class: &f64| values.len() as f64 / (classes as f64 * sizes[class as usize]);
+    values.iter().map(weight).collect()
+}
+
+/// Scores less each person's mean over the classes, since adding one number to all of a person's
+/// logits changes nothing. A continuous target's one column stays as it is.
+pub fn relative_logits(scores: Array2<f64>) -> Array2<f64> {
+    match scores.ncols() {
+        1 => scores,
+        classes => &scores - &(scores.sum_axis(Axis(1)) / classes as f64).insert_axis(Axis(1)),
+    }
+}
+
+/// A fold inside the training people.
+pub struct InnerFold {
+    pub kept: Vec<usize>,
+    pub left_out: Vec<usize>,
+}
+
+/// Up to `most` folds. They use no label, so permutations share them.
+pub fn inner_folds(train: &Cohort, most: usize, key: Key) -> Result<Vec<InnerFold>> {
+    let kinship = Kinship::of(train);
+    let count = most.min(kinship.families.len());
+    if count < 2 {
+        return Err(bad_data!(
+            "Everyone in a training fold is one person or family, which leaves nobody to check \
+             on. Check 'family'."
+        ));
+    }
+    let assigned = kinship.folds(count, None, key.of("inner"));
+    let inner_fold = |fold: usize| InnerFold {
+        kept: rows_where(&assigned, |&other| other != fold),
+        left_out: rows_where(&assigned, |&other| other == fold),
+    };
+    Ok((0..count).map(inner_fold).collect())
+}

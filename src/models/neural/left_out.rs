@@ -1,0 +1,64 @@
+//! What an ensemble's members say of the training people whom they left out.
+
+use ndarray::{Array2, Axis};
+
+use crate::models::relative_logits;
+use crate::stats::mean;
+
+/// Beyond this, a slope that is mostly chance would be magnified.
+const MOST_GAIN: f64 = 3.0;
+
+/// One member's scores for all training people, and the rows that it did not train on.
+pub struct MemberScores<'a> {
+    pub scores: &'a Array2<f64>,
+    pub left_out: &'a [usize],
+}
+
+pub struct LeftOut {
+    /// Each person's mean score from the members that left them out.
+    pub scores: Array2<f64>,
+    /// The factor by which the whole ensemble deserves a steeper slope than those scores.
+    pub gain: f64,
+}
+
+/// A member's score is the person's signal plus noise of its own. A left-out score is a mean of
+/// few members, so it keeps more of that noise than the ensemble of all `M` does, and a slope fitted
+/// on it is too flat, as in any regression on a noisy variable. So
+///
+/// `gain = 1 / (1 - noise * (mean(1 / members that left the person out) - 1 / M) / total)`,
+///
+/// where `total` is the variance of the left-out scores, and `noise` the variance between the
+/// members that did train on a person.
+pub fn left_out(members: &[MemberScores]) -> LeftOut {
+    let (people, width) = members[0].scores.dim();
+    let mut left_out_sums = Array2::<f64>::zeros((people, width));
+    let mut times_left_out = Array2::<f64>::zeros((people, 1));
+    let mut trained_sums = Array2::<f64>::zeros((people, width));
+    let mut trained_squares = Array2::<f64>::zeros((people, width));
+    for member in members {
+        let mut trained = centred(member.scores);
+        for &row in member.left_out {
+            left_out_sums.row_mut(row).scaled_add(1.0, &member.scores.row(row));
+            times_left_out[[row, 0]] += 1.0;
+            trained.row_mut(row).fill(0.0);
+        }
+        trained_sums += &trained;
+        trained_squares += &trained.pow2();
+    }
+    let scores = left_out_sums / &times_left_out;
+    let times_trained = members.len() as f64 - &times_left_out;
+
+    let squares_between_members = (trained_squares - trained_sums.pow2() / &times_trained).sum();
+    let freedom = (times_trained.sum() - people as f64).max(1.0);
+    let noise = squares_between_members / freedom;
+    let total = centred(&scores).pow2().sum() / people as f64;
+    let noise_averaged_away =
+        mean(times_left_out.iter().map(|count| count.recip())) - 1.0 / members.len() as f64;
+    let remaining_share = 1.0 - noise * noise_averaged_away / total.max(1e-300);
+    LeftOut { scores, gain: 1.0 / remaining_share.clamp(1.0 / MOST_GAIN, 1.0) }
+}
+
+/// Only differences count: between people, and between a person's logits.
+fn centred(scores: &Array2<f64>) -> Array2<f64> {
+    relative_logits(scores - &(scores.sum_axis(Axis(0)) / scores.nrows() as f64))
+}

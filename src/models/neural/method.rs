@@ -1,0 +1,73 @@
+//! A deep model as a [`Method`].
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::ensemble::Ensemble;
+use super::loaded::{LabelFree, Loaded};
+use super::network::Architecture;
+use super::predictor::{FittedNetwork, NetworkState};
+use crate::base::state::Entries;
+use crate::base::{Result, Run};
+use crate::cohort::{Cohort, Network as Subnetwork};
+use crate::features::{self, Spec};
+use crate::models::{CommonOptions, Method, Predictor, Prepared, Split};
+
+pub struct Neural<A: Architecture> {
+    architecture: A,
+    common: CommonOptions,
+    specs: Vec<Spec>,
+    cache: A::Cache,
+}
+
+impl<A: Architecture> Neural<A> {
+    pub fn boxed(architecture: A, common: &CommonOptions) -> Result<Box<dyn Method>> {
+        let specs = Spec::on_edges(&architecture.deep_options().features)?;
+        let cache = A::Cache::default();
+        Ok(Box::new(Self { architecture, common: common.clone(), specs, cache }))
+    }
+
+    /// The subnetworks that the model's options choose, or else the cohort's, or the architecture.
+    /// None if they are to be derived from the data.
+    fn given_networks(&self, train: &Cohort) -> Result<Option<Vec<Subnetwork>>> {
+        let atlas_has = |name: &&str| train.atlas.groupings.iter().any(|(known, _)| known == name);
+        let preferred = self.architecture.preferred_grouping().filter(atlas_has).map(Value::from);
+        let of_model = self.architecture.deep_options().networks.0.as_ref();
+        train.atlas.networks(of_model.or(train.options.networks.as_ref()).or(preferred.as_ref()))
+    }
+
+    fn fit_label_free(&self, split: &Split, run: &Run) -> Result<LabelFree<A::State>> {
+        let train = &split.train.cohort;
+        let given = self.given_networks(train)?;
+        let derived = given.is_none();
+        let networks = given.map_or_else(|| features::networks::derive(train), Ok)?;
+        let network = self.architecture.fit(train, &networks, split.width)?;
+        let channels = split.train.fit_features(&self.specs, run)?;
+        let features = channels.iter().map(|channel| Arc::clone(&channel.state)).collect();
+        Ok(LabelFree { features, networks, derived, network })
+    }
+}
+
+impl<A: Architecture> Method for Neural<A> {
+    fn prepare<'a>(&'a self, split: &'a Split, run: &Run) -> Result<Box<dyn Prepared + 'a>> {
+        let state = self.fit_label_free(split, run)?;
+        // What depends on derived subnetworks holds for one fold only.
+        let cache = (!state.derived).then_some(&self.cache);
+        let load =
+            |people| Loaded::new(&self.architecture, &state, cache, people, split.width, run);
+        let train = load(&split.train)?;
+        let test = split.test.as_ref().map(load).transpose()?;
+        Ok(Box::new(Ensemble::new(&self.architecture, &self.common, split, state, train, test)?))
+    }
+
+    fn restore(&self, entries: &Entries, width: usize) -> Result<Box<dyn Predictor>> {
+        let state: NetworkState<A::State> = entries.read()?;
+        state.output.check(width)?;
+        Ok(Box::new(FittedNetwork { architecture: self.architecture.clone(), state }))
+    }
+
+    fn is_deep(&self) -> bool {
+        true
+    }
+}

@@ -1,0 +1,126 @@
+//! What a deep model must supply, and the loss that it is trained on.
+
+use ndarray::ArrayD;
+
+use super::inputs::Layout;
+use super::options::DeepOptions;
+use crate::base::state::Stored;
+use crate::base::{Key, Result, Run};
+use crate::cohort::{Cohort, Network as Subnetwork};
+use crate::engine::{Graph, Tensor};
+use crate::models::{FitNotes, Workings};
+
+/// A deep model with its options, before it has met any data.
+pub trait Architecture: Clone + Send + Sync + 'static {
+    /// What it takes from the training people or its options, beside weights. It sees no label.
+    type State: Stored + Send + Sync;
+    /// Work on single people that the folds of a study can share.
+    type Cache: Default + Send + Sync;
+
+    fn deep_options(&self) -> &DeepOptions;
+
+    /// Whether each edge is z-scored on the training people.
+    fn standardises(&self) -> bool;
+
+    /// The grouping to use if the atlas has it and nobody chose another.
+    fn preferred_grouping(&self) -> Option<&str> {
+        None
+    }
+
+    /// `outputs` is the number of classes, or 1.
+    fn fit(&self, train: &Cohort, networks: &[Subnetwork], outputs: usize) -> Result<Self::State>;
+
+    fn network<'a>(
+        &'a self,
+        state: &Self::State,
+        networks: &[Subnetwork],
+        regions: usize,
+        cache: Option<&'a Self::Cache>,
+    ) -> Result<Box<dyn Network + 'a>>;
+}
+
+/// A deep model for given regions and subnetworks.
+pub trait Network: Sync {
+    /// The tables that it reads for these people.
+    fn layout(&self, cohort: &Cohort, run: &Run) -> Result<Layout>;
+
+    fn forward<'g>(&self, graph: &'g Graph, sizes: Sizes) -> Forward<'g>;
+
+    /// Names the values of [`Forward::details`], and adds what is known outside the graph.
+    fn details(&self, outputs: Vec<ArrayD<f32>>, layout: &Layout) -> Details;
+
+    /// What sets the graph's control during one fit, if the graph has one.
+    fn controller(&self, _: Key) -> Option<Box<dyn Controller>> {
+        None
+    }
+
+    /// If an explanation takes each region out in turn: the name of the weights that multiply the
+    /// rows of the one block, whose columns must be all regions.
+    fn ablated_layer(&self) -> Option<&'static str> {
+        None
+    }
+}
+
+/// Steers one fit between its epochs.
+pub trait Controller {
+    /// The graph's control for the coming epoch.
+    fn control(&self) -> f32;
+
+    fn end_epoch(&mut self, training_accuracy: f64);
+
+    /// What the result shows of this fit.
+    fn notes(&self) -> FitNotes;
+}
+
+/// The sizes that a graph is built for.
+#[derive(Clone, Copy)]
+pub struct Sizes<'a> {
+    pub regions: usize,
+    /// The number of measures of connectivity.
+    pub channels: usize,
+    /// Classes, or 1.
+    pub outputs: usize,
+    pub layout: &'a Layout,
+    /// Whether the first table has been through the layer that [`Network::ablated_layer`] names.
+    pub projected: bool,
+}
+
+/// One batch's way through a network.
+pub struct Forward<'g> {
+    /// Batch x classes of logits, or one column.
+    pub scores: Tensor<'g>,
+    /// Added to the loss.
+    pub penalty: Option<Tensor<'g>>,
+    /// The blocks of connectivity, in the layout's order.
+    pub inputs: Vec<Tensor<'g>>,
+    /// What a user may look at, each with the batch first.
+    pub details: Vec<Tensor<'g>>,
+}
+
+/// What happens inside a network, with one row for each person.
+pub struct Details {
+    /// For `forward`, each under its key in the result.
+    pub arrays: Vec<(&'static str, ArrayD<f32>)>,
+    /// For an explanation.
+    pub workings: Workings<ArrayD<f32>>,
+}
+
+/// The batch's mean cross-entropy or squared error, plus the network's penalty. With `tally_hits`,
+/// the graph's tally counts the people whose highest score is their class.
+pub fn loss<'g>(graph: &'g Graph, forward: Forward<'g>, tally_hits: bool) -> Tensor<'g> {
+    // Outputs x batch, so that sums over the few classes run along the batch.
+    let scores = forward.scores.t().dense();
+    let outputs = scores.shape()[0];
+    let truth = graph.targets(outputs).t().dense();
+    if tally_hits {
+        let is_true_class = truth.above(graph.scalar(0.0));
+        graph.tally(is_true_class.total(scores.top(graph.scalar(1.0)), 1.0));
+    }
+    let per_person = 1.0 / graph.batch as f32;
+    let misfit = if outputs == 1 {
+        (scores - truth).total(scores - truth, per_person)
+    } else {
+        truth.total(scores.log_softmax(0), -per_person)
+    };
+    forward.penalty.map_or(misfit, |penalty| misfit + penalty)
+}

@@ -1,0 +1,55 @@
+//! An ensemble's weights: flat for the engine, and by parameter in a model file.
+
+use ndarray::{ArrayD, Axis};
+
+use crate::base::Result;
+use crate::base::state::{NamedArrays, check_shape, damaged, stored_fields};
+use crate::engine::Parameter;
+
+/// One member of an ensemble, as the engine runs it.
+pub struct MemberWeights {
+    /// All parameters, one after the other.
+    pub flat: Vec<f32>,
+    /// The graph's control in its last epoch.
+    pub control: f32,
+}
+
+pub struct EnsembleWeights {
+    /// Each parameter by its name, with one row for each member.
+    pub weights: NamedArrays,
+    controls: Vec<f32>,
+}
+stored_fields!(EnsembleWeights, notes = [controls], parts = [weights]);
+
+impl EnsembleWeights {
+    pub fn new(parameters: &[Parameter], members: &[&MemberWeights]) -> Self {
+        let mut weights = NamedArrays::new();
+        for Parameter { name, shape, range, .. } in parameters {
+            let rows: Vec<&[f32]> =
+                members.iter().map(|member| &member.flat[range.clone()]).collect();
+            let shape = [&[members.len()], &shape[..]].concat();
+            let array = ArrayD::from_shape_vec(shape, rows.concat()).expect("a parameter's size");
+            weights.insert(name.clone(), array.into_shared());
+        }
+        Self { weights, controls: members.iter().map(|member| member.control).collect() }
+    }
+
+    /// Each member's weights for a graph with these parameters. There is one member at least.
+    pub fn members(&self, parameters: &[Parameter]) -> Result<Vec<MemberWeights>> {
+        if self.controls.is_empty() {
+            return Err(damaged("controls"));
+        }
+        let mut arrays = Vec::new();
+        for Parameter { name, shape, .. } in parameters {
+            let array = self.weights.get(name).ok_or_else(|| damaged(name))?;
+            check_shape(name, array, &[&[self.controls.len()], &shape[..]].concat())?;
+            arrays.push(array);
+        }
+        let member = |(number, &control): (usize, &f32)| {
+            let rows = arrays.iter().map(|array| array.index_axis(Axis(0), number));
+            let rows: Vec<&[f32]> = rows.map(|row| row.to_slice().expect("row-major")).collect();
+            MemberWeights { flat: rows.concat(), control }
+        };
+        Ok(self.controls.iter().enumerate().map(member).collect())
+    }
+}
