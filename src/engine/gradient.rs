@@ -42,8 +42,10 @@ impl<'r> Backward<'r> {
         let mut pass =
             Self { recording, live: sources.clone(), gradients: vec![None; sources.len()] };
         for instruction in &forward {
-            let flat =
-                matches!(instruction.op, Op::Map { function: Function::Max | Function::Beats, .. });
+            let flat = matches!(
+                instruction.op,
+                Op::Map { function: Function::Max | Function::Greater, .. }
+            );
             if !flat && instruction.inputs.iter().any(|input| pass.is_live(input)) {
                 pass.live[instruction.out.buffer] = true;
             }
@@ -113,7 +115,7 @@ impl<'r> Backward<'r> {
             }
             Op::Product { slope } => {
                 if slope != 1.0 {
-                    self.write(Op::gate(slope, 1.0), &[upstream, *out], upstream);
+                    self.write(Op::gate(slope), &[upstream, *out], upstream);
                 }
                 let product = || Op::Product { slope: 1.0 };
                 self.add(inputs[0], product(), &[upstream, inputs[1].transposed()]);
@@ -165,8 +167,8 @@ impl<'r> Backward<'r> {
                 self.write(Op::map(Sigmoid, 1.0), &[a], sigmoid);
                 self.add(a, Op::map(Mul, 1.0), &[dy, sigmoid]);
             }
-            Gate | Mask => self.add(a, Op::gate(slope, 1.0), &[dy, b]),
-            One | Max | Beats | MulDiv | SigmoidSlope | TanhSlope => {
+            Gate | Mask => self.add(a, Op::gate(slope), &[dy, b]),
+            One | Max | Greater | MulDiv | SigmoidSlope | TanhSlope => {
                 unreachable!("{function:?} is never differentiated")
             }
         }

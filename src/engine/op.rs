@@ -1,5 +1,6 @@
 //! The operations that a back end supplies. Gradients are written in the same few.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::view::View;
@@ -27,13 +28,14 @@ pub enum Function {
     Sqrt,
     Sigmoid,
     Tanh,
+    /// `log(1 + exp(a))`
     Softplus,
     /// `a` where `b > 0`, else `slope * a`.
     Gate,
     /// `a` where `b > 0`, else [`MASKED`].
     Mask,
     /// 1 where `a > b`, `c` where they are equal, else 0.
-    Beats,
+    Greater,
     /// `a * b * (1 - b)`
     SigmoidSlope,
     /// `a * (1 - b * b)`
@@ -41,6 +43,7 @@ pub enum Function {
 }
 
 impl Function {
+    /// In the order of declaration, so that `ALL[function as usize] == function`.
     pub const ALL: [Function; 19] = {
         use Function::*;
         [
@@ -60,19 +63,20 @@ impl Function {
             Softplus,
             Gate,
             Mask,
-            Beats,
+            Greater,
             SigmoidSlope,
             TanhSlope,
         ]
     };
 
+    /// How many of `a`, `b` and `c` it reads.
     pub const fn arity(self) -> usize {
         use Function::*;
         match self {
             One => 0,
             Copy | Max | Log | Sqrt | Sigmoid | Tanh | Softplus => 1,
-            MulDiv | Beats => 3,
-            _ => 2,
+            MulDiv | Greater => 3,
+            Add | Sub | Mul | Div | Exp | Gate | Mask | SigmoidSlope | TanhSlope => 2,
         }
     }
 }
@@ -80,6 +84,7 @@ impl Function {
 /// A square matrix in compressed rows.
 #[derive(Debug, Default)]
 pub struct Sparse {
+    /// Where each row starts in `columns` and `values`, and where the last one ends.
     pub(super) starts: Vec<u32>,
     pub(super) columns: Vec<u32>,
     pub(super) values: Vec<f32>,
@@ -94,8 +99,8 @@ impl Sparse {
         let mut matrix = Self { starts: vec![0], ..Self::default() };
         for row in rows {
             let padding = row.len().next_multiple_of(Self::GROUP) - row.len();
-            for (column, value) in row.iter().copied().chain(std::iter::repeat_n((0, 0.0), padding))
-            {
+            let zeros = std::iter::repeat_n((0, 0.0), padding);
+            for (column, value) in row.iter().copied().chain(zeros) {
                 assert!((column as usize) < rows.len());
                 matrix.columns.push(column);
                 matrix.values.push(value);
@@ -103,6 +108,17 @@ impl Sparse {
             matrix.starts.push(matrix.columns.len() as u32);
         }
         matrix
+    }
+
+    /// The number of rows, and of columns.
+    pub(super) fn size(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// Where a row lies in `columns` and `values`.
+    #[inline(always)]
+    pub(super) fn entries(&self, row: usize) -> Range<usize> {
+        self.starts[row] as usize..self.starts[row + 1] as usize
     }
 }
 
@@ -126,12 +142,14 @@ pub enum Op {
 }
 
 impl Op {
+    /// `factor * function(inputs)`, for a function without a slope.
     pub fn map(function: Function, factor: f32) -> Self {
         Op::Map { function, factor, slope: 0.0 }
     }
 
-    pub fn gate(slope: f32, factor: f32) -> Self {
-        Op::Map { function: Function::Gate, factor, slope }
+    /// `a` where `b > 0`, else `slope * a`: a leaky ReLU, and also its gradient.
+    pub fn gate(slope: f32) -> Self {
+        Op::Map { function: Function::Gate, factor: 1.0, slope }
     }
 }
 
@@ -145,10 +163,12 @@ pub struct Instruction {
 }
 
 impl Instruction {
+    /// Sets the output to zero.
     pub fn zero(out: View) -> Self {
         Self { op: Op::map(Function::One, 0.0), inputs: Vec::new(), out, accumulate: false }
     }
 
+    /// The inputs, and then the output.
     pub fn views(&self) -> impl Iterator<Item = &View> {
         self.inputs.iter().chain([&self.out])
     }

@@ -5,6 +5,12 @@ use crate::base::Key;
 /// The stream that orders an epoch's rows; dropout layers use small numbers.
 const SHUFFLE: u32 = u32::MAX;
 
+/// 2^32 divided by the golden ratio, which spreads consecutive counters evenly.
+const GOLDEN_STEP: u32 = 0x9E37_79B9;
+
+/// At most 8, since a round's number takes the lowest three bits of its counter.
+const FEISTEL_ROUNDS: u32 = 6;
+
 /// Chris Wellons's "lowbias32" integer hash.
 #[inline(always)]
 fn mix(mut x: u32) -> u32 {
@@ -13,13 +19,21 @@ fn mix(mut x: u32) -> u32 {
     x ^ (x >> 16)
 }
 
-pub fn seed(fit: Key, time: u32, stream: u32) -> u32 {
-    mix(mix(mix(fit.0 as u32 ^ mix(time)) ^ (fit.0 >> 32) as u32) ^ stream)
+/// The low and the high 32 bits of a key.
+pub fn halves(key: Key) -> [u32; 2] {
+    [key.0 as u32, (key.0 >> 32) as u32]
 }
 
+/// The seed of one of a fit's streams; `time` is the step or the epoch.
+pub fn seed(fit: Key, time: u32, stream: u32) -> u32 {
+    let [low, high] = halves(fit);
+    mix(mix(mix(low ^ mix(time)) ^ high) ^ stream)
+}
+
+/// The stream's number at `counter`, uniform over all 32-bit values.
 #[inline(always)]
 pub fn draw(seed: u32, counter: u32) -> u32 {
-    mix(counter.wrapping_mul(0x9E37_79B9) ^ seed)
+    mix(counter.wrapping_mul(GOLDEN_STEP) ^ seed)
 }
 
 /// Draws below this value are dropped.
@@ -31,15 +45,15 @@ pub fn dropout_threshold(rate: f32) -> u32 {
 /// its cycle until it lands in range. It needs no table, so every GPU thread can ask for its own.
 pub fn shuffled(fit: Key, epoch: u32, position: u32, count: u32) -> u32 {
     let seed = seed(fit, epoch, SHUFFLE);
-    let half = (32 - count.leading_zeros()).div_ceil(2);
-    let mask = (1 << half) - 1;
+    let half_bits = (32 - count.leading_zeros()).div_ceil(2);
+    let mask = (1 << half_bits) - 1;
     let mut value = position;
     loop {
-        let (mut left, mut right) = (value >> half, value & mask);
-        for round in 0..6 {
-            (left, right) = (right, left ^ (draw(seed, right * 8 + round) & mask));
+        for round in 0..FEISTEL_ROUNDS {
+            let high = value >> half_bits;
+            let low = value & mask;
+            value = (low << half_bits) | (high ^ (draw(seed, low * 8 + round) & mask));
         }
-        value = (left << half) | right;
         if value < count {
             return value;
         }
@@ -54,7 +68,7 @@ mod tests {
     fn an_epoch_visits_every_row_once() {
         for count in [1, 2, 3, 16, 17, 140, 1025] {
             let mut order: Vec<_> =
-                (0..count).map(|at| shuffled(Key(7), count, at, count)).collect();
+                (0..count).map(|position| shuffled(Key(7), count, position, count)).collect();
             order.sort_unstable();
             assert!(order.into_iter().eq(0..count));
         }
@@ -63,7 +77,9 @@ mod tests {
     #[test]
     fn every_row_comes_first_about_equally_often() {
         let mut firsts = [0; 10];
-        (0..10_000).for_each(|epoch| firsts[shuffled(Key(1), epoch, 0, 10) as usize] += 1);
+        for epoch in 0..10_000 {
+            firsts[shuffled(Key(1), epoch, 0, 10) as usize] += 1;
+        }
         assert!(firsts.iter().all(|count| (880..1120).contains(count)), "{firsts:?}");
     }
 }

@@ -103,7 +103,7 @@ impl<'g> Tensor<'g> {
     }
 
     pub fn leaky(self, slope: f32) -> Self {
-        self.map(Op::gate(slope, 1.0), &[self], &[])
+        self.map(Op::gate(slope), &[self], &[])
     }
 
     pub fn abs(self) -> Self {
@@ -117,7 +117,7 @@ impl<'g> Tensor<'g> {
 
     /// 1 where this is greater, else 0.
     pub fn above(self, other: Self) -> Self {
-        self.apply(Function::Beats, &[other, self.graph.scalar(0.0)])
+        self.apply(Function::Greater, &[other, self.graph.scalar(0.0)])
     }
 
     pub fn sum(self, axes: &[usize]) -> Self {
@@ -164,7 +164,7 @@ impl<'g> Tensor<'g> {
         let count = self.shape()[0];
         let pairs = (0..count * count).map(|pair| f32::from(pair / count < pair % count));
         let earlier = self.graph.constant(&[count, count, 1], pairs);
-        let rank = self.expand(1).map(Op::map(Function::Beats, 1.0), &[self, earlier], &[0]);
+        let rank = self.expand(1).map(Op::map(Function::Greater, 1.0), &[self, earlier], &[0]);
         keep.above(rank.reshape(self.shape()))
     }
 

@@ -69,7 +69,7 @@ fn plain_function(function: Function, [a, b, c]: [f64; 3], slope: f64) -> f64 {
         Function::Softplus => a.exp().ln_1p(),
         Function::Gate => either(b > 0.0, a, a * slope),
         Function::Mask => either(b > 0.0, a, MASKED.into()),
-        Function::Beats => either(a == b, c, f64::from(a > b)),
+        Function::Greater => either(a == b, c, f64::from(a > b)),
         Function::SigmoidSlope => a * b * (1.0 - b),
         Function::TanhSlope => a * (1.0 - b * b),
     }

@@ -1,5 +1,6 @@
 //! Strided windows onto flat buffers. Reshaping, slicing and broadcasting move no data.
 
+/// The most axes that a tensor can have.
 pub const RANK: usize = 4;
 
 /// The last `rank` axes are the visible ones; those before them have length 1.
@@ -14,6 +15,7 @@ pub struct View {
     pub detached: bool,
 }
 
+/// The shape with axes of length 1 in front, up to [`RANK`].
 pub fn padded(shape: &[usize]) -> [usize; RANK] {
     let mut full = [1; RANK];
     full[RANK - shape.len()..].copy_from_slice(shape);
@@ -21,16 +23,19 @@ pub fn padded(shape: &[usize]) -> [usize; RANK] {
 }
 
 impl View {
+    /// A whole buffer in row-major order.
     pub fn dense(buffer: usize, shape: &[usize]) -> Self {
         let full = padded(shape);
         let strides = std::array::from_fn(|axis| full[axis + 1..].iter().product());
         Self { buffer, offset: 0, rank: shape.len(), shape: full, strides, detached: false }
     }
 
+    /// The lengths of the visible axes.
     pub fn dims(&self) -> &[usize] {
         &self.shape[RANK - self.rank..]
     }
 
+    /// The number of positions, repeats included.
     pub fn size(&self) -> usize {
         self.shape.iter().product()
     }
@@ -40,16 +45,23 @@ impl View {
         self.shape[axis] > 1 && self.strides[axis] == 0
     }
 
+    /// The shape with length 1 along each axis that repeats.
+    pub fn distinct_shape(&self) -> [usize; RANK] {
+        std::array::from_fn(|axis| if self.repeats(axis) { 1 } else { self.shape[axis] })
+    }
+
     /// The number of different elements.
     pub fn distinct(&self) -> usize {
-        (0..RANK).filter(|&axis| !self.repeats(axis)).map(|axis| self.shape[axis]).product()
+        self.distinct_shape().iter().product()
     }
 
     /// One past the last element's position.
     pub fn end(&self) -> usize {
-        self.offset + 1 + (0..RANK).map(|a| (self.shape[a] - 1) * self.strides[a]).sum::<usize>()
+        let spans = (0..RANK).map(|axis| (self.shape[axis] - 1) * self.strides[axis]);
+        self.offset + 1 + spans.sum::<usize>()
     }
 
+    /// Whether the elements lie in row-major order, with no gaps or repeats.
     pub fn is_dense(&self) -> bool {
         let dense = Self::dense(0, &self.shape);
         (0..RANK).all(|axis| self.shape[axis] == 1 || self.strides[axis] == dense.strides[axis])
@@ -62,8 +74,10 @@ impl View {
         self.is_dense().then_some(Self { offset: self.offset, detached: self.detached, ..reshaped })
     }
 
+    /// Axis `i` of the result is axis `order[i]` of this view.
     pub fn permuted(mut self, order: &[usize]) -> Self {
-        let (old, hidden) = (self, RANK - self.rank);
+        let old = self;
+        let hidden = RANK - self.rank;
         for (to, from) in order.iter().enumerate() {
             self.shape[hidden + to] = old.shape[hidden + from];
             self.strides[hidden + to] = old.strides[hidden + from];
@@ -95,6 +109,7 @@ impl View {
         Self { rank: self.rank + 1, ..self }
     }
 
+    /// Repeats each axis of length 1 to the length that `shape` gives it.
     pub fn broadcast(mut self, shape: [usize; RANK]) -> Self {
         for (axis, &length) in shape.iter().enumerate() {
             assert!(self.shape[axis] == length || self.shape[axis] == 1, "{self:?} to {shape:?}");
@@ -108,19 +123,25 @@ impl View {
 
 /// Joins neighbouring axes that every view walks as one, so that inner loops are long.
 pub fn merge_axes(views: &mut [View]) {
-    let mut kept = RANK - 1;
+    // The axis that takes up the ones before it, for as long as they continue it.
+    let mut target = RANK - 1;
     for axis in (0..RANK - 1).rev() {
-        let joins =
-            |v: &View| v.shape[axis] == 1 || v.strides[axis] == v.strides[kept] * v.shape[kept];
-        let (joined, vacant) = (views.iter().all(joins), views[0].shape[kept] == 1);
-        if !joined && !vacant {
-            kept -= 1;
+        let continues = views.iter().all(|view| {
+            view.shape[axis] == 1 || view.strides[axis] == view.strides[target] * view.shape[target]
+        });
+        let vacant = views[0].shape[target] == 1;
+        if !continues && !vacant {
+            target -= 1;
         }
-        for view in views.iter_mut().filter(|_| kept != axis) {
-            if vacant || !joined {
-                view.strides[kept] = view.strides[axis];
+        if target == axis {
+            continue;
+        }
+        for view in views.iter_mut() {
+            if vacant || !continues {
+                view.strides[target] = view.strides[axis];
             }
-            view.shape[kept] *= std::mem::replace(&mut view.shape[axis], 1);
+            view.shape[target] *= view.shape[axis];
+            view.shape[axis] = 1;
         }
     }
 }

@@ -6,6 +6,7 @@
 
 mod lanes;
 mod map;
+mod map_row;
 mod product;
 mod rows;
 mod update;
@@ -156,8 +157,16 @@ impl Session for Solo<'_, '_> {
                 routine,
                 &Batch { tables: &tables, targets, rows, key: fit.key, step: self.step },
             );
-            let both = &mut machine.arena()[..2 * program.gradients];
-            update::step(arch, trainer.optimiser, self.step, both, &mut self.moments);
+            let (weights, rest) = machine.arena().split_at_mut(program.gradients);
+            let (first_moments, second_moments) = self.moments.split_at_mut(program.gradients);
+            arch.dispatch(update::Update {
+                optimiser: trainer.optimiser,
+                step: self.step,
+                weights,
+                gradients: &rest[..program.gradients],
+                first_moments,
+                second_moments,
+            });
             self.step += 1;
         }
         self.epoch += 1;

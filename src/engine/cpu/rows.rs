@@ -128,7 +128,7 @@ impl WithSimd for SparseProduct<'_> {
                 {
                     for n in 0..Sparse::GROUP {
                         let neighbour = Lanes::new(simd, vectors[columns[n] as usize]);
-                        sums[n] = neighbour.mul_add(neighbour.of(values[n]), sums[n]);
+                        sums[n] = neighbour.mul_add(neighbour.constant(values[n]), sums[n]);
                     }
                 }
                 let total = ((sums[0] + sums[1]) + (sums[2] + sums[3])).to_array();

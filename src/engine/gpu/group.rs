@@ -142,7 +142,8 @@ impl Session for Group<'_, '_> {
             let (mut pass, mut clocks) =
                 (encoder.begin_compute_pass(&Default::default()), [[0; SLOT / 4]; STEPS_AT_ONCE]);
             for (clock, (routine, positions)) in steps.iter().enumerate() {
-                let (length, epsilon) = self.trainer.optimiser.corrected(self.step);
+                let crate::engine::optimiser::AdamStep { length, epsilon } =
+                    self.trainer.optimiser.adam_step(self.step);
                 clocks[clock][..5].copy_from_slice(&[
                     self.step,
                     self.epoch,

@@ -176,7 +176,7 @@ fn pipelines(device: &wgpu::Device) -> ([wgpu::BindGroupLayout; 2], Vec<wgpu::Co
         })
         .collect();
     let common = format!(
-        "{functions}const BETA1: f32 = {BETA1};\nconst BETA2: f32 = {BETA2};\n{}",
+        "{functions}const BEATS: u32 = GREATER;\nconst BETA1: f32 = {BETA1};\nconst BETA2: f32 = {BETA2};\n{}",
         include_str!("../../../shaders/common.wgsl")
     );
     let compile = |source: &&str| {
