@@ -8,6 +8,11 @@ use crate::base::{Result, Run};
 /// With fewer fits on the same data than this, a GPU would stand mostly idle.
 const WORTH_A_GPU: usize = 100;
 
+/// Several fits for each thread, so that few threads wait for the last one.
+const FITS_PER_THREAD: usize = 8;
+/// Enough fits for one dispatch to fill a large GPU.
+const FITS_PER_GPU: usize = 1024;
+
 /// Where training runs.
 #[derive(Clone)]
 pub enum Device {
@@ -38,8 +43,8 @@ impl Device {
     /// How many fits keep the device busy.
     pub fn fits_at_once(&self, run: &Run) -> usize {
         match self {
-            Self::Cpu => 8 * run.threads(),
-            Self::Gpu(_) => 1024,
+            Self::Cpu => FITS_PER_THREAD * run.threads(),
+            Self::Gpu(_) => FITS_PER_GPU,
         }
     }
 }

@@ -1,64 +1,62 @@
-//! Reverse-mode differentiation, which appends ordinary instructions to the graph.
+//! Reverse-mode differentiation, which appends ordinary instructions to the recording.
 //!
 //! A buffer's gradient is a buffer of the same size, and a view's gradient the same view of it.
 //! So views need no rules of their own, and a broadcast turns into a sum.
 
-use super::graph::{Graph, Recording, Storage};
 use super::op::{Function, Instruction, Op};
-use super::tensor::Tensor;
+use super::recording::{Buffer, Recording, Storage};
 use super::view::View;
 
-impl Graph {
-    /// Fills the flat gradient vector with the derivatives of `loss`.
-    pub(super) fn differentiate(&self, loss: Tensor) {
-        let recording = &mut *self.recording.borrow_mut();
-        let is_parameter =
-            |(storage, _): &(Storage, usize)| matches!(storage, Storage::Parameter(_));
-        let sources: Vec<_> = recording.buffers.iter().map(is_parameter).collect();
-        Backward::run(recording, loss.view, sources);
-    }
+/// Fills the flat gradient vector with the derivatives of `loss`.
+pub fn for_parameters(recording: &mut Recording, loss: View) {
+    let is_parameter = |buffer: &Buffer| matches!(buffer.storage, Storage::Parameter(_));
+    let is_source: Vec<bool> = recording.buffers.iter().map(is_parameter).collect();
+    Backward::run(recording, loss, &is_source);
+}
 
-    /// The derivatives of one number with respect to a tensor that came from a table.
-    pub fn gradient<'g>(&'g self, of: Tensor<'g>, inputs: &[Tensor<'g>]) -> Vec<Tensor<'g>> {
-        let recording = &mut *self.recording.borrow_mut();
-        let mut sources = vec![false; recording.buffers.len()];
-        inputs.iter().for_each(|input| sources[input.view.buffer] = true);
-        let found = Backward::run(recording, of.view, sources);
-        let mirror = |view: View| View { buffer: found[view.buffer].expect("a source"), ..view };
-        inputs.iter().map(|input| Tensor { graph: self, view: mirror(input.view) }).collect()
+/// The derivatives of one number with respect to each input.
+pub fn for_inputs(recording: &mut Recording, number: View, inputs: &[View]) -> Vec<View> {
+    let mut is_source = vec![false; recording.buffers.len()];
+    for input in inputs {
+        is_source[input.buffer] = true;
     }
+    let gradients = Backward::run(recording, number, &is_source);
+    let gradient = |input: &View| {
+        let buffer = gradients[input.buffer].expect("every source has a gradient");
+        View { buffer, ..*input }
+    };
+    inputs.iter().map(gradient).collect()
 }
 
 struct Backward<'r> {
     recording: &'r mut Recording,
     /// Whether each buffer depends on a source.
     live: Vec<bool>,
+    /// The buffer that holds each buffer's gradient, once something has been added to it.
     gradients: Vec<Option<usize>>,
 }
 
 impl<'r> Backward<'r> {
-    fn run(recording: &'r mut Recording, of: View, sources: Vec<bool>) -> Vec<Option<usize>> {
+    /// Differentiates `number` with respect to the source buffers, and returns `gradients`.
+    fn run(recording: &'r mut Recording, number: View, is_source: &[bool]) -> Vec<Option<usize>> {
         let forward = recording.instructions.clone();
-        let mut pass =
-            Self { recording, live: sources.clone(), gradients: vec![None; sources.len()] };
+        let gradients = vec![None; is_source.len()];
+        let mut pass = Self { recording, live: is_source.to_vec(), gradients };
         for instruction in &forward {
-            let flat = matches!(
-                instruction.op,
-                Op::Map { function: Function::Max | Function::Greater, .. }
-            );
-            if !flat && instruction.inputs.iter().any(|input| pass.is_live(input)) {
+            if pass.needs_rule(instruction) {
                 pass.live[instruction.out.buffer] = true;
             }
         }
-        pass.add(of, Op::map(Function::One, 1.0), &[]);
+        pass.add(number, Op::map(Function::One, 1.0), &[]);
         for instruction in forward.iter().rev() {
             if let Some(buffer) = pass.gradients[instruction.out.buffer] {
                 pass.reverse(instruction, View { buffer, ..instruction.out });
             }
         }
-        for source in (0..sources.len()).filter(|&buffer| sources[buffer]) {
-            if pass.gradients[source].is_none() {
-                pass.allocate(source, true);
+        // A source that the number does not depend on has a gradient of zero.
+        for (buffer, &is_source) in is_source.iter().enumerate() {
+            if is_source && pass.gradients[buffer].is_none() {
+                pass.allocate(buffer, true);
             }
         }
         pass.gradients
@@ -68,16 +66,27 @@ impl<'r> Backward<'r> {
         !view.detached && self.live[view.buffer]
     }
 
+    /// Whether a gradient of the instruction's output has to be passed on to an input.
+    fn needs_rule(&self, instruction: &Instruction) -> bool {
+        match instruction.op {
+            Op::Map { function: Function::Max | Function::Greater, .. } => false,
+            _ => instruction.inputs.iter().any(|input| self.is_live(input)),
+        }
+    }
+
+    /// Makes the buffer that holds a buffer's gradient.
     fn allocate(&mut self, buffer: usize, zeroed: bool) -> usize {
-        let (storage, size) = match self.recording.buffers[buffer] {
-            (Storage::Parameter(start), size) => (Storage::Gradient(start), size),
-            (_, size) => (Storage::Temporary, size),
+        let size = self.recording.buffers[buffer].size;
+        let storage = match self.recording.buffers[buffer].storage {
+            Storage::Parameter(start) => Storage::Gradient(start),
+            _ => Storage::Temporary,
         };
         let whole = self.recording.allocate(storage, &[size]);
         if zeroed {
             self.recording.instructions.push(Instruction::zero(whole));
         }
-        *self.gradients[buffer].insert(whole.buffer)
+        self.gradients[buffer] = Some(whole.buffer);
+        whole.buffer
     }
 
     /// Adds `op(inputs)` to the gradient of `target`. A first write of all of it overwrites.
@@ -86,71 +95,71 @@ impl<'r> Backward<'r> {
             return;
         }
         let existing = self.gradients[target.buffer];
-        let partial = target.distinct() < self.recording.buffers[target.buffer].1;
+        let partial = target.distinct() < self.recording.buffers[target.buffer].size;
         let buffer = existing.unwrap_or_else(|| self.allocate(target.buffer, partial));
-        let (out, accumulate) = (View { buffer, ..target }, existing.is_some() || partial);
-        self.recording.instructions.push(Instruction {
-            op,
-            inputs: inputs.into(),
-            out,
-            accumulate,
-        });
+        let out = View { buffer, ..target };
+        if existing.is_some() || partial {
+            self.recording.accumulate(op, inputs, out);
+        } else {
+            self.recording.write(op, inputs, out);
+        }
     }
 
-    fn write(&mut self, op: Op, inputs: &[View], out: View) {
-        self.recording.instructions.push(Instruction {
-            op,
-            inputs: inputs.into(),
-            out,
-            accumulate: false,
-        });
-    }
-
-    /// `upstream` is the gradient of the instruction's output.
-    fn reverse(&mut self, instruction: &Instruction, upstream: View) {
-        let Instruction { inputs, out, .. } = instruction;
+    /// Passes `dy`, the gradient of the instruction's output, on to its inputs.
+    fn reverse(&mut self, instruction: &Instruction, dy: View) {
+        let inputs = &instruction.inputs;
         match instruction.op {
             Op::Map { function, factor, slope } => {
-                self.reverse_map(function, factor, slope, instruction, upstream);
+                self.reverse_map(function, factor, slope, instruction, dy);
             }
-            Op::Product { slope } => {
-                if slope != 1.0 {
-                    self.write(Op::gate(slope), &[upstream, *out], upstream);
-                }
-                let product = || Op::Product { slope: 1.0 };
-                self.add(inputs[0], product(), &[upstream, inputs[1].transposed()]);
-                self.add(inputs[1], product(), &[inputs[0].transposed(), upstream]);
-                if let Some(&bias) = inputs.get(2) {
-                    let rows = out.size() / bias.size();
-                    let one = self.recording.allocate(Storage::Constant(vec![1.0]), &[1]);
-                    let flat = upstream.reshaped(&[rows, bias.size()]).expect("products are dense");
-                    self.add(bias, product(), &[one.broadcast([1, 1, 1, rows]), flat]);
-                }
-            }
-            Op::Take => self.add(inputs[0], Op::Spread, &[upstream, inputs[1]]),
+            Op::Product { slope } => self.reverse_product(slope, instruction, dy),
+            Op::Take => self.add(inputs[0], Op::Spread, &[dy, inputs[1]]),
             Op::Rows { .. } | Op::Dropout { .. } | Op::Sparse(_) | Op::Spread => {}
         }
     }
 
+    /// For `y = a x b + bias`: `da = dy x b'`, `db = a' x dy`, and `dbias` sums the rows of `dy`.
+    fn reverse_product(&mut self, slope: f32, instruction: &Instruction, dy: View) {
+        const PRODUCT: Op = Op::Product { slope: 1.0 };
+        let y = instruction.out;
+        let a = instruction.inputs[0];
+        let b = instruction.inputs[1];
+        if slope != 1.0 {
+            // The output has the sign of the sum, as long as the slope is not negative.
+            self.recording.write(Op::gate(slope), &[dy, y], dy);
+        }
+        self.add(a, PRODUCT, &[dy, b.transposed()]);
+        self.add(b, PRODUCT, &[a.transposed(), dy]);
+        if let Some(&bias) = instruction.inputs.get(2) {
+            let rows = y.size() / bias.size();
+            let ones = self.recording.constant(&[1], vec![1.0]).broadcast([1, 1, 1, rows]);
+            let stacked = dy.reshaped(&[rows, bias.size()]).expect("products are dense");
+            self.add(bias, PRODUCT, &[ones, stacked]);
+        }
+    }
+
+    /// For `y = factor * function(a, b)`.
     fn reverse_map(
         &mut self,
         function: Function,
         factor: f32,
         slope: f32,
-        of: &Instruction,
+        instruction: &Instruction,
         dy: View,
     ) {
         use Function::*;
-        let (y, a, b) = (of.out, of.inputs[0], *of.inputs.last().unwrap_or(&of.out));
+        let y = instruction.out;
+        let a = instruction.inputs[0];
+        let b = *instruction.inputs.get(1).unwrap_or(&a);
         match function {
             Copy => self.add(a, Op::map(Copy, factor), &[dy]),
-            Add | Sub => {
-                self.add(a, Op::map(Copy, 1.0), &[dy]);
-                self.add(b, Op::map(Copy, if function == Add { 1.0 } else { -1.0 }), &[dy]);
-            }
             Mul => {
                 self.add(a, Op::map(Mul, factor), &[dy, b]);
                 self.add(b, Op::map(Mul, factor), &[dy, a]);
+            }
+            Add | Sub => {
+                self.add(a, Op::map(Copy, 1.0), &[dy]);
+                self.add(b, Op::map(Copy, if function == Add { 1.0 } else { -1.0 }), &[dy]);
             }
             Div => {
                 self.add(a, Op::map(Div, 1.0), &[dy, b]);
@@ -163,10 +172,10 @@ impl<'r> Backward<'r> {
             Sigmoid => self.add(a, Op::map(SigmoidSlope, 1.0), &[dy, y]),
             Tanh => self.add(a, Op::map(TanhSlope, 1.0), &[dy, y]),
             Softplus => {
-                let sigmoid = self.recording.allocate(Storage::Temporary, &y.shape);
-                self.write(Op::map(Sigmoid, 1.0), &[a], sigmoid);
+                let sigmoid = self.recording.compute(Op::map(Sigmoid, 1.0), &[a], &y.shape);
                 self.add(a, Op::map(Mul, 1.0), &[dy, sigmoid]);
             }
+            // Only the sign of `b` counts, so it gets no gradient. A mask's slope is 0.
             Gate | Mask => self.add(a, Op::gate(slope), &[dy, b]),
             One | Max | Greater | MulDiv | SigmoidSlope | TanhSlope => {
                 unreachable!("{function:?} is never differentiated")

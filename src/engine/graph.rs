@@ -2,86 +2,48 @@
 
 use std::cell::RefCell;
 
-use super::op::{Instruction, Op};
+use super::gradient;
+use super::op::{Function, Op};
+use super::recording::{Init, Parameter, Recording, Storage, weight_count};
 use super::tensor::Tensor;
 use super::view::View;
 
-/// How a parameter starts.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Init {
-    Zero,
-    /// Uniform within `1 / sqrt(fan_in)`, as in PyTorch's linear layers.
-    FanIn(usize),
-    Normal(f32),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Parameter {
-    pub name: String,
-    pub shape: Vec<usize>,
-    pub init: Init,
-    /// Where it lies in the flat vector of all parameters.
-    pub range: std::ops::Range<usize>,
-}
-
-/// Where a buffer's values live.
-#[derive(Clone, Debug)]
-pub(super) enum Storage {
-    Temporary,
-    Constant(Vec<f32>),
-    Parameter(usize),
-    Gradient(usize),
-    Control,
-    Tally,
-}
-
-#[derive(Default)]
-pub(super) struct Recording {
-    pub buffers: Vec<(Storage, usize)>,
-    pub instructions: Vec<Instruction>,
-    pub parameters: Vec<Parameter>,
-    pub outputs: Vec<View>,
-}
-
-impl Recording {
-    pub fn allocate(&mut self, storage: Storage, shape: &[usize]) -> View {
-        assert!(!shape.contains(&0), "empty tensor {shape:?}");
-        self.buffers.push((storage, shape.iter().product()));
-        View::dense(self.buffers.len() - 1, shape)
-    }
-}
-
 /// Records the operations on one batch.
 pub struct Graph {
-    pub(super) recording: RefCell<Recording>,
+    recording: RefCell<Recording>,
+    /// The number of rows in the batch.
     pub batch: usize,
-    /// Whether dropout is on.
-    pub training: bool,
 }
 
 impl Graph {
-    pub(super) fn new(batch: usize, training: bool) -> Self {
-        Self { recording: RefCell::default(), batch, training }
+    /// A graph with dropout.
+    pub(super) fn for_training(batch: usize) -> Self {
+        Self {
+            recording: RefCell::new(Recording { training: true, ..Recording::default() }),
+            batch,
+        }
     }
 
-    pub(super) fn allocate(&self, storage: Storage, shape: &[usize]) -> Tensor<'_> {
-        Tensor { graph: self, view: self.recording.borrow_mut().allocate(storage, shape) }
+    /// A graph without dropout.
+    pub(super) fn for_inference(batch: usize) -> Self {
+        Self { recording: RefCell::default(), batch }
     }
 
-    pub(super) fn write(&self, op: Op, inputs: &[View], out: View) {
-        let instruction = Instruction { op, inputs: inputs.to_vec(), out, accumulate: false };
-        self.recording.borrow_mut().instructions.push(instruction);
+    pub(super) fn finish(self) -> Recording {
+        self.recording.into_inner()
     }
 
-    pub(super) fn compute(&self, op: Op, inputs: &[View], shape: &[usize]) -> Tensor<'_> {
-        let out = self.allocate(Storage::Temporary, shape);
-        self.write(op, inputs, out.view);
-        out
+    fn tensor(&self, view: View) -> Tensor<'_> {
+        Tensor { recording: &self.recording, view }
+    }
+
+    fn allocate(&self, storage: Storage, shape: &[usize]) -> Tensor<'_> {
+        self.tensor(self.recording.borrow_mut().allocate(storage, shape))
     }
 
     /// Declares a parameter. Every graph of a model declares the same ones in the same order.
     pub fn parameter(&self, name: &str, shape: &[usize], init: Init) -> Tensor<'_> {
-        let start = self.recording.borrow().parameters.last().map_or(0, |last| last.range.end);
+        let start = weight_count(&self.recording.borrow().parameters);
         let range = start..start + shape.iter().product::<usize>();
         let parameter = Parameter { name: name.into(), shape: shape.into(), init, range };
         self.recording.borrow_mut().parameters.push(parameter);
@@ -96,13 +58,14 @@ impl Graph {
     /// The matrix `name.weight` and the row `name.bias`.
     pub fn layer(&self, name: &str, inputs: usize, outputs: usize) -> (Tensor<'_>, Tensor<'_>) {
         let weight = self.weight(name, inputs, outputs);
-        (weight, self.parameter(&format!("{name}.bias"), &[outputs], Init::FanIn(inputs)))
+        let bias = self.parameter(&format!("{name}.bias"), &[outputs], Init::FanIn(inputs));
+        (weight, bias)
     }
 
+    /// The values come in row-major order.
     pub fn constant(&self, shape: &[usize], values: impl IntoIterator<Item = f32>) -> Tensor<'_> {
-        let values: Vec<f32> = values.into_iter().collect();
-        assert_eq!(values.len(), shape.iter().product::<usize>());
-        self.allocate(Storage::Constant(values), shape)
+        let values = values.into_iter().collect();
+        self.tensor(self.recording.borrow_mut().constant(shape, values))
     }
 
     pub fn scalar(&self, value: f32) -> Tensor<'_> {
@@ -111,12 +74,17 @@ impl Graph {
 
     /// The batch's rows of a table, each row in the given shape.
     pub fn rows(&self, table: usize, shape: &[usize]) -> Tensor<'_> {
-        self.compute(Op::Rows { table: Some(table) }, &[], &[&[self.batch], shape].concat())
+        self.batch_rows(Some(table), shape)
     }
 
     /// The batch's rows of the fit's own targets.
     pub fn targets(&self, width: usize) -> Tensor<'_> {
-        self.compute(Op::Rows { table: None }, &[], &[self.batch, width])
+        self.batch_rows(None, &[width])
+    }
+
+    fn batch_rows(&self, table: Option<usize>, row_shape: &[usize]) -> Tensor<'_> {
+        let shape = [&[self.batch], row_shape].concat();
+        self.tensor(self.recording.borrow_mut().compute(Op::Rows { table }, &[], &shape))
     }
 
     /// A number that the host sets for each fit and epoch.
@@ -126,15 +94,26 @@ impl Graph {
 
     /// Adds a number to the total that the host reads after each epoch.
     pub fn tally(&self, value: Tensor) {
-        let out = self.allocate(Storage::Tally, &[1]).view;
-        let op = Op::map(super::op::Function::Copy, 1.0);
-        let instruction = Instruction { op, inputs: vec![value.view], out, accumulate: true };
-        self.recording.borrow_mut().instructions.push(instruction);
+        let total = self.allocate(Storage::Tally, &[1]).view;
+        self.recording.borrow_mut().accumulate(Op::map(Function::Copy, 1.0), &[value.view], total);
     }
 
     /// Marks a tensor, whose first axis is the batch, as one that the host reads.
     pub fn output(&self, tensor: Tensor) {
         let view = tensor.dense().view;
         self.recording.borrow_mut().outputs.push(view);
+    }
+
+    /// Fills the flat gradient vector with the derivatives of `loss`.
+    pub(super) fn differentiate(&self, loss: Tensor) {
+        gradient::for_parameters(&mut self.recording.borrow_mut(), loss.view);
+    }
+
+    /// The derivatives of one number with respect to tensors that came from a table.
+    pub fn gradient<'g>(&'g self, number: Tensor<'g>, inputs: &[Tensor<'g>]) -> Vec<Tensor<'g>> {
+        let inputs: Vec<View> = inputs.iter().map(|input| input.view).collect();
+        let gradients =
+            gradient::for_inputs(&mut self.recording.borrow_mut(), number.view, &inputs);
+        gradients.into_iter().map(|view| self.tensor(view)).collect()
     }
 }

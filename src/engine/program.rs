@@ -1,116 +1,134 @@
-//! Planning: graphs become lists of instructions on one arena, which is then reused for every step.
+//! Planning: recordings become lists of instructions on one arena, which every step then reuses.
 
-use super::graph::{Graph, Init, Parameter, Recording, Storage};
+use rand::RngExt;
+
 use super::op::{Instruction, Op};
+use super::recording::{Buffer, Init, Parameter, Recording, Storage, weight_count};
 use super::view::{View, merge_axes};
 use crate::base::Key;
 
-/// Buffers start on cache lines, and kernels may read this far past the last one.
+/// The values in a cache line. Buffers start on one, and kernels may read one past the last buffer.
 pub const LINE: usize = 16;
 
-/// One graph, with every view's offset counted from the start of the arena.
+/// One recording, with every view's offset counted from the start of the arena.
 pub struct Routine {
     pub instructions: Vec<Instruction>,
     pub outputs: Vec<View>,
 }
 
-/// Graphs that share parameters. The arena holds parameters, gradients, the control, the tally,
-/// constants and temporaries, in that order.
+/// Routines that share parameters. The arena holds parameters, gradients, the control, the tally,
+/// constants and temporaries, in that order. Positions and lengths count values, not bytes.
 pub struct Program {
     pub parameters: Vec<Parameter>,
     pub routines: Vec<Routine>,
-    /// The number of parameter values.
-    pub weights: usize,
-    /// Where the gradients start; also the padded length of both vectors.
-    pub gradients: usize,
-    pub control: usize,
-    pub tally: usize,
     pub constants: Vec<f32>,
+    /// The number of parameter values.
+    pub weight_count: usize,
+    /// That number rounded up to whole lines; also where the gradients start.
+    pub padded_weight_count: usize,
+    pub control_position: usize,
+    pub tally_position: usize,
     pub constants_start: usize,
-    pub arena: usize,
+    temporaries_start: usize,
+    pub arena_length: usize,
 }
 
 impl Program {
-    pub(super) fn plan(graphs: Vec<Graph>) -> Self {
-        let recordings: Vec<_> =
-            graphs.into_iter().map(|graph| graph.recording.into_inner()).collect();
+    /// One routine for each recording.
+    pub fn plan(recordings: Vec<Recording>) -> Self {
         let parameters = recordings[0].parameters.clone();
         assert!(recordings.iter().all(|recording| recording.parameters == parameters));
-        let weights = parameters.last().map_or(0, |last| last.range.end);
-        let gradients = weights.next_multiple_of(LINE);
-        let control = 2 * gradients;
-        let storages = recordings.iter().flat_map(|recording| &recording.buffers);
-        let constant_sizes =
-            storages.filter(|(s, _)| matches!(s, Storage::Constant(_))).map(|b| b.1);
-        let temporaries = (control + 2 + constant_sizes.sum::<usize>()).next_multiple_of(LINE);
+        let weight_count = weight_count(&parameters);
+        let padded_weight_count = weight_count.next_multiple_of(LINE);
+        let control_position = 2 * padded_weight_count;
+        let tally_position = control_position + 1;
+        let constants_start = tally_position + 1;
+        let constant_count: usize = recordings
+            .iter()
+            .flat_map(|recording| &recording.buffers)
+            .filter(|buffer| matches!(buffer.storage, Storage::Constant(_)))
+            .map(|buffer| buffer.size)
+            .sum();
+        let temporaries_start = (constants_start + constant_count).next_multiple_of(LINE);
         let mut program = Self {
             parameters,
             routines: Vec::new(),
-            weights,
-            gradients,
-            control,
-            tally: control + 1,
             constants: Vec::new(),
-            constants_start: control + 2,
-            arena: temporaries + LINE,
+            weight_count,
+            padded_weight_count,
+            control_position,
+            tally_position,
+            constants_start,
+            temporaries_start,
+            arena_length: temporaries_start + LINE,
         };
-        recordings.into_iter().for_each(|recording| program.add(recording, temporaries));
+        for recording in recordings {
+            program.add_routine(recording);
+        }
         program
     }
 
-    fn add(&mut self, mut recording: Recording, temporaries: usize) {
+    fn add_routine(&mut self, mut recording: Recording) {
         drop_unused(&mut recording);
-        let mut places = place_temporaries(&recording);
-        for (place, (storage, size)) in places.iter_mut().zip(&recording.buffers) {
-            *place = match storage {
-                Storage::Temporary => {
-                    self.arena = self.arena.max(temporaries + *place + size + LINE);
-                    temporaries + *place
-                }
-                Storage::Constant(values) => {
-                    self.constants.extend(values);
-                    self.constants_start + self.constants.len() - size
-                }
-                Storage::Parameter(start) => *start,
-                Storage::Gradient(start) => self.gradients + start,
-                Storage::Control => self.control,
-                Storage::Tally => self.tally,
-            };
-        }
-        let settle = |view: &mut View| {
+        let starts = self.place_buffers(&recording);
+        let Recording { buffers, mut instructions, outputs, .. } = recording;
+        let in_arena = |view: &View| {
             // Kernels rely on this check in place of their own.
-            assert!(view.end() <= recording.buffers[view.buffer].1, "{view:?} leaves its buffer");
-            view.offset += places[view.buffer];
+            assert!(view.end() <= buffers[view.buffer].size, "{view:?} leaves its buffer");
+            View { offset: starts[view.buffer] + view.offset, ..*view }
         };
-        for instruction in &mut recording.instructions {
-            let mut views: Vec<View> = instruction.views().copied().collect();
-            views.iter_mut().for_each(settle);
+        for instruction in &mut instructions {
+            let mut views: Vec<View> = instruction.views().map(in_arena).collect();
             if matches!(instruction.op, Op::Map { .. }) {
                 merge_axes(&mut views);
             }
             instruction.out = views.pop().expect("the output comes last");
             instruction.inputs = views;
         }
-        recording.outputs.iter_mut().for_each(settle);
-        self.routines
-            .push(Routine { instructions: recording.instructions, outputs: recording.outputs });
+        let outputs = outputs.iter().map(in_arena).collect();
+        self.routines.push(Routine { instructions, outputs });
+    }
+
+    /// Where each buffer starts in the arena, which grows to hold them.
+    fn place_buffers(&mut self, recording: &Recording) -> Vec<usize> {
+        let offsets = place_temporaries(recording);
+        let mut starts = Vec::new();
+        for (Buffer { storage, size }, offset) in recording.buffers.iter().zip(offsets) {
+            starts.push(match storage {
+                Storage::Temporary => {
+                    let start = self.temporaries_start + offset;
+                    self.arena_length = self.arena_length.max(start + size + LINE);
+                    start
+                }
+                Storage::Constant(values) => {
+                    let start = self.constants_start + self.constants.len();
+                    self.constants.extend(values);
+                    start
+                }
+                Storage::Parameter(start) => *start,
+                Storage::Gradient(start) => self.padded_weight_count + start,
+                Storage::Control => self.control_position,
+                Storage::Tally => self.tally_position,
+            });
+        }
+        starts
     }
 
     /// Random starting values for the flat parameter vector.
     pub fn initial_weights(&self, key: Key) -> Vec<f32> {
-        use rand::RngExt;
-        let mut weights = vec![0.0; self.weights];
+        let mut weights = vec![0.0; self.weight_count];
         for Parameter { name, init, range, .. } in &self.parameters {
-            let (values, key) = (&mut weights[range.clone()], key.of(name));
+            let values = &mut weights[range.clone()];
             match *init {
                 Init::Zero => {}
                 Init::FanIn(inputs) => {
-                    let (bound, mut generator) = ((inputs as f32).sqrt().recip(), key.generator());
+                    let bound = (inputs as f32).sqrt().recip();
+                    let mut generator = key.of(name).generator();
                     values.fill_with(|| (2.0 * generator.random::<f32>() - 1.0) * bound);
                 }
-                Init::Normal(spread) => {
-                    let mut normal = key.normals();
-                    values.fill_with(|| normal() as f32 * spread);
+                Init::Normal(deviation) => {
+                    let mut normal = key.of(name).normals();
+                    values.fill_with(|| normal() as f32 * deviation);
                 }
             }
         }
@@ -120,42 +138,63 @@ impl Program {
 
 /// Removes instructions that nothing depends on, such as the value of a training loss.
 fn drop_unused(recording: &mut Recording) {
-    let lasting = |(storage, _): &(Storage, usize)| !matches!(storage, Storage::Temporary);
-    let mut needed: Vec<bool> = recording.buffers.iter().map(lasting).collect();
-    recording.outputs.iter().for_each(|view| needed[view.buffer] = true);
-    recording.instructions.reverse();
-    recording.instructions.retain(|instruction| {
-        let keep = needed[instruction.out.buffer];
-        instruction.inputs.iter().for_each(|input| needed[input.buffer] |= keep);
-        keep
-    });
-    recording.instructions.reverse();
+    let outlives_step = |buffer: &Buffer| !matches!(buffer.storage, Storage::Temporary);
+    let mut needed: Vec<bool> = recording.buffers.iter().map(outlives_step).collect();
+    for output in &recording.outputs {
+        needed[output.buffer] = true;
+    }
+    let mut kept = Vec::new();
+    for instruction in recording.instructions.drain(..).rev() {
+        if needed[instruction.out.buffer] {
+            for input in &instruction.inputs {
+                needed[input.buffer] = true;
+            }
+            kept.push(instruction);
+        }
+    }
+    kept.reverse();
+    recording.instructions = kept;
 }
 
-/// Gives each temporary the lowest place that is free for its lifetime, so the arena stays in cache.
-fn place_temporaries(recording: &Recording) -> Vec<usize> {
+/// For each buffer, the number of the last instruction that uses it. Outputs last for ever.
+fn last_uses(recording: &Recording) -> Vec<usize> {
     let mut last_use = vec![0; recording.buffers.len()];
     for (time, instruction) in recording.instructions.iter().enumerate() {
-        instruction.views().for_each(|view| last_use[view.buffer] = time);
+        for view in instruction.views() {
+            last_use[view.buffer] = time;
+        }
     }
-    recording.outputs.iter().for_each(|view| last_use[view.buffer] = usize::MAX);
-    let mut places = vec![0; recording.buffers.len()];
-    let mut occupants: Vec<usize> = Vec::new();
+    for output in &recording.outputs {
+        last_use[output.buffer] = usize::MAX;
+    }
+    last_use
+}
+
+/// Each buffer's offset among the temporaries: the lowest that is free for its lifetime, so that
+/// the arena stays in cache. Other buffers get 0.
+fn place_temporaries(recording: &Recording) -> Vec<usize> {
+    let last_use = last_uses(recording);
+    let mut offsets = vec![0; recording.buffers.len()];
+    // The temporaries in use, in the order of their offsets.
+    let mut live: Vec<usize> = Vec::new();
     for (time, instruction) in recording.instructions.iter().enumerate() {
-        occupants.retain(|&buffer| last_use[buffer] >= time);
+        live.retain(|&buffer| last_use[buffer] >= time);
         let buffer = instruction.out.buffer;
-        let (Storage::Temporary, size) = recording.buffers[buffer] else { continue };
-        if occupants.contains(&buffer) {
+        let Buffer { storage, size } = &recording.buffers[buffer];
+        if !matches!(storage, Storage::Temporary) || live.contains(&buffer) {
             continue;
         }
-        let (mut start, mut position) = (0, 0);
-        while let Some(&next) = occupants.get(position).filter(|&&next| places[next] < start + size)
-        {
-            start = (places[next] + recording.buffers[next].1).next_multiple_of(LINE);
+        let mut offset = 0;
+        let mut position = 0;
+        for &other in &live {
+            if offset + size <= offsets[other] {
+                break;
+            }
+            offset = (offsets[other] + recording.buffers[other].size).next_multiple_of(LINE);
             position += 1;
         }
-        places[buffer] = start;
-        occupants.insert(position, buffer);
+        offsets[buffer] = offset;
+        live.insert(position, buffer);
     }
-    places
+    offsets
 }

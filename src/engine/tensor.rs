@@ -1,24 +1,45 @@
 //! The vocabulary of models: tensors and what can be done with them. Binary operations broadcast.
 
+use std::cell::RefCell;
 use std::ops::{Add, Div, Mul, Range, Sub};
 use std::sync::Arc;
 
-use super::graph::{Graph, Storage};
 use super::op::{Function, Op, Sparse};
-use super::view::{RANK, View};
+use super::recording::{Recording, Storage};
+use super::view::{RANK, View, padded};
 
+/// Values that a graph will compute. An operation on them only records an instruction.
 #[derive(Clone, Copy)]
 pub struct Tensor<'g> {
-    pub(super) graph: &'g Graph,
+    pub(super) recording: &'g RefCell<Recording>,
     pub(super) view: View,
 }
 
-/// Views, which cost nothing.
-impl<'g> Tensor<'g> {
+/// Other tensors of the same graph.
+impl Tensor<'_> {
     fn viewed(self, view: View) -> Self {
         Self { view, ..self }
     }
 
+    fn allocate(self, shape: &[usize]) -> Self {
+        self.viewed(self.recording.borrow_mut().allocate(Storage::Temporary, shape))
+    }
+
+    fn constant(self, shape: &[usize], values: Vec<f32>) -> Self {
+        self.viewed(self.recording.borrow_mut().constant(shape, values))
+    }
+
+    fn scalar(self, value: f32) -> Self {
+        self.constant(&[1], vec![value])
+    }
+
+    pub(super) fn compute(self, op: Op, inputs: &[View], shape: &[usize]) -> Self {
+        self.viewed(self.recording.borrow_mut().compute(op, inputs, shape))
+    }
+}
+
+/// Views, which cost nothing.
+impl Tensor<'_> {
     pub fn shape(&self) -> &[usize] {
         self.view.dims()
     }
@@ -28,10 +49,12 @@ impl<'g> Tensor<'g> {
         self.viewed(self.dense().view.reshaped(shape).expect("a dense view takes any shape"))
     }
 
+    /// Axis `i` of the result is axis `order[i]` of this tensor.
     pub fn permute(self, order: &[usize]) -> Self {
         self.viewed(self.view.permuted(order))
     }
 
+    /// Swaps the last two axes.
     pub fn t(self) -> Self {
         self.viewed(self.view.transposed())
     }
@@ -45,8 +68,9 @@ impl<'g> Tensor<'g> {
         self.viewed(self.view.expanded(axis))
     }
 
+    /// Repeats each axis of length 1 to the length that `shape` gives it.
     pub fn broadcast(self, shape: &[usize]) -> Self {
-        self.viewed(View { rank: shape.len(), ..self.view.broadcast(super::view::padded(shape)) })
+        self.viewed(View { rank: shape.len(), ..self.view.broadcast(padded(shape)) })
     }
 
     /// The same values, as a constant for differentiation.
@@ -56,20 +80,24 @@ impl<'g> Tensor<'g> {
 }
 
 /// Element by element, and reductions, which keep their axes with length 1.
-impl<'g> Tensor<'g> {
-    fn map(self, op: Op, others: &[Self], reduce: &[usize]) -> Self {
-        let inputs = || [&self].into_iter().chain(others).map(|tensor| tensor.view);
-        let rank = inputs().map(|view| view.rank).max().unwrap_or(1);
-        let full = std::array::from_fn(|axis| inputs().map(|v| v.shape[axis]).max().unwrap_or(1));
-        let mut shape: [usize; RANK] = full;
-        reduce.iter().for_each(|axis| shape[RANK - rank + axis] = 1);
-        let out = self.graph.allocate(Storage::Temporary, &shape[RANK - rank..]);
-        let inputs: Vec<_> = inputs().map(|view| view.broadcast(full)).collect();
-        self.graph.write(op, &inputs, out.view.broadcast(full));
+impl Tensor<'_> {
+    /// Applies an `Op::Map` to this tensor and the others, and reduces along the given axes.
+    pub(super) fn map(self, op: Op, others: &[Self], reduce: &[usize]) -> Self {
+        let inputs: Vec<View> = [&self].into_iter().chain(others).map(|input| input.view).collect();
+        let rank = inputs.iter().map(|view| view.rank).max().unwrap_or(1);
+        let longest = |axis: usize| inputs.iter().map(|view| view.shape[axis]).max().unwrap_or(1);
+        let full: [usize; RANK] = std::array::from_fn(longest);
+        let mut shape = full[RANK - rank..].to_vec();
+        for &axis in reduce {
+            shape[axis] = 1;
+        }
+        let out = self.allocate(&shape);
+        let inputs: Vec<View> = inputs.iter().map(|view| view.broadcast(full)).collect();
+        self.recording.borrow_mut().write(op, &inputs, out.view.broadcast(full));
         out
     }
 
-    fn apply(self, function: Function, others: &[Self]) -> Self {
+    pub(super) fn apply(self, function: Function, others: &[Self]) -> Self {
         self.map(Op::map(function, 1.0), others, &[])
     }
 
@@ -79,7 +107,7 @@ impl<'g> Tensor<'g> {
     }
 
     pub fn exp(self) -> Self {
-        self.apply(Function::Exp, &[self.graph.scalar(0.0)])
+        self.apply(Function::Exp, &[self.scalar(0.0)])
     }
 
     pub fn log(self) -> Self {
@@ -102,6 +130,7 @@ impl<'g> Tensor<'g> {
         self.apply(Function::Softplus, &[])
     }
 
+    /// A leaky ReLU: multiplies the values below zero by `slope`.
     pub fn leaky(self, slope: f32) -> Self {
         self.map(Op::gate(slope), &[self], &[])
     }
@@ -117,7 +146,7 @@ impl<'g> Tensor<'g> {
 
     /// 1 where this is greater, else 0.
     pub fn above(self, other: Self) -> Self {
-        self.apply(Function::Greater, &[other, self.graph.scalar(0.0)])
+        self.apply(Function::Greater, &[other, self.scalar(0.0)])
     }
 
     pub fn sum(self, axes: &[usize]) -> Self {
@@ -146,13 +175,13 @@ impl<'g> Tensor<'g> {
     }
 
     pub fn softmax(self, axis: usize) -> Self {
-        let raised = self.apply(Function::Exp, &[self.max(axis)]);
-        raised / raised.sum(&[axis])
+        let exponentials = self.apply(Function::Exp, &[self.max(axis)]);
+        exponentials / exponentials.sum(&[axis])
     }
 
     pub fn log_sum_exp(self, axis: usize) -> Self {
-        let top = self.max(axis);
-        self.apply(Function::Exp, &[top]).sum(&[axis]).log() + top
+        let maximum = self.max(axis);
+        self.apply(Function::Exp, &[maximum]).sum(&[axis]).log() + maximum
     }
 
     pub fn log_softmax(self, axis: usize) -> Self {
@@ -163,49 +192,54 @@ impl<'g> Tensor<'g> {
     pub fn top(self, keep: Self) -> Self {
         let count = self.shape()[0];
         let pairs = (0..count * count).map(|pair| f32::from(pair / count < pair % count));
-        let earlier = self.graph.constant(&[count, count, 1], pairs);
-        let rank = self.expand(1).map(Op::map(Function::Greater, 1.0), &[self, earlier], &[0]);
+        let is_earlier = self.constant(&[count, count, 1], pairs.collect());
+        // An element's rank is the number of others that are greater, or equal and earlier.
+        let rank = self.expand(1).map(Op::map(Function::Greater, 1.0), &[self, is_earlier], &[0]);
         keep.above(rank.reshape(self.shape()))
     }
 
+    /// In training, zeroes elements at the given rate and scales up the rest.
     pub fn dropout(self, rate: f32) -> Self {
-        if !self.graph.training || rate == 0.0 {
+        if !self.recording.borrow().training || rate == 0.0 {
             return self;
         }
-        let stream = self.graph.recording.borrow().instructions.len() as u32;
-        self * self.graph.compute(Op::Dropout { stream, rate }, &[], self.shape())
+        // Its place among the instructions gives each dropout a random stream of its own.
+        let stream = self.recording.borrow().instructions.len() as u32;
+        self * self.compute(Op::Dropout { stream, rate }, &[], self.shape())
     }
 
     pub fn concat(parts: &[Self], axis: usize) -> Self {
         let mut shape = parts[0].shape().to_vec();
         shape[axis] = parts.iter().map(|part| part.shape()[axis]).sum();
-        let (out, mut start) = (parts[0].graph.allocate(Storage::Temporary, &shape), 0);
+        let out = parts[0].allocate(&shape);
+        let mut start = 0;
         for part in parts {
-            let place = out.view.sliced(axis, start..start + part.shape()[axis]);
-            out.graph.write(
-                Op::map(Function::Copy, 1.0),
-                &[part.view.broadcast(place.shape)],
-                place,
-            );
-            start += part.shape()[axis];
+            let end = start + part.shape()[axis];
+            let place = out.view.sliced(axis, start..end);
+            let values = part.view.broadcast(place.shape);
+            out.recording.borrow_mut().write(Op::map(Function::Copy, 1.0), &[values], place);
+            start = end;
         }
         out
     }
 }
 
 /// Products of matrices, or of equally long batches of matrices.
-impl<'g> Tensor<'g> {
+impl Tensor<'_> {
     fn product(self, other: Self, bias: Option<Self>, slope: f32) -> Self {
-        let (a, b) = (self.view, other.view);
+        let a = self.view;
+        let b = other.view;
         assert!(
             a.rank <= 3 && a.shape[..2] == b.shape[..2] && a.shape[3] == b.shape[2],
             "{a:?} x {b:?}"
         );
         let mut shape = self.shape().to_vec();
         shape[a.rank - 1] = b.shape[3];
-        let bias = bias.map(|row| row.reshape(&[b.shape[3]]).view);
-        let inputs: Vec<_> = [a, b].into_iter().chain(bias).collect();
-        self.graph.compute(Op::Product { slope }, &inputs, &shape)
+        let mut inputs = vec![a, b];
+        if let Some(bias) = bias {
+            inputs.push(bias.reshape(&[b.shape[3]]).view);
+        }
+        self.compute(Op::Product { slope }, &inputs, &shape)
     }
 
     pub fn matmul(self, other: Self) -> Self {
@@ -220,15 +254,15 @@ impl<'g> Tensor<'g> {
     /// Picks rows of each matrix of a batch; `rows` is batch x picks.
     pub fn take(self, rows: Self) -> Self {
         let shape = [self.shape()[0], rows.shape()[1], self.shape()[2]];
-        self.graph.compute(Op::Take, &[self.dense().view, rows.dense().view], &shape)
+        self.compute(Op::Take, &[self.dense().view, rows.dense().view], &shape)
     }
 
     /// `factor` times the sum over this matrix's rows `x` of `x' M x`, for a symmetric `M`.
     pub fn quadratic_form(self, matrix: &Arc<Sparse>, factor: f32) -> Self {
         let fixed = self.dense().detach();
-        let mixed = self.graph.compute(Op::Sparse(Arc::clone(matrix)), &[fixed.view], self.shape());
+        let product = self.compute(Op::Sparse(Arc::clone(matrix)), &[fixed.view], self.shape());
         // The gradient is 2Mx, so one sparse product serves both the value and the gradient.
-        mixed.total(self, 2.0 * factor) - mixed.total(fixed, factor)
+        product.total(self, 2.0 * factor) - product.total(fixed, factor)
     }
 }
 
@@ -254,6 +288,6 @@ impl Mul<f32> for Tensor<'_> {
 impl Add<f32> for Tensor<'_> {
     type Output = Self;
     fn add(self, value: f32) -> Self {
-        self + self.graph.scalar(value)
+        self + self.scalar(value)
     }
 }

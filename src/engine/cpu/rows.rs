@@ -2,11 +2,33 @@
 
 use pulp::{Arch, Simd, WithSimd};
 
-use super::Batch;
 use super::lanes::Lanes;
+use crate::base::Key;
 use crate::engine::op::{Instruction, Op, Sparse};
 use crate::engine::random;
+use crate::engine::training::Table;
 
+/// What changes from one step to the next.
+pub struct Batch<'a, 't> {
+    pub tables: &'a [Table<'t>],
+    pub targets: Option<Table<'t>>,
+    pub rows: &'a [u32],
+    /// With the step, keys dropout.
+    pub key: Key,
+    pub step: u32,
+}
+
+impl<'t> Batch<'_, 't> {
+    /// A shared table, or with `None` the fit's targets.
+    pub fn table(&self, number: Option<usize>) -> Table<'t> {
+        match number {
+            Some(number) => self.tables[number],
+            None => self.targets.expect("only training reads targets"),
+        }
+    }
+}
+
+/// Runs an instruction that is neither a map nor a product. All its views are dense.
 pub fn run(
     arch: Arch,
     instruction: &Instruction,
@@ -14,47 +36,63 @@ pub fn run(
     arena: &mut [f32],
     scratch: &mut Vec<f32>,
 ) {
-    let Instruction { op, inputs, out: place, accumulate } = instruction;
-    let (before, rest) = arena.split_at_mut(place.offset);
-    let (out, after) = rest.split_at_mut(place.size());
-    let input = |number: usize| match inputs[number].offset.checked_sub(place.end()) {
+    let Instruction { op, inputs, out: out_view, accumulate } = instruction;
+    // Each input lies wholly before or after the output.
+    let (before, rest) = arena.split_at_mut(out_view.offset);
+    let (out, after) = rest.split_at_mut(out_view.size());
+    let input = |number: usize| match inputs[number].offset.checked_sub(out_view.end()) {
         Some(start) => &after[start..][..inputs[number].size()],
         None => &before[inputs[number].offset..inputs[number].end()],
     };
     match op {
-        Op::Rows { table } => {
-            let table = table.map(|table| batch.tables[table]).or(batch.targets).expect("a table");
-            let (width, values) = (table.ncols(), table.to_slice().expect("tables are row-major"));
-            assert_eq!(out.len(), width * batch.rows.len());
-            for (out, &row) in out.chunks_exact_mut(width).zip(batch.rows) {
-                out.copy_from_slice(&values[row as usize * width..][..width]);
-            }
-        }
+        Op::Rows { table } => copy_rows(batch.table(*table), batch.rows, out),
         Op::Take | Op::Spread => {
-            let [_, count, _, width] = place.shape;
-            let (source, picks, taking) = (input(0), input(1), matches!(op, Op::Take));
+            let [_, count, _, width] = out_view.shape;
+            let taking = matches!(op, Op::Take);
             if !taking && !accumulate {
                 out.fill(0.0);
             }
-            arch.dispatch(MoveRows { source, picks, out, count, width, taking });
+            arch.dispatch(MoveRows {
+                source: input(0),
+                picks: input(1),
+                out,
+                count,
+                width,
+                taking,
+            });
         }
         Op::Sparse(matrix) => arch.dispatch(SparseProduct { matrix, rows: input(0), out, scratch }),
         &Op::Dropout { stream, rate } => {
-            let seed = random::seed(batch.key, batch.step, stream);
-            let (threshold, kept) = (random::dropout_threshold(rate), 1.0 / (1.0 - rate));
-            arch.dispatch(
-                #[inline(always)]
-                move || {
-                    for (at, value) in out.iter_mut().enumerate() {
-                        *value = if random::draw(seed, at as u32) < threshold { 0.0 } else { kept };
-                    }
-                },
-            );
+            dropout(arch, random::seed(batch.key, batch.step, stream), rate, out);
         }
         Op::Map { .. } | Op::Product { .. } => unreachable!("these have kernels of their own"),
     }
 }
 
+fn copy_rows(table: Table, rows: &[u32], out: &mut [f32]) {
+    let width = table.ncols();
+    let values = table.to_slice().expect("tables are row-major");
+    assert_eq!(out.len(), width * rows.len());
+    for (out_row, &row) in out.chunks_exact_mut(width).zip(rows) {
+        out_row.copy_from_slice(&values[row as usize * width..][..width]);
+    }
+}
+
+/// Fills `out` with dropout's multipliers.
+fn dropout(arch: Arch, seed: u32, rate: f32, out: &mut [f32]) {
+    let threshold = random::dropout_threshold(rate);
+    let scale = 1.0 / (1.0 - rate);
+    arch.dispatch(
+        #[inline(always)]
+        move || {
+            for (position, value) in out.iter_mut().enumerate() {
+                *value = if random::draw(seed, position as u32) < threshold { 0.0 } else { scale };
+            }
+        },
+    );
+}
+
+/// [`Op::Take`] or [`Op::Spread`], on `count` matrices with rows of `width` values.
 struct MoveRows<'a> {
     source: &'a [f32],
     picks: &'a [f32],
@@ -72,24 +110,30 @@ impl WithSimd for MoveRows<'_> {
         let Self { source, picks, out, count, width, taking } = self;
         let outs = out.chunks_exact_mut(out.len() / count);
         let sources = source.chunks_exact(source.len() / count);
-        for ((out, source), picks) in outs.zip(sources).zip(picks.chunks_exact(picks.len() / count))
-        {
+        let picks = picks.chunks_exact(picks.len() / count);
+        for ((out, source), picks) in outs.zip(sources).zip(picks) {
             for (slot, &pick) in picks.iter().enumerate() {
-                let (from, to) = if taking { (pick as usize, slot) } else { (slot, pick as usize) };
-                let (from, to) =
-                    (&source[from * width..][..width], &mut out[to * width..][..width]);
+                let slot_start = slot * width;
+                let pick_start = pick as usize * width;
                 if taking {
-                    to.copy_from_slice(from);
-                    continue;
+                    out[slot_start..][..width].copy_from_slice(&source[pick_start..][..width]);
+                } else {
+                    add_row(simd, &mut out[pick_start..][..width], &source[slot_start..][..width]);
                 }
-                let ((from, from_rest), (to, to_rest)) =
-                    (S::as_simd_f32s(from), S::as_mut_simd_f32s(to));
-                for (to, from) in to.iter_mut().zip(from) {
-                    *to = simd.add_f32s(*to, *from);
-                }
-                to_rest.iter_mut().zip(from_rest).for_each(|(to, from)| *to += from);
             }
         }
+    }
+}
+
+#[inline(always)]
+fn add_row<S: Simd>(simd: S, sums: &mut [f32], row: &[f32]) {
+    let (sum_vectors, sum_rest) = S::as_mut_simd_f32s(sums);
+    let (row_vectors, row_rest) = S::as_simd_f32s(row);
+    for (sum, values) in sum_vectors.iter_mut().zip(row_vectors) {
+        *sum = simd.add_f32s(*sum, *values);
+    }
+    for (sum, value) in sum_rest.iter_mut().zip(row_rest) {
+        *sum += value;
     }
 }
 
@@ -107,33 +151,41 @@ impl WithSimd for SparseProduct<'_> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
         let Self { matrix, rows, out, scratch } = self;
-        let (size, lanes) = (matrix.starts.len() - 1, Lanes::<S>::COUNT);
+        let size = matrix.size();
+        let lanes = Lanes::<S>::COUNT;
         scratch.resize(scratch.len().max((size + 1) * lanes), 0.0);
-        let aligned = scratch.as_ptr().align_offset(4 * lanes).min(lanes);
-        let across = &mut scratch[aligned..][..size * lanes];
+        let aligned = scratch.as_ptr().align_offset(size_of::<f32>() * lanes).min(lanes);
+        let transposed = &mut scratch[aligned..][..size * lanes];
         for (rows, out) in rows.chunks(size * lanes).zip(out.chunks_mut(size * lanes)) {
             for (lane, row) in rows.chunks_exact(size).enumerate() {
-                across.chunks_exact_mut(lanes).zip(row).for_each(|(to, value)| to[lane] = *value);
-            }
-            let (vectors, height) = (S::as_simd_f32s(across).0, rows.len() / size);
-            for (at, bounds) in matrix.starts.windows(2).enumerate() {
-                let entries = bounds[0] as usize..bounds[1] as usize;
-                let (columns, values) = (&matrix.columns[entries.clone()], &matrix.values[entries]);
-                let mut sums = [Lanes::splat(simd, 0.0); Sparse::GROUP];
-                for (columns, values) in columns
-                    .as_chunks::<{ Sparse::GROUP }>()
-                    .0
-                    .iter()
-                    .zip(values.as_chunks::<{ Sparse::GROUP }>().0)
-                {
-                    for n in 0..Sparse::GROUP {
-                        let neighbour = Lanes::new(simd, vectors[columns[n] as usize]);
-                        sums[n] = neighbour.mul_add(neighbour.constant(values[n]), sums[n]);
-                    }
+                for (vector, value) in transposed.chunks_exact_mut(lanes).zip(row) {
+                    vector[lane] = *value;
                 }
-                let total = ((sums[0] + sums[1]) + (sums[2] + sums[3])).to_array();
-                (0..height).for_each(|lane| out[lane * size + at] = total[lane]);
+            }
+            let (vectors, _) = S::as_simd_f32s(transposed);
+            let height = rows.len() / size;
+            for matrix_row in 0..size {
+                let totals = sparse_dot(simd, matrix, matrix_row, vectors).to_array();
+                for lane in 0..height {
+                    out[lane * size + matrix_row] = totals[lane];
+                }
             }
         }
     }
+}
+
+/// The sum of `value * vectors[column]` over the entries of one row of the matrix.
+#[inline(always)]
+fn sparse_dot<S: Simd>(simd: S, matrix: &Sparse, row: usize, vectors: &[S::f32s]) -> Lanes<S> {
+    let entries = matrix.entries(row);
+    let (columns, _) = matrix.columns[entries.clone()].as_chunks::<{ Sparse::GROUP }>();
+    let (values, _) = matrix.values[entries].as_chunks::<{ Sparse::GROUP }>();
+    let mut sums = [Lanes::splat(simd, 0.0); Sparse::GROUP];
+    for (columns, values) in columns.iter().zip(values) {
+        for entry in 0..Sparse::GROUP {
+            let vector = Lanes::new(simd, vectors[columns[entry] as usize]);
+            sums[entry] = vector.mul_add(vector.constant(values[entry]), sums[entry]);
+        }
+    }
+    (sums[0] + sums[1]) + (sums[2] + sums[3])
 }

@@ -1,343 +1,321 @@
-//! Translates a program into dispatches of the kernels in `shaders/`, and uploads what fits share.
+//! Translates instructions into dispatches of the kernels, and uploads what all fits share.
 
-use bytemuck::{Pod, Zeroable};
+use std::sync::Arc;
 
-use super::{Gpu, failure};
+use bytemuck::{Zeroable, cast_slice};
+
+use super::adapter::Gpu;
+use super::shaders::{Call, GROUPS_ACROSS, Kernel, NONE, SLOT, THREADS, TILE};
 use crate::base::Result;
 use crate::engine::op::{Function, Instruction, Op, Sparse};
 use crate::engine::random::dropout_threshold;
-use crate::engine::train::Trainer;
+use crate::engine::training::{Table, Training};
 use crate::engine::view::{RANK, View};
 
-macro_rules! kernels {
-    ($($name:ident $file:literal),*) => {
-        #[derive(Clone, Copy)]
-        pub enum Kernel { $($name),* }
-        pub const KERNELS: &[&str] = &[$(include_str!(concat!("../../../shaders/", $file, ".wgsl"))),*];
-    };
-}
-kernels!(Map "map", Product "product", Rows "rows", Take "take", Spread "spread", Sparse "sparse", Dropout "dropout", Shuffle "shuffle", Update "update");
-
-/// As in `common.wgsl`.
-const NONE: u32 = u32::MAX;
-const THREADS: usize = 128;
-const GROUPS_ACROSS: usize = 32768;
-const TILE: usize = 32;
-/// A longer sum is better shared among threads, and would pass the limit on turns below.
+/// A longer sum is better shared among threads, and would pass lavapipe's limit on loops.
 const LONGEST_TILED_SUM: usize = 32_768;
-/// Calls and clocks are bound at multiples of this.
-pub const SLOT: usize = 256;
-/// lavapipe silently ends a shader's loops after 65,535 turns in all.
-const MOST_TURNS: usize = 60_000;
+/// With a shorter sum or side, a tile would be mostly empty.
+const SHORTEST_TILED_SUM: usize = 4;
+const SHORTEST_TILED_SIDE: usize = TILE / 3;
+/// A reduction is shared among threads so that each has about this many terms.
+const TERMS_PER_THREAD: usize = 16;
+/// Each fit's arena starts on a multiple of 256 bytes.
+const ARENA_ALIGNMENT: usize = 64;
+/// The shared buffer that is bound for kernels that read none.
+const PLACEHOLDER: usize = 0;
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Call {
-    offsets: [u32; 4],
-    strides: [[u32; 4]; 4],
-    sizes: [u32; 4],
-    reduced: [u32; 4],
-    more: [u32; 4],
-    numbers: [f32; 4],
-    count: u32,
-    arena_length: u32,
-    accumulate: u32,
-    bias: u32,
-    padding: [[u32; 4]; 6],
+/// Where things lie in a fit's arena, which is the program's and then these, in this order.
+#[derive(Clone, Copy)]
+pub struct Layout {
+    moments: usize,
+    /// The rows to train on.
+    pub rows: usize,
+    /// Those rows in this epoch's order.
+    order: usize,
+    pub targets: usize,
+    target_width: usize,
+    pub length: usize,
+}
+
+impl Layout {
+    pub fn new(training: &Training, people: usize, target_width: usize) -> Self {
+        let moments = training.program.arena_length;
+        let rows = moments + 2 * training.program.padded_weight_count;
+        let order = rows + training.rows;
+        let targets = order + training.rows;
+        let length = (targets + people * target_width).next_multiple_of(ARENA_ALIGNMENT);
+        Self { moments, rows, order, targets, target_width, length }
+    }
 }
 
 pub struct Dispatch {
     pub kernel: Kernel,
-    /// Where its `Call` lies in the plan's buffer.
-    pub offset: u32,
-    /// Workgroups in x and z.
-    pub groups: [u32; 2],
-    /// Which of the plan's shared buffers it reads.
+    /// Where its [`Call`] lies in the buffer of calls, in bytes.
+    pub call_offset: u32,
+    pub groups_x: u32,
+    pub groups_z: u32,
+    /// Which shared buffer it reads.
     pub shared: usize,
 }
 
-/// A fit's arena is the program's, and then its moments, rows, order and targets.
-pub struct Plan {
-    pub length: usize,
-    pub rows: usize,
-    pub targets: usize,
-    pub calls: wgpu::Buffer,
-    pub shared: Vec<wgpu::BindGroup>,
-    pub shuffle: Vec<Dispatch>,
-    /// Each ends with the optimiser's step.
-    pub routines: Vec<Vec<Dispatch>>,
+/// As many rows of a table as one binding can hold.
+#[derive(Clone, Copy)]
+struct Piece {
+    shared: usize,
+    first_row: usize,
+    rows: usize,
 }
 
+struct SharedMatrix {
+    matrix: Arc<Sparse>,
+    shared: usize,
+}
+
+pub struct Translator<'a, 't> {
+    gpu: &'a Gpu,
+    training: &'a Training<'t>,
+    layout: Layout,
+    /// The pieces of each table.
+    tables: Vec<Vec<Piece>>,
+    matrices: Vec<SharedMatrix>,
+    /// Those of the routine in hand.
+    dispatches: Vec<Dispatch>,
+    pub calls: Vec<Call>,
+    pub shared: Vec<wgpu::BindGroup>,
+    /// The most iterations that one thread of any dispatch makes.
+    pub longest_loop: usize,
+}
+
+/// Shaders count in 32 bits.
 fn narrow(values: [usize; 4]) -> [u32; 4] {
     values.map(|value| value as u32)
 }
 
-struct Builder<'a> {
-    gpu: &'a Gpu,
-    length: usize,
-    order: usize,
-    targets: usize,
-    target_width: usize,
-    widths: Vec<usize>,
-    calls: Vec<Call>,
-    dispatches: Vec<Dispatch>,
-    shared: Vec<wgpu::BindGroup>,
-    /// Each table's pieces: the shared buffer, its first row and its number of rows.
-    tables: Vec<Vec<[usize; 3]>>,
-    matrices: Vec<(*const Sparse, usize)>,
-    longest_loop: usize,
-}
-
-impl Plan {
-    pub fn new(
-        gpu: &Gpu,
-        trainer: &Trainer,
-        (people, target_width): (usize, usize),
-    ) -> Result<Self> {
-        let (program, moments) = (&trainer.program, trainer.program.arena);
-        let rows = moments + 2 * program.gradients;
-        let (order, targets) = (rows + trainer.rows, rows + 2 * trainer.rows);
-        let length = (targets + people * target_width).next_multiple_of(64);
-        let mut builder = Builder {
+impl<'a, 't> Translator<'a, 't> {
+    /// Uploads the tables.
+    pub fn new(gpu: &'a Gpu, training: &'a Training<'t>, layout: Layout) -> Result<Self> {
+        let mut translator = Self {
             gpu,
-            length,
-            order,
-            targets,
-            target_width,
-            widths: trainer.tables.iter().map(|table| table.ncols()).collect(),
-            calls: Vec::new(),
-            dispatches: Vec::new(),
-            shared: Vec::new(),
+            training,
+            layout,
             tables: Vec::new(),
             matrices: Vec::new(),
+            dispatches: Vec::new(),
+            calls: Vec::new(),
+            shared: Vec::new(),
             longest_loop: 0,
         };
-        builder.share(&[0; 4])?;
-        for table in trainer.tables {
-            let (width, values) = (table.ncols(), table.to_slice().expect("tables are row-major"));
-            let height = (gpu.largest_binding() as usize / (4 * width)).max(1);
-            let piece = |(number, values): (usize, &[f32])| {
-                Ok([
-                    builder.share(bytemuck::cast_slice(values))?,
-                    number * height,
-                    values.len() / width,
-                ])
-            };
-            let pieces =
-                values.chunks(height * width).enumerate().map(piece).collect::<Result<_>>()?;
-            builder.tables.push(pieces);
+        let placeholder = translator.share(&[0; 4])?;
+        assert_eq!(placeholder, PLACEHOLDER);
+        for table in training.tables {
+            translator.share_table(table)?;
         }
-        builder.add(
-            Kernel::Shuffle,
-            Call { offsets: narrow([rows, 0, 0, order]), ..Call::zeroed() },
-            trainer.rows,
-            0,
-        );
-        let (shuffle, mut routines, optimiser) =
-            (std::mem::take(&mut builder.dispatches), Vec::new(), trainer.optimiser);
-        for routine in &program.routines {
-            routine
-                .instructions
-                .iter()
-                .try_for_each(|instruction| builder.translate(instruction))?;
-            let offsets = narrow([program.gradients, moments, moments + program.gradients, 0]);
-            let numbers =
-                [optimiser.rate, optimiser.weight_decay, optimiser.momentum.unwrap_or(0.0), 0.0];
-            builder.add(
-                Kernel::Update,
-                Call {
-                    offsets,
-                    numbers,
-                    more: [optimiser.momentum.is_some().into(), 0, 0, 0],
-                    ..Call::zeroed()
-                },
-                program.weights,
-                0,
-            );
-            routines.push(std::mem::take(&mut builder.dispatches));
-        }
-        if gpu.software && builder.longest_loop > MOST_TURNS {
-            return Err(failure("this model's sums are too long for a software adapter"));
-        }
-        let calls =
-            gpu.upload(bytemuck::cast_slice(&builder.calls), wgpu::BufferUsages::STORAGE)?;
-        Ok(Self { length, rows, targets, calls, shared: builder.shared, shuffle, routines })
+        Ok(translator)
     }
-}
 
-impl Builder<'_> {
+    /// The dispatches that put the fit's rows into an epoch's order.
+    pub fn shuffle(&mut self) -> Vec<Dispatch> {
+        let offsets = narrow([self.layout.rows, 0, 0, self.layout.order]);
+        let call = Call { offsets, ..Call::zeroed() };
+        self.add(Kernel::Shuffle, call, self.training.rows, PLACEHOLDER);
+        std::mem::take(&mut self.dispatches)
+    }
+
+    /// The dispatches of one training step: the instructions, and then the optimiser's update.
+    pub fn step(&mut self, instructions: &[Instruction]) -> Result<Vec<Dispatch>> {
+        for instruction in instructions {
+            self.translate(instruction)?;
+        }
+        self.update();
+        Ok(std::mem::take(&mut self.dispatches))
+    }
+
+    /// Uploads a buffer that all fits read, and returns its number.
     fn share(&mut self, bytes: &[u8]) -> Result<usize> {
-        let buffer = self.gpu.upload(bytes, wgpu::BufferUsages::STORAGE)?;
-        let entries = &[wgpu::BindGroupEntry { binding: 0, resource: buffer.as_entire_binding() }];
-        self.shared.push(self.gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
-            label: None,
-            layout: &self.gpu.layouts[1],
-            entries,
-        }));
-        self.gpu.check().map(|()| self.shared.len() - 1)
+        let gpu = self.gpu;
+        let buffer = gpu.upload(bytes)?;
+        self.shared.push(gpu.bind(&gpu.shaders.shared_layout, [buffer.as_entire_binding()]));
+        gpu.check()?;
+        Ok(self.shared.len() - 1)
     }
 
-    /// One thread for each of `count` items.
+    fn share_table(&mut self, table: &Table) -> Result<()> {
+        let width = table.ncols();
+        let values = table.to_slice().expect("tables are row-major");
+        let height = (self.gpu.largest_binding() as usize / (size_of::<f32>() * width)).max(1);
+        let mut pieces = Vec::new();
+        for (number, values) in values.chunks(height * width).enumerate() {
+            let shared = self.share(cast_slice(values))?;
+            pieces.push(Piece { shared, first_row: number * height, rows: values.len() / width });
+        }
+        self.tables.push(pieces);
+        Ok(())
+    }
+
+    /// The number of a matrix's shared buffer, which is uploaded when first asked for.
+    fn share_matrix(&mut self, matrix: &Arc<Sparse>) -> Result<usize> {
+        if let Some(known) = self.matrices.iter().find(|known| Arc::ptr_eq(&known.matrix, matrix)) {
+            return Ok(known.shared);
+        }
+        let words = [&matrix.starts, &matrix.columns, cast_slice(&matrix.values)].concat();
+        let shared = self.share(cast_slice(&words))?;
+        self.matrices.push(SharedMatrix { matrix: Arc::clone(matrix), shared });
+        Ok(shared)
+    }
+
+    /// Adds a dispatch with one thread for each of `count` items.
     fn add(&mut self, kernel: Kernel, call: Call, count: usize, shared: usize) {
-        self.add_groups(
-            kernel,
-            Call { count: count as u32, ..call },
-            count.div_ceil(THREADS),
-            shared,
-        );
+        let call = Call { count: count as u32, ..call };
+        self.add_groups(kernel, call, count.div_ceil(THREADS), shared);
     }
 
+    /// Adds a dispatch of so many workgroups.
     fn add_groups(&mut self, kernel: Kernel, call: Call, groups: usize, shared: usize) {
-        let groups =
-            [groups.min(GROUPS_ACROSS), groups.div_ceil(GROUPS_ACROSS)].map(|count| count as u32);
         self.dispatches.push(Dispatch {
             kernel,
-            offset: (self.calls.len() * SLOT) as u32,
-            groups,
+            call_offset: (self.calls.len() * SLOT) as u32,
+            groups_x: groups.min(GROUPS_ACROSS) as u32,
+            groups_z: groups.div_ceil(GROUPS_ACROSS) as u32,
             shared,
         });
-        self.calls.push(Call { arena_length: self.length as u32, ..call });
+        self.calls.push(Call { arena_length: self.layout.length as u32, ..call });
     }
 
     fn translate(&mut self, instruction: &Instruction) -> Result<()> {
-        let Instruction { op, inputs, out, accumulate } = instruction;
-        let input = |number: usize| inputs.get(number).or(inputs.first()).unwrap_or(out);
-        let views = [*input(0), *input(1), *input(2), *out];
-        let (offsets, strides) =
-            (narrow(views.map(|view| view.offset)), views.map(|view| narrow(view.strides)));
-        let call = Call {
-            offsets,
-            strides,
-            sizes: narrow(out.shape),
-            accumulate: (*accumulate).into(),
-            bias: NONE,
-            ..Call::zeroed()
-        };
+        let Instruction { op, inputs, out, .. } = instruction;
+        let call = basic_call(instruction);
         match op {
             &Op::Map { function, factor, slope } => {
-                self.map(function, out, Call { numbers: [factor, slope, 0.0, 0.0], ..call })
+                self.map(function, out, Call { numbers: [factor, slope, 0.0, 0.0], ..call });
             }
             &Op::Product { slope } => {
                 let bias = inputs.get(2).map_or(NONE, |bias| bias.offset as u32);
-                self.product(&views, Call { numbers: [1.0, slope, 0.0, 0.0], bias, ..call });
+                let call = Call { numbers: [1.0, slope, 0.0, 0.0], bias, ..call };
+                self.product(&inputs[0], &inputs[1], out, call);
             }
-            Op::Rows { table } => {
-                let width = table.map_or(self.target_width, |table| self.widths[table]);
-                let call = Call {
-                    offsets: narrow([self.order, self.targets, 0, out.offset]),
-                    sizes: narrow([1, 1, 1, width]),
-                    ..call
-                };
-                for [shared, first, rows] in
-                    table.map_or(vec![[0; 3]], |table| self.tables[table].clone())
-                {
-                    self.add(
-                        Kernel::Rows,
-                        Call { more: narrow([table.is_none().into(), first, rows, 0]), ..call },
-                        out.size(),
-                        shared,
-                    );
-                }
+            Op::Rows { table } => self.rows(*table, out, call),
+            Op::Take => {
+                let [_, _, picks, width] = out.shape;
+                let sizes = narrow([1, inputs[0].shape[2], picks, width]);
+                self.add(Kernel::Take, Call { sizes, ..call }, out.size(), PLACEHOLDER);
             }
-            Op::Take => self.add(
-                Kernel::Take,
-                Call { sizes: narrow([1, inputs[0].shape[2], out.shape[2], out.shape[3]]), ..call },
-                out.size(),
-                0,
-            ),
             Op::Spread => {
-                let ([_, count, rows, width], picks) = (out.shape, inputs[0].shape[2]);
+                let [_, count, rows, width] = out.shape;
+                let picks = inputs[0].shape[2];
                 self.longest_loop = self.longest_loop.max(rows + picks);
-                self.add(
-                    Kernel::Spread,
-                    Call { sizes: narrow([1, rows, picks, width]), ..call },
-                    count * width,
-                    0,
-                );
+                let sizes = narrow([1, rows, picks, width]);
+                self.add(Kernel::Spread, Call { sizes, ..call }, count * width, PLACEHOLDER);
             }
-            Op::Sparse(matrix) => {
-                let Sparse { starts, columns, values } = &**matrix;
-                let address = std::sync::Arc::as_ptr(matrix);
-                let known = self
-                    .matrices
-                    .iter()
-                    .find(|(own, _)| *own == address)
-                    .map(|(_, shared)| *shared);
-                let shared = known.map_or_else(
-                    || {
-                        self.share(bytemuck::cast_slice(
-                            &[starts, columns, bytemuck::cast_slice(values)].concat(),
-                        ))
-                    },
-                    Ok,
-                )?;
-                self.matrices.push((address, shared));
-                self.longest_loop = starts
-                    .windows(2)
-                    .map(|bounds| (bounds[1] - bounds[0]) as usize)
-                    .fold(self.longest_loop, usize::max);
-                self.add(
-                    Kernel::Sparse,
-                    Call {
-                        more: narrow([starts.len(), starts.len() + columns.len(), 0, 0]),
-                        ..call
-                    },
-                    out.size(),
-                    shared,
-                );
-            }
+            Op::Sparse(matrix) => self.sparse(matrix, out, call)?,
             &Op::Dropout { stream, rate } => {
-                let call = Call {
-                    more: [stream, dropout_threshold(rate), 0, 0],
-                    numbers: [1.0 / (1.0 - rate); 4],
-                    ..call
-                };
-                self.add(Kernel::Dropout, call, out.size(), 0);
+                let more = [stream, dropout_threshold(rate), 0, 0];
+                let numbers = [1.0 / (1.0 - rate); 4];
+                self.add(Kernel::Dropout, Call { more, numbers, ..call }, out.size(), PLACEHOLDER);
             }
         }
         Ok(())
     }
 
     fn map(&mut self, function: Function, out: &View, call: Call) {
-        let kept = std::array::from_fn(|axis| if out.repeats(axis) { 1 } else { out.shape[axis] });
+        let kept = out.distinct_shape();
         let reduced: [usize; RANK] = std::array::from_fn(|axis| out.shape[axis] / kept[axis]);
-        let (outputs, terms) = (out.distinct(), out.size() / out.distinct());
-        let team = (terms / 16).max(1).next_power_of_two().min(THREADS);
-        let only = (0..RANK).find(|&axis| reduced[axis] == terms).map_or(NONE, |axis| axis as u32);
+        let outputs = out.distinct();
+        let terms = out.size() / outputs;
+        // The threads that share one output.
+        let team = (terms / TERMS_PER_THREAD).max(1).next_power_of_two().min(THREADS);
+        let only_axis = (0..RANK).find(|&axis| reduced[axis] == terms);
         self.longest_loop = self.longest_loop.max(terms / team);
         let call = Call {
             sizes: narrow(kept),
             reduced: narrow(reduced),
-            more: [function as u32, team as u32, only, 0],
+            more: [function as u32, team as u32, only_axis.map_or(NONE, |axis| axis as u32), 0],
             count: outputs as u32,
             ..call
         };
-        self.add_groups(Kernel::Map, call, outputs.div_ceil(THREADS / team), 0);
+        self.add_groups(Kernel::Map, call, outputs.div_ceil(THREADS / team), PLACEHOLDER);
     }
 
-    fn product(&mut self, [a, b, _, out]: &[View; 4], call: Call) {
-        let ([_, count, m, n], k) = (out.shape, a.shape[3]);
-        if m.min(n) >= TILE / 3 && (4..=LONGEST_TILED_SUM).contains(&k) {
-            return self.add_groups(
-                Kernel::Product,
-                Call { reduced: narrow([1, 1, 1, k]), ..call },
-                count * m.div_ceil(TILE) * n.div_ceil(TILE),
-                0,
-            );
+    fn product(&mut self, a: &View, b: &View, out: &View, call: Call) {
+        let [_, count, m, n] = out.shape;
+        let k = a.shape[3];
+        if m.min(n) >= SHORTEST_TILED_SIDE && (SHORTEST_TILED_SUM..=LONGEST_TILED_SUM).contains(&k)
+        {
+            let call = Call { reduced: narrow([1, 1, 1, k]), ..call };
+            let tiles = count * m.div_ceil(TILE) * n.div_ceil(TILE);
+            self.add_groups(Kernel::Product, call, tiles, PLACEHOLDER);
+            return;
         }
-        // A tile would be mostly empty: sum products over the axes (batch, m, n, k) instead.
-        let ([_, a_batch, a_row, a_k], [_, b_batch, b_k, b_column], [_, batch, row, column]) =
-            (a.strides, b.strides, out.strides);
-        let strides = [
-            [a_batch, a_row, 0, a_k],
-            [b_batch, 0, b_column, b_k],
-            [0; 4],
-            [batch, row, column, 0],
-        ];
-        self.map(
-            Function::Mul,
-            &View { shape: [count, m, n, k], strides: strides[3], ..*out },
-            Call { strides: strides.map(narrow), ..call },
-        );
+        // Without tiles, it is a map over the axes (batch, m, n, k) that sums along the last.
+        let [_, a_batch, a_row, a_column] = a.strides;
+        let [_, b_batch, b_row, b_column] = b.strides;
+        let [_, out_batch, out_row, out_column] = out.strides;
+        let a_strides = [a_batch, a_row, 0, a_column];
+        let b_strides = [b_batch, 0, b_column, b_row];
+        let out_strides = [out_batch, out_row, out_column, 0];
+        let strides = [a_strides, b_strides, [0; 4], out_strides].map(narrow);
+        let out = View { shape: [count, m, n, k], strides: out_strides, ..*out };
+        self.map(Function::Mul, &out, Call { strides, ..call });
+    }
+
+    fn rows(&mut self, table: Option<usize>, out: &View, call: Call) {
+        let Layout { order, targets, target_width, .. } = self.layout;
+        let width = table.map_or(target_width, |table| self.training.tables[table].ncols());
+        let offsets = narrow([order, targets, 0, out.offset]);
+        let call = Call { offsets, sizes: narrow([1, 1, 1, width]), ..call };
+        let Some(table) = table else {
+            self.add(Kernel::Rows, Call { more: [1, 0, 0, 0], ..call }, out.size(), PLACEHOLDER);
+            return;
+        };
+        for Piece { shared, first_row, rows } in self.tables[table].clone() {
+            let more = narrow([0, first_row, rows, 0]);
+            self.add(Kernel::Rows, Call { more, ..call }, out.size(), shared);
+        }
+    }
+
+    fn sparse(&mut self, matrix: &Arc<Sparse>, out: &View, call: Call) -> Result<()> {
+        let shared = self.share_matrix(matrix)?;
+        for row in 0..matrix.size() {
+            self.longest_loop = self.longest_loop.max(matrix.entries(row).len());
+        }
+        let columns_start = matrix.starts.len();
+        let values_start = columns_start + matrix.columns.len();
+        let more = narrow([columns_start, values_start, 0, 0]);
+        self.add(Kernel::Sparse, Call { more, ..call }, out.size(), shared);
+        Ok(())
+    }
+
+    fn update(&mut self) {
+        let Training { program, optimiser, .. } = self.training;
+        let gradients = program.padded_weight_count;
+        let first_moments = self.layout.moments;
+        let second_moments = first_moments + program.padded_weight_count;
+        let call = Call {
+            offsets: narrow([gradients, first_moments, second_moments, 0]),
+            numbers: [
+                optimiser.rate,
+                optimiser.weight_decay,
+                optimiser.momentum.unwrap_or(0.0),
+                0.0,
+            ],
+            more: [optimiser.momentum.is_some().into(), 0, 0, 0],
+            ..Call::zeroed()
+        };
+        self.add(Kernel::Update, call, program.weight_count, PLACEHOLDER);
+    }
+}
+
+/// The part of a call that every operation fills in alike.
+fn basic_call(instruction: &Instruction) -> Call {
+    let Instruction { inputs, out, accumulate, .. } = instruction;
+    // A kernel may load an input that its function ignores, so a missing one repeats a real view.
+    let input = |number: usize| inputs.get(number).or(inputs.first()).unwrap_or(out);
+    let views = [input(0), input(1), input(2), out];
+    Call {
+        offsets: narrow(views.map(|view| view.offset)),
+        strides: views.map(|view| narrow(view.strides)),
+        sizes: narrow(out.shape),
+        accumulate: (*accumulate).into(),
+        bias: NONE,
+        ..Call::zeroed()
     }
 }

@@ -1,0 +1,78 @@
+//! Running a fitted model, always on the CPU.
+
+use ndarray::{ArrayD, IxDyn};
+
+use super::cpu::{Batch, Machine};
+use super::graph::Graph;
+use super::program::Program;
+use super::recording::Parameter;
+use super::training::{Table, last_batch};
+use super::view::View;
+use crate::base::{Key, Result, memory};
+
+/// Rows go through in batches of this size, so that the arena does not grow with the cohort.
+const BATCH: usize = 32;
+
+/// A graph without dropout, planned for a number of rows and then run with any weights.
+pub struct Inference {
+    /// A routine for a full batch, and one for the last batch if that is shorter.
+    program: Program,
+    rows: usize,
+    batch: usize,
+}
+
+impl Inference {
+    /// `build` marks the outputs with [`Graph::output`].
+    pub fn new(rows: usize, build: impl Fn(&Graph)) -> Result<Self> {
+        let batch = BATCH.min(rows);
+        let mut sizes = vec![batch, last_batch(rows, batch)];
+        sizes.dedup();
+        let mut recordings = Vec::new();
+        for size in sizes {
+            let graph = Graph::for_inference(size);
+            build(&graph);
+            recordings.push(graph.finish());
+        }
+        let program = Program::plan(recordings);
+        let bytes = size_of::<f32>() as f64 * program.arena_length as f64;
+        memory::require(bytes, "Running this model")?;
+        Ok(Self { program, rows, batch })
+    }
+
+    pub fn parameters(&self) -> &[Parameter] {
+        &self.program.parameters
+    }
+
+    /// Each output for the given rows of the tables, or for all.
+    pub fn run(
+        &self,
+        tables: &[Table],
+        rows: Option<&[u32]>,
+        weights: &[f32],
+        control: f32,
+    ) -> Vec<ArrayD<f32>> {
+        let rows = rows.map_or_else(|| (0..self.rows as u32).collect(), <[u32]>::to_vec);
+        assert_eq!(rows.len(), self.rows);
+        let mut machine = Machine::new(&self.program, weights);
+        machine.set_control(control);
+        let views = &self.program.routines[0].outputs;
+        let mut outputs: Vec<Vec<f32>> = views
+            .iter()
+            .map(|view| Vec::with_capacity(view.size() / self.batch * self.rows))
+            .collect();
+        for rows in rows.chunks(self.batch) {
+            let routine = usize::from(rows.len() < self.batch);
+            machine.run(routine, &Batch { tables, targets: None, rows, key: Key(0), step: 0 });
+            for (values, view) in outputs.iter_mut().zip(&self.program.routines[routine].outputs) {
+                values.extend_from_slice(machine.read(view.offset..view.end()));
+            }
+        }
+        outputs.into_iter().zip(views).map(|(values, view)| self.shaped(values, view)).collect()
+    }
+
+    /// An output's values for all rows, each row in the shape that it has in one batch's view.
+    fn shaped(&self, values: Vec<f32>, view: &View) -> ArrayD<f32> {
+        let shape = IxDyn(&[&[self.rows], &view.dims()[1..]].concat());
+        ArrayD::from_shape_vec(shape, values).expect("an output's first axis is the batch")
+    }
+}
