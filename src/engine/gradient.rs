@@ -2,6 +2,9 @@
 //!
 //! A buffer's gradient is a buffer of the same size, and a view's gradient the same view of it.
 //! So views need no rules of their own, and a broadcast turns into a sum.
+//!
+//! Where a gradient reaches an operation without a rule, the recording's `missing_gradient` is set.
+//! `tests/gradients.rs` checks every rule against finite differences.
 
 use super::op::{Function, Instruction, Op};
 use super::recording::{Buffer, Recording, Storage};
@@ -49,7 +52,9 @@ impl<'r> Backward<'r> {
         }
         pass.add(number, Op::map(Function::One, 1.0), &[]);
         for instruction in forward.iter().rev() {
-            if let Some(buffer) = pass.gradients[instruction.out.buffer] {
+            if let Some(buffer) = pass.gradients[instruction.out.buffer]
+                && pass.needs_rule(instruction)
+            {
                 pass.reverse(instruction, View { buffer, ..instruction.out });
             }
         }
@@ -69,7 +74,8 @@ impl<'r> Backward<'r> {
     /// Whether a gradient of the instruction's output has to be passed on to an input.
     fn needs_rule(&self, instruction: &Instruction) -> bool {
         match instruction.op {
-            Op::Map { function: Function::Max | Function::Greater, .. } => false,
+            // Constant on purpose: a comparison, and so `above` and `top`, is flat between jumps.
+            Op::Map { function: Function::Greater, .. } => false,
             _ => instruction.inputs.iter().any(|input| self.is_live(input)),
         }
     }
@@ -114,8 +120,14 @@ impl<'r> Backward<'r> {
             }
             Op::Product { slope } => self.reverse_product(slope, instruction, dy),
             Op::Take => self.add(inputs[0], Op::Spread, &[dy, inputs[1]]),
-            Op::Rows { .. } | Op::Dropout { .. } | Op::Sparse(_) | Op::Spread => {}
+            Op::Sparse(_) => self.note_missing("Sparse".into()),
+            Op::Spread => self.note_missing("Spread".into()),
+            Op::Rows { .. } | Op::Dropout { .. } => unreachable!("these have no inputs"),
         }
+    }
+
+    fn note_missing(&mut self, operation: String) {
+        self.recording.missing_gradient.get_or_insert(operation);
     }
 
     /// For `y = a x b + bias`: `da = dy x b'`, `db = a' x dy`, and `dbias` sums the rows of `dy`.
@@ -157,6 +169,8 @@ impl<'r> Backward<'r> {
                 self.add(a, Op::map(Mul, factor), &[dy, b]);
                 self.add(b, Op::map(Mul, factor), &[dy, a]);
             }
+            // The rules below hold for a factor of 1 only.
+            _ if factor != 1.0 => self.note_missing(format!("{function:?} times {factor}")),
             Add | Sub => {
                 self.add(a, Op::map(Copy, 1.0), &[dy]);
                 self.add(b, Op::map(Copy, if function == Add { 1.0 } else { -1.0 }), &[dy]);
@@ -165,8 +179,10 @@ impl<'r> Backward<'r> {
                 self.add(a, Op::map(Div, 1.0), &[dy, b]);
                 self.add(b, Op::map(MulDiv, -1.0), &[dy, y, b]);
             }
-            // The shift is always a constant or a maximum.
-            Exp => self.add(a, Op::map(Mul, 1.0), &[dy, y]),
+            Exp => {
+                self.add(a, Op::map(Mul, 1.0), &[dy, y]);
+                self.add(b, Op::map(Mul, -1.0), &[dy, y]);
+            }
             Log => self.add(a, Op::map(Div, 1.0), &[dy, a]),
             Sqrt => self.add(a, Op::map(Div, 0.5), &[dy, y]),
             Sigmoid => self.add(a, Op::map(SigmoidSlope, 1.0), &[dy, y]),
@@ -177,9 +193,8 @@ impl<'r> Backward<'r> {
             }
             // Only the sign of `b` counts, so it gets no gradient. A mask's slope is 0.
             Gate | Mask => self.add(a, Op::gate(slope), &[dy, b]),
-            One | Max | Greater | MulDiv | SigmoidSlope | TanhSlope => {
-                unreachable!("{function:?} is never differentiated")
-            }
+            Max | MulDiv | SigmoidSlope | TanhSlope => self.note_missing(format!("{function:?}")),
+            One | Greater => unreachable!("{function:?} is constant"),
         }
     }
 }

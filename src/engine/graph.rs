@@ -7,6 +7,7 @@ use super::op::{Function, Op};
 use super::recording::{Init, Parameter, Recording, Storage, weight_count};
 use super::tensor::Tensor;
 use super::view::View;
+use crate::base::{Error, Kind, Result};
 
 /// Records the operations on one batch.
 pub struct Graph {
@@ -29,8 +30,17 @@ impl Graph {
         Self { recording: RefCell::default(), batch }
     }
 
-    pub(super) fn finish(self) -> Recording {
-        self.recording.into_inner()
+    /// Fails if a gradient was needed through an operation that has none.
+    pub(super) fn finish(self) -> Result<Recording> {
+        let recording = self.recording.into_inner();
+        if let Some(operation) = &recording.missing_gradient {
+            let message = format!(
+                "The model needs a gradient through {operation}, which has none. \
+                 Detach its result, or give it a rule in engine/gradient.rs."
+            );
+            return Err(Error::new(Kind::Internal, message));
+        }
+        Ok(recording)
     }
 
     fn tensor(&self, view: View) -> Tensor<'_> {
@@ -110,6 +120,7 @@ impl Graph {
     }
 
     /// The derivatives of one number with respect to tensors that came from a table.
+    /// If an operation on the way has no gradient, planning the graph fails.
     pub fn gradient<'g>(&'g self, number: Tensor<'g>, inputs: &[Tensor<'g>]) -> Vec<Tensor<'g>> {
         let inputs: Vec<View> = inputs.iter().map(|input| input.view).collect();
         let gradients =

@@ -22,7 +22,8 @@ pub struct Inference {
 }
 
 impl Inference {
-    /// `build` marks the outputs with [`Graph::output`].
+    /// `build` marks the outputs with [`Graph::output`]. Fails if it asks for a gradient through
+    /// an operation that has none.
     pub fn new(rows: usize, build: impl Fn(&Graph)) -> Result<Self> {
         let batch = BATCH.min(rows);
         let mut sizes = vec![batch, last_batch(rows, batch)];
@@ -31,7 +32,7 @@ impl Inference {
         for size in sizes {
             let graph = Graph::for_inference(size);
             build(&graph);
-            recordings.push(graph.finish());
+            recordings.push(graph.finish()?);
         }
         let program = Program::plan(recordings);
         let bytes = size_of::<f32>() as f64 * program.arena_length as f64;

@@ -52,6 +52,8 @@ pub struct Recording {
     pub instructions: Vec<Instruction>,
     pub parameters: Vec<Parameter>,
     pub outputs: Vec<View>,
+    /// The name of an operation whose gradient was needed, though it has none.
+    pub missing_gradient: Option<String>,
 }
 
 impl Recording {

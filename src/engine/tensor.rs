@@ -169,18 +169,20 @@ impl Tensor<'_> {
         self.map(Op::map(Function::Mul, factor), &[other], &axes).reshape(&[1])
     }
 
-    /// The maximum along an axis, which carries no gradient.
+    /// The maximum along an axis. It has no gradient rule: detach it to use it in a loss.
     pub fn max(self, axis: usize) -> Self {
         self.map(Op::map(Function::Max, 1.0), &[], &[axis])
     }
 
     pub fn softmax(self, axis: usize) -> Self {
-        let exponentials = self.apply(Function::Exp, &[self.max(axis)]);
+        // Any shift gives the same result, so the maximum may count as a constant.
+        let maximum = self.max(axis).detach();
+        let exponentials = self.apply(Function::Exp, &[maximum]);
         exponentials / exponentials.sum(&[axis])
     }
 
     pub fn log_sum_exp(self, axis: usize) -> Self {
-        let maximum = self.max(axis);
+        let maximum = self.max(axis).detach();
         self.apply(Function::Exp, &[maximum]).sum(&[axis]).log() + maximum
     }
 

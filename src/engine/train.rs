@@ -19,24 +19,25 @@ pub struct Trainer<'a> {
 
 impl<'a> Trainer<'a> {
     /// Plans `loss(graph, phase)` for each phase, for a full batch and for an epoch's last one.
+    /// Fails if a loss depends on a parameter through an operation that has no gradient.
     pub fn new(
         tables: &'a [Table<'a>],
         (rows, batch): (usize, usize),
         optimiser: Optimiser,
         phases: usize,
         loss: impl Fn(&Graph, usize) -> Tensor<'_>,
-    ) -> Self {
+    ) -> Result<Self> {
         let batch = batch.min(rows);
         let mut recordings = Vec::new();
         for phase in 0..phases {
             for size in [batch, last_batch(rows, batch)] {
                 let graph = Graph::for_training(size);
                 graph.differentiate(loss(&graph, phase));
-                recordings.push(graph.finish());
+                recordings.push(graph.finish()?);
             }
         }
         let program = Program::plan(recordings);
-        Self { training: Training { program, tables, optimiser, rows, batch } }
+        Ok(Self { training: Training { program, tables, optimiser, rows, batch } })
     }
 
     /// For tables whose one row holds a whole batch, which is thus never shuffled.
@@ -46,9 +47,9 @@ impl<'a> Trainer<'a> {
         batch: usize,
         optimiser: Optimiser,
         loss: impl Fn(&Graph) -> Tensor<'_>,
-    ) -> Self {
-        let trainer = Self::new(tables, (batch, batch), optimiser, 1, |graph, _| loss(graph));
-        Self { training: Training { rows: 1, batch: 1, ..trainer.training } }
+    ) -> Result<Self> {
+        let trainer = Self::new(tables, (batch, batch), optimiser, 1, |graph, _| loss(graph))?;
+        Ok(Self { training: Training { rows: 1, batch: 1, ..trainer.training } })
     }
 
     pub fn parameters(&self) -> &[Parameter] {

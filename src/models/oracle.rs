@@ -179,6 +179,7 @@ impl Oracle {
             graph.tally(loss);
             loss
         });
+        let trainer = trainer.unwrap();
         let start = self.weights(trainer.parameters());
         let fit = |_| Fit {
             key: Key(0),

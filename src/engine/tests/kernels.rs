@@ -34,7 +34,8 @@ fn check(tables: &[Array2<f32>], momentum: Option<f32>, build: impl Fn(&Graph) -
         let loss = build(graph);
         graph.tally(loss);
         loss
-    });
+    })
+    .unwrap();
     let fit = |number: usize| Fit {
         key: Key(9).at(number),
         rows: vec![6, 0, 2, 3, 5],
@@ -199,7 +200,8 @@ fn a_lost_device_is_an_error() {
     let optimiser = Optimiser { rate: 0.1, weight_decay: 0.0, momentum: None };
     let trainer = Trainer::new(&[], (2, 2), optimiser, 1, |graph, _| {
         graph.parameter("w", &[1], Init::Zero).exp()
-    });
+    })
+    .unwrap();
     let fit = |_| Fit {
         key: Key(0),
         rows: vec![0, 1],

@@ -55,7 +55,7 @@ impl Training<'_> {
             schedule.optimiser(),
             STRUCTURED + 1,
             |graph, phase| self.network.loss(graph, phase == STRUCTURED),
-        );
+        )?;
         let weights = self.starting_weights(&trainer, loadings, key)?;
         let targets = self.labels.cloned().unwrap_or_else(|| Array2::zeros((people, 1)));
         let start =

@@ -55,7 +55,7 @@ impl Training<'_> {
             schedule.optimiser(),
             1,
             |graph, _| loss(graph, train.forward(graph), has_controller),
-        );
+        )?;
         let training_plan = if fold.left_out.is_empty() { None } else { Some(train.scoring()?) };
 
         let start = |task: usize| {
