@@ -1,5 +1,6 @@
 //! The engine's tests, and the helpers that the tests of models share with them.
 
+mod gradients;
 mod helpers;
 mod kernels;
 mod reference;
