@@ -1,5 +1,8 @@
 // Stands before every kernel. The workgroup's y is the fit; x and z number the work within it.
 
+// `Call`, `Clock` and the constants are repeated in src/engine/gpu/shaders.rs, which also puts a
+// constant for each function, and BETA1 and BETA2, before this text.
+
 // One instruction. Each kernel says what it keeps in `sizes`, `more` and `numbers`.
 struct Call {
     // Where the three inputs and the output start in a fit's arena.
@@ -47,6 +50,7 @@ fn item_number(group: vec3<u32>, thread: u32) -> u32 {
     return group_number(group) * THREADS + thread;
 }
 
+// Writes an output, or adds to it.
 fn put(place: u32, value: f32) {
     if call.accumulate != 0u {
         arena[place] += value;

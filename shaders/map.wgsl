@@ -4,6 +4,7 @@
 
 var<workgroup> partial: array<f32, THREADS>;
 
+// The index of the element with this number, in row-major order.
 fn coordinates(number: u32, shape: vec4<u32>) -> vec4<u32> {
     let above = number / shape.w;
     let higher = above / shape.z;
@@ -11,10 +12,12 @@ fn coordinates(number: u32, shape: vec4<u32>) -> vec4<u32> {
     return vec4(highest, higher - highest * shape.y, above - higher * shape.z, number - above * shape.w);
 }
 
+// How far an index lies from the start of each of the three inputs and of the output.
 fn places(at: vec4<u32>) -> vec4<u32> {
     return vec4(dot(at, call.strides[0]), dot(at, call.strides[1]), dot(at, call.strides[2]), dot(at, call.strides[3]));
 }
 
+// `exp`, with the limits of `Lanes::exp` in src/engine/cpu/lanes.rs.
 fn raised(x: f32) -> f32 {
     return select(exp(clamp(x, -61.0, 80.0)), 0.0, x < -60.0);
 }
@@ -44,6 +47,7 @@ fn evaluate(at: vec4<u32>) -> f32 {
     }
 }
 
+// One step of the function's reduction.
 fn combine(a: f32, b: f32) -> f32 {
     return select(a + b, max(a, b), call.more.x == MAX);
 }

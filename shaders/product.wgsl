@@ -13,6 +13,7 @@ fn cell(number: u32, along_k: bool) -> vec2<u32> {
     return select(vec2(number / TILE, number % TILE), vec2(number % DEPTH, number / DEPTH), along_k);
 }
 
+// Copies one cell of each side into the workgroup's tiles; a cell past the edge is zero.
 fn fetch(number: u32, starts: vec2<u32>, corner: vec3<u32>) {
     let a = cell(number, call.strides[0].w == 1u);
     var value = 0.0;

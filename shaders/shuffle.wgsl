@@ -1,4 +1,5 @@
 // An epoch's order: the fit's rows at offsets.x, permuted by a Feistel network.
+// The same as `shuffled` in src/engine/random.rs.
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
