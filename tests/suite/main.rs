@@ -8,6 +8,7 @@ mod explanation;
 mod faults;
 mod layouts;
 mod leakage;
+mod lookup;
 mod reading;
 mod real_data;
 mod stored;
