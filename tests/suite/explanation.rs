@@ -2,178 +2,183 @@
 
 use bnkit::api;
 use bnkit::base::Node;
+use bnkit::cohort::{Cohort, edges};
+use bnkit::stats::mean;
+use ndarray::Array2;
 use serde_json::{Value, json};
 
 use crate::support::*;
 
+/// The names of an edge's two regions.
 fn ends(edge: &Node) -> [&str; 2] {
     [edge.text("from"), edge.text("to")]
 }
 
+/// The contents of `report.html`.
+fn report_page(result: &Node) -> String {
+    let files = bnkit::report::files(result).unwrap();
+    let (_, page) = files.into_iter().find(|(name, _)| name == "report.html").unwrap();
+    String::from_utf8(page).unwrap()
+}
+
+/// A cohort on NeuroMark's 53 components, in which the effect lies in the default-mode network.
+fn neuromark_cohort(options: Value) -> Cohort {
+    simulate(and(json!({"people": 160, "region_count": 53, "time_points": 150}), options))
+}
+
 #[test]
 fn one_planted_edge_is_in_the_top_ten() {
-    for (model, seed) in
-        ["linear", "kdbrain"].into_iter().flat_map(|model| (11..14).map(move |seed| (model, seed)))
-    {
-        let cohort = simulate(
-            json!({"people": 160, "region_count": 53, "time_points": 150, "planted": "edge", "effect": 0.3, "seed": seed}),
-        );
-        let result = evaluate(&cohort, json!({"model": model, "repeats": 1}));
-        let found = result.items("explanation.edges")[..10]
-            .iter()
-            .find(|edge| ends(edge) == ["DM_43", "DM_44"]);
-        assert!(
-            found.is_some_and(
-                |edge| edge.text("direction") == "stronger" && edge.number("stability") >= 0.8
-            ),
-            "{model} {seed}"
-        );
+    for seed in 11..14 {
+        let cohort = neuromark_cohort(json!({"planted": "edge", "effect": 0.3, "seed": seed}));
+        for model in ["linear", "kdbrain"] {
+            let result = evaluate(&cohort, json!({"model": model, "repeats": 1}));
+            let top_ten = &result.items("explanation.edges")[..10];
+            let Some(edge) = top_ten.iter().find(|edge| ends(edge) == ["DM_43", "DM_44"]) else {
+                panic!("{model} misses the edge with seed {seed}");
+            };
+            assert_eq!(edge.text("direction"), "stronger", "{model} {seed}");
+            assert!(edge.number("stability") >= 0.8, "{model} {seed}");
+        }
     }
 }
 
 #[test]
 fn a_planted_subnetwork_comes_back_for_every_model() {
-    let cohort = simulate(
-        json!({"people": 160, "region_count": 53, "time_points": 150, "effect": 0.4, "seed": 21}),
-    );
+    let cohort = neuromark_cohort(json!({"effect": 0.4, "seed": 21}));
+    let is_planted = |region: &str| region.starts_with("DM_");
     for model in MODELS {
         let result = evaluate(&cohort, json!({"model": model, "repeats": 1}));
-        let planted = |name: &str| name.starts_with("DM_");
-        assert!(
-            result.items("explanation.edges")[..10]
-                .iter()
-                .filter(|edge| ends(edge).into_iter().all(planted))
-                .count()
-                >= 8,
-            "{model}"
-        );
-        assert!(
-            result.items("explanation.regions")[..7]
-                .iter()
-                .filter(|region| planted(region.text("name")))
-                .count()
-                >= 6,
-            "{model}"
-        );
-        match model {
-            "kdbrain" => assert!(
-                result.array("explanation.attention").unwrap().shape() == [2, 2, 7, 7]
-                    && result.text("explanation.pathways.0.path").split(" > ").count() == 3
-            ),
-            "afmdd" => assert!(
-                planted(result.text("explanation.ablation.0.name"))
-                    && result.array("explanation.kept_networks").unwrap().shape() == [2, 7]
-            ),
-            _ => {}
+        let top_edges = result.items("explanation.edges")[..10].iter();
+        let planted_edges = top_edges.filter(|edge| ends(edge).into_iter().all(is_planted));
+        assert!(planted_edges.count() >= 8, "{model}");
+        let top_regions = result.items("explanation.regions")[..7].iter();
+        let planted_regions = top_regions.filter(|region| is_planted(region.text("name")));
+        assert!(planted_regions.count() >= 6, "{model}");
+
+        if model == "kdbrain" {
+            assert_eq!(result.shape("explanation.attention"), [2, 2, 7, 7]);
+            assert_eq!(result.text("explanation.pathways.0.path").split(" > ").count(), 3);
+        }
+        if model == "afmdd" {
+            assert!(is_planted(result.text("explanation.ablation.0.name")));
+            assert_eq!(result.shape("explanation.kept_networks"), [2, 7]);
         }
     }
+}
+
+fn root_mean_square(values: &[f64]) -> f64 {
+    mean(values.iter().map(|value| value * value)).sqrt()
 }
 
 #[test]
 fn the_regions_of_a_small_subnetwork_weigh_no_more_than_others() {
     let cohort = simulate(json!({"people": 120, "region_count": 40, "effect": 0, "sites": 1}));
     let networks = json!({"tiny": "1-2", "middle": "3-14", "large": "15-40"});
+    // The edges of the first two regions come first.
+    let tiny_edges = edges::count(40) - edges::count(38);
     let tiny_against_rest = |balance: bool| {
-        let given = json!({"networks": networks, "repeats": 1, "balance": balance});
-        let result = evaluate(&cohort, given);
-        let squares: Vec<f64> =
-            result.values("explanation.edge_scores").iter().map(|score| score * score).collect();
-        let (tiny, rest) = squares.split_at(39 + 38);
-        (tiny.iter().sum::<f64>() / rest.iter().sum::<f64>() * 703.0 / 77.0).sqrt()
+        let options = json!({"networks": networks, "repeats": 1, "balance": balance});
+        let result = evaluate(&cohort, options);
+        let (tiny, rest) = result.values("explanation.edge_scores").split_at(tiny_edges);
+        root_mean_square(tiny) / root_mean_square(rest)
     };
-    let ratios = [true, false].map(tiny_against_rest);
-    assert!((0.7..1.4).contains(&ratios[0]) && ratios[1] > 1.5, "{ratios:?}");
+    let balanced = tiny_against_rest(true);
+    let unbalanced = tiny_against_rest(false);
+    assert!((0.7..1.4).contains(&balanced), "{balanced}");
+    assert!(unbalanced > 1.5, "{unbalanced}");
 }
 
 #[test]
 fn a_ranking_from_noise_is_said_to_mean_nothing() {
     let result =
         evaluate(&simulate(json!({"effect": 0})), json!({"model": "linear", "permutations": 99}));
-    let page = bnkit::report::files(&result).unwrap().pop().unwrap().1;
-    assert!(
-        !result.flag("explanation.meaningful")
-            && result.text("explanation.note").contains("means nothing")
-    );
-    assert!(String::from_utf8(page).unwrap().contains("means nothing"));
+    assert!(!result.flag("explanation.meaningful"));
+    assert!(result.text("explanation.note").contains("means nothing"));
+    assert!(report_page(&result).contains("means nothing"));
 }
 
 #[test]
 fn pathways_from_uniform_attention_are_said_to_mean_nothing() {
-    let trained = json!({"disorder": "asd", "beta": 10, "rate": 0.01, "epochs": 30});
-    for (given, uniform) in [(json!({"rate": 1e-9}), true), (trained, false)] {
-        let result = evaluate(
-            &simulate(json!({"region_count": 53})),
-            and(and(small("kdbrain"), given), json!({"repeats": 1})),
-        );
-        let page =
-            String::from_utf8(bnkit::report::files(&result).unwrap().pop().unwrap().1).unwrap();
+    let cohort = simulate(json!({"region_count": 53}));
+    let untrained = json!({"repeats": 1, "rate": 1e-9});
+    let trained = json!({"repeats": 1, "disorder": "asd", "beta": 10, "rate": 0.01, "epochs": 30});
+    for (options, uniform) in [(untrained, true), (trained, false)] {
+        let result = evaluate(&cohort, and(small("kdbrain"), options));
         assert_eq!(result.flag("explanation.uniform_attention"), uniform);
-        assert_eq!(page.contains("pathways means nothing"), uniform);
+        assert_eq!(report_page(&result).contains("pathways means nothing"), uniform);
     }
 }
 
 #[test]
 fn a_saved_model_is_explained_on_new_people_only() {
-    let (train, test) =
-        (simulate(json!({"effect": 0.6})), simulate(json!({"effect": 0.6, "seed": 1})));
+    let train = simulate(json!({"effect": 0.6}));
+    let test = simulate(json!({"effect": 0.6, "seed": 1}));
     let model = api::fit(&train, &json!({}), None).unwrap();
-    assert!(
-        api::explain(&model, &test, &Value::Null, None)
-            .unwrap()
-            .text("explanation.regions.0.name")
-            .starts_with("N1_")
-    );
+    let explained = api::explain(&model, &test, &Value::Null, None).unwrap();
+    assert!(explained.text("explanation.regions.0.name").starts_with("N1_"));
     assert_fault(api::explain(&model, &train, &Value::Null, None), &["not fitted on"]);
+
     let inside = api::forward("kdbrain", &model, &test, &json!({"member": 2}), None).unwrap();
-    assert!(
-        inside
-            .values("attention")
-            .chunks(3)
-            .all(|row| (row.iter().sum::<f64>() - 1.0).abs() < 1e-5)
-    );
-    assert_eq!(inside.array("embeddings").unwrap().shape(), [60, 3, 64]);
+    let attention_rows = inside.values("attention").chunks(3);
+    assert_all(attention_rows, |row| (row.iter().sum::<f64>() - 1.0).abs() < 1e-5);
+    assert_eq!(inside.shape("embeddings"), [60, 3, 64]);
     assert_fault(api::forward("afmdd", &model, &test, &Value::Null, None), &["kdbrain"]);
+}
+
+const ACCENTED_NAME: &str = "Pr\u{e9}cun\u{e9}us G";
+const AWKWARD_NAMES: [&str; 6] = ["<b>", "=1+1", ACCENTED_NAME, "</svg><script>", "@a", "a&b"];
+
+/// A cohort whose regions, networks, IDs and labels look like markup or a spreadsheet's formulas.
+fn awkwardly_named_cohort(folder: &Folder) -> Cohort {
+    let mut atlas = "name,x,y,z,network\n".to_owned();
+    for (region, name) in AWKWARD_NAMES.iter().enumerate() {
+        let network = ["<i>", "-2+3"][region % 2];
+        atlas += &format!("{name},{region},0,0,{network}\n");
+    }
+    let atlas = folder.write("atlas.csv", atlas);
+    let ids: Vec<String> = (0..40).map(|person| format!("=SUM({person})<b>")).collect();
+    let labels: Vec<&str> = (0..40).map(|person| ["<b>", "=1+1"][person % 2]).collect();
+    let effect = Array2::from_shape_fn((40, 1), |(person, _)| (person % 2) as f64);
+    let options = json!({"atlas": atlas, "ids": ids, "labels": labels, "positive": "=1+1"});
+    from_edges(&(noise(40, 15, 1) + effect), options)
+}
+
+/// Asserts that no name acts as markup or as a formula in this file of a result's folder.
+fn assert_names_are_inert(file: &str, contents: &str) {
+    if file.ends_with(".html") || file.ends_with(".svg") {
+        for markup in ["<b>", "<i>", "<script", "a&b"] {
+            assert!(!contents.contains(markup), "{file} holds {markup}");
+        }
+    }
+    if file.ends_with(".tsv") || file.ends_with(".node") {
+        for cell in contents.split(['\t', '\n']) {
+            let is_formula = cell.starts_with(['=', '@', '-']) && cell.parse::<f64>().is_err();
+            assert!(!is_formula, "{file} holds {cell}");
+        }
+    }
 }
 
 #[test]
 fn markup_formulas_and_accents_stay_text() {
-    let folder = Folder::new();
-    let names = ["<b>", "=1+1", "Pr\u{e9}cun\u{e9}us G", "</svg><script>", "@a", "a&b"];
-    let atlas: String = names
-        .iter()
-        .enumerate()
-        .map(|(at, name)| format!("{name},{at},0,0,{}\n", ["<i>", "-2+3"][at % 2]))
-        .collect();
-    let atlas = folder.write("atlas.csv", format!("name,x,y,z,network\n{atlas}"));
-    let values = noise(40, 15, 1)
-        + ndarray::Array2::from_shape_fn((40, 1), |(person, _)| (person % 2) as f64);
-    let options = json!({"atlas": atlas, "ids": (0..40).map(|person| format!("=SUM({person})<b>")).collect::<Vec<_>>(), "labels": (0..40).map(|person| ["<b>", "=1+1"][person % 2]).collect::<Vec<_>>(), "positive": "=1+1"});
-    let cohort = from_edges(&values, options);
-    for result in [
-        evaluate(&cohort, small("kdbrain")),
-        api::compare(&cohort, &json!({}), None).unwrap(),
-        api::bicluster(&cohort, &json!({"biclusters": 2, "runs": 1}), None).unwrap().0,
-    ] {
-        assert_eq!(api::result_from_json(&result.to_json()).unwrap().texts("regions.names"), names);
-        for (name, bytes) in bnkit::report::files(&result).unwrap() {
-            let text = String::from_utf8_lossy(&bytes);
-            match name.rsplit('.').next().unwrap() {
-                "html" | "svg" => assert!(
-                    ["<b>", "<i>", "<script", "a&b"].iter().all(|markup| !text.contains(markup)),
-                    "{name}"
-                ),
-                "tsv" | "node" => assert!(
-                    text.split(['\t', '\n'])
-                        .all(|cell| !cell.starts_with(['=', '@', '-'])
-                            || cell.parse::<f64>().is_ok()),
-                    "{name}"
-                ),
-                _ => {}
+    let cohort = awkwardly_named_cohort(&Folder::new());
+    let evaluation = evaluate(&cohort, small("kdbrain"));
+    let comparison = api::compare(&cohort, &json!({}), None).unwrap();
+    let (biclusters, _) =
+        api::bicluster(&cohort, &json!({"biclusters": 2, "runs": 1}), None).unwrap();
+    let mut checked = Vec::new();
+    for result in [evaluation, comparison, biclusters] {
+        assert_eq!(through_json(&result).texts("regions.names"), AWKWARD_NAMES);
+        assert!(report_page(&result).contains(ACCENTED_NAME));
+        for (file, bytes) in bnkit::report::files(&result).unwrap() {
+            let contents = String::from_utf8_lossy(&bytes);
+            assert_names_are_inert(&file, &contents);
+            if file == "edges.tsv" {
+                assert!(contents.contains(ACCENTED_NAME));
             }
-            assert!(
-                !["report.html", "edges.tsv"].contains(&name.as_str()) || text.contains(names[2]),
-                "{name}"
-            );
+            checked.push(file);
         }
+    }
+    for ending in [".svg", "edges.tsv", ".node"] {
+        assert!(checked.iter().any(|file| file.ends_with(ending)), "no {ending} in {checked:?}");
     }
 }

@@ -1,6 +1,7 @@
 //! Tests through the interfaces that users call, in one binary so that it is linked once.
 
 mod biclusters;
+mod cancelling;
 mod command_line;
 mod contracts;
 mod evaluation;
@@ -8,9 +9,11 @@ mod explanation;
 mod faults;
 mod layouts;
 mod leakage;
+mod limits;
 mod lookup;
 mod reading;
 mod real_data;
+mod reproducibility;
 mod stored;
 mod support;
 mod validity;

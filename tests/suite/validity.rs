@@ -1,133 +1,160 @@
 //! Gaps, relatives and small groups must not pass for findings.
 
 use bnkit::api;
-use bnkit::base::{Key, Node};
+use bnkit::base::Key;
 use bnkit::cohort::{Cohort, edges};
-use ndarray::{Array2, Axis};
+use bnkit::stats::rows_where;
+use ndarray::{Axis, s};
 use serde_json::{Value, json};
 
 use crate::support::*;
 
-fn says(result: &Node, key: &str, words: &str) -> bool {
-    result.texts(key).iter().any(|line| line.contains(words))
-}
+/// The edges of the first two of 14 regions, which come first.
+const GAP_EDGES: usize = 13 + 12;
 
-/// Noise at two sites that differ on every edge. The people that `lacks` picks have no first two regions.
-fn with_gaps(seed: u64, lacks: fn(usize) -> bool) -> Cohort {
-    let (mut values, offset) = (noise(200, edges::count(14), seed), noise(1, 91, seed + 99) * 1.5);
+/// Noise at two sites that differ on every edge. People with a gap lack the first two regions.
+fn with_gaps(seed: u64, has_gap: fn(usize) -> bool) -> Cohort {
+    let sites = in_groups_of(100, 200);
+    let offset = noise(1, edges::count(14), seed + 99) * 1.5;
+    let mut values = noise(200, edges::count(14), seed);
     for (person, mut row) in values.rows_mut().into_iter().enumerate() {
-        row.scaled_add(if person < 100 { 1.0 } else { -1.0 }, &offset.row(0));
-        row.iter_mut().take(13 + 12).filter(|_| lacks(person)).for_each(|value| *value = f64::NAN);
+        let sign = if sites[person] == 0 { 1.0 } else { -1.0 };
+        row.scaled_add(sign, &offset.row(0));
+        if has_gap(person) {
+            row.slice_mut(s![..GAP_EDGES]).fill(f64::NAN);
+        }
     }
-    let sites: Vec<usize> = (0..200).map(|person| person / 100).collect();
     from_edges(&values, json!({"labels": alternating(200), "site": sites}))
 }
 
 #[test]
 fn an_edge_is_tested_on_the_people_who_have_it() {
-    let lacks = |person| person < 80 && person % 2 == 1;
-    let (mut small, mut strict) = (0, 0);
+    let has_gap = |person| person < 80 && person % 2 == 1;
+    let mut edge_rejections = 0;
+    let mut family_rejections = 0;
     for seed in 0..20 {
-        let cohort = with_gaps(seed, lacks);
+        let cohort = with_gaps(seed, has_gap);
         let result = api::compare(&cohort, &json!({"permutations": 199}), None).unwrap();
-        small += result.values("edges.p_value")[..25].iter().filter(|&&p| p < 0.05).count();
-        strict += usize::from(result.number("edges.significant_fwe") > 0.0);
-        let others = cohort.select(&bnkit::stats::rows_where(0..200, |person| !lacks(person)));
-        let alone = api::compare(&others, &json!({"permutations": 0}), None).unwrap();
-        assert_near(&result.values("edges.t")[..25], &alone.values("edges.t")[..25], 1e-6);
+        let p_values = &result.values("edges.p_value")[..GAP_EDGES];
+        assert_all(p_values, |p| (0.0..=1.0).contains(p));
+        edge_rejections += p_values.iter().filter(|&&p| p < 0.05).count();
+        family_rejections += usize::from(result.number("edges.significant_fwe") > 0.0);
+
+        let complete = cohort.select(&rows_where(0..200, |person| !has_gap(person)));
+        let alone = api::compare(&complete, &json!({"permutations": 0}), None).unwrap();
+        let expected = &alone.values("edges.t")[..GAP_EDGES];
+        assert_near(&result.values("edges.t")[..GAP_EDGES], expected, 1e-6);
     }
-    assert!(small < 40 && strict <= 3, "{small} of 500, {strict} of 20");
+    assert!(edge_rejections < 40, "{edge_rejections} of 500");
+    assert!(family_rejections <= 3, "{family_rejections} of 20");
 }
 
 #[test]
 fn people_with_a_missing_region_are_no_subtype() {
+    let options = json!({"biclusters": 2, "runs": 4, "supervision": 0});
     for seed in 0..3 {
-        let given = json!({"biclusters": 2, "runs": 4, "supervision": 0});
-        let result =
-            api::bicluster(&with_gaps(seed, |person| person < 30), &given, None).unwrap().0;
-        assert!(!result.flag("subtypes.distinct") && !result.flag("stability.any_stable"));
+        let cohort = with_gaps(seed, |person| person < 30);
+        let (result, _) = api::bicluster(&cohort, &options, None).unwrap();
+        assert!(!result.flag("subtypes.distinct"), "seed {seed}");
+        assert!(!result.flag("stability.any_stable"), "seed {seed}");
     }
 }
 
 #[test]
 fn repeated_scans_are_no_subtypes_and_no_evidence_of_motion() {
-    let (families, mut moved): (Vec<usize>, _) = ((0..96).map(|row| row / 8).collect(), 0);
+    let families = in_groups_of(8, 96);
+    let labels: Vec<usize> = families.iter().map(|family| family % 2).collect();
+    let mut rejections = 0;
     for seed in 0..10 {
         let values =
             noise(12, 45, seed).select(Axis(0), &families) + noise(96, 45, 50 + seed) * 0.2;
         let motion = noise(12, 1, 80 + seed).select(Axis(0), &families).column(0).to_vec();
-        let labels: Vec<usize> = families.iter().map(|family| family % 2).collect();
-        let given = json!({"family": families, "labels": labels, "columns": {"mean_fd": motion}});
-        let cohort = from_edges(&values, given);
-        let found = api::bicluster(&cohort, &json!({"biclusters": 2, "runs": 1}), None).unwrap().0;
-        assert!(found.has("subtypes.distinct") && !found.flag("subtypes.distinct"));
-        let result = evaluate(&cohort, json!({"model": "linear", "folds": 3}));
-        assert!(result.number("motion.p_value") > 0.0);
-        moved += usize::from(result.number("motion.p_value") < 0.05);
+        let table = json!({"family": families, "labels": labels, "columns": {"mean_fd": motion}});
+        let cohort = from_edges(&values, table);
+        let (biclusters, _) =
+            api::bicluster(&cohort, &json!({"biclusters": 2, "runs": 1}), None).unwrap();
+        assert!(!biclusters.flag("subtypes.distinct"), "seed {seed}");
+
+        let evaluation = evaluate(&cohort, json!({"model": "linear", "folds": 3}));
+        let p_value = evaluation.number("motion.p_value");
+        assert!(p_value > 0.0);
+        rejections += usize::from(p_value < 0.05);
     }
-    assert!(moved <= 2, "{moved}");
+    assert!(rejections <= 2, "{rejections} of 10");
 }
 
 #[test]
 fn a_handful_of_patients_is_seldom_better_than_chance() {
-    let given = json!({"model": "linear", "connectivity": "pearson"});
+    let linear = json!({"model": "linear", "connectivity": "pearson"});
     let train = from_edges(&noise(40, 45, 0), json!({"labels": alternating(40)}));
-    let model = api::fit(&train, &given, None).unwrap();
+    let model = api::fit(&train, &linear, None).unwrap();
     for patients in [2, 3] {
-        let (mut evaluated, mut predicted) = (0, 0);
+        let mut lucky_evaluations = 0;
+        let mut lucky_predictions = 0;
         for seed in 1..=200 {
             let labels = Key(seed).shuffled((0..30).map(|person| usize::from(person < patients)));
             let cohort = from_edges(&noise(30, 45, seed), json!({"labels": labels}));
-            let own = and(given.clone(), json!({"folds": patients, "scores_only": true}));
-            evaluated += usize::from(evaluate(&cohort, own).flag("above_chance"));
-            let result = api::predict(&model, &cohort, &Value::Null, None).unwrap();
-            predicted += usize::from(result.flag("above_chance"));
+            let options = and(linear.clone(), json!({"folds": patients, "scores_only": true}));
+            lucky_evaluations += usize::from(evaluate(&cohort, options).flag("above_chance"));
+            let prediction = api::predict(&model, &cohort, &Value::Null, None).unwrap();
+            lucky_predictions += usize::from(prediction.flag("above_chance"));
         }
-        assert!(evaluated <= 10 && predicted <= 10, "{patients}: {evaluated}, {predicted} of 200");
+        assert!(lucky_evaluations <= 10, "{patients} patients: {lucky_evaluations} of 200");
+        assert!(lucky_predictions <= 10, "{patients} patients: {lucky_predictions} of 200");
     }
 }
 
 #[test]
 fn sites_with_one_class_and_too_few_permutations_spoil_nothing() {
+    // Only the first two of the five sites have both classes.
+    let sites = in_groups_of(40, 200);
     let labels: Vec<usize> =
-        (0..200).map(|person| if person < 80 { person % 2 } else { person / 40 % 2 }).collect();
+        (0..200).map(|person| if person < 80 { person % 2 } else { sites[person] % 2 }).collect();
     let mut values = noise(200, 45, 1);
-    values
-        .column_mut(30)
-        .iter_mut()
-        .zip(&labels)
-        .for_each(|(value, &label)| *value += 4.0 * label as f64);
-    let sites: Vec<usize> = (0..200).map(|person| person / 40).collect();
+    for (person, &label) in labels.iter().enumerate() {
+        values[[person, 30]] += 4.0 * label as f64;
+    }
     let cohort = from_edges(&values, json!({"labels": labels, "site": sites}));
     let result =
         evaluate(&cohort, json!({"model": "linear", "fold_by": "site", "permutations": 5}));
-    assert!(result.flag("above_chance") && result.number("metrics.f1") > 0.85);
+    assert!(result.flag("above_chance"));
+    assert!(result.number("metrics.f1") > 0.85);
     assert_eq!(result.number("explanation.edges.0.stability"), 1.0);
-    assert!(says(&result, "summary", "3 of 5 folds"));
+    assert_says(&result, "summary", "3 of 5 folds");
+}
+
+/// 24 people, always under the same IDs, whose table uses these words.
+fn worded_cohort(seed: u64, sites: [&str; 2], sexes: [&str; 2], labels: [&str; 2]) -> Cohort {
+    let ids: Vec<String> = (0..24).map(|person| format!("sub-{person}")).collect();
+    let in_turn = |words: [&str; 2], period: usize| -> Value {
+        (0..24).map(|person| words[person / period % 2]).collect()
+    };
+    let table = json!({
+        "ids": ids,
+        "labels": in_turn(labels, 1),
+        "site": in_turn(sites, 12),
+        "columns": {"sex": in_turn(sexes, 2)},
+        "covariates": "sex",
+    });
+    from_edges(&noise(24, 45, seed), table)
 }
 
 #[test]
 fn a_saved_model_says_what_is_new_to_it() {
-    let ids: Vec<String> = (0..24).map(|person| format!("sub-{person}")).collect();
-    let cohort = |values: Array2<f64>, [site, sex, label]: [[&str; 2]; 3]| {
-        let by = |words: [&str; 2], every: usize| {
-            json!((0..24).map(|at| words[at / every % 2]).collect::<Vec<_>>())
-        };
-        let given = json!({"ids": ids, "labels": by(label, 1), "site": by(site, 12), "columns": {"sex": by(sex, 2)}, "covariates": "sex"});
-        from_edges(&values, given)
-    };
-    let train = cohort(noise(24, 45, 0), [["A", "B"], ["F", "M"], ["HC", "ASD"]]);
+    let train = worded_cohort(0, ["A", "B"], ["F", "M"], ["HC", "ASD"]);
     let model = api::fit(&train, &json!({"model": "linear", "harmonise": true}), None).unwrap();
-    let predict =
-        |words| api::predict(&model, &cohort(noise(24, 45, 1), words), &Value::Null, None);
-    assert_fault(predict([["A", "B"], ["female", "male"], ["HC", "ASD"]]), &["'sex'", "'female'"]);
-    let result = predict([["A", "C"], ["f", ""], ["HC", "SZ"]]).unwrap();
-    for words in
-        ["as they are: C.", "12 scans have no value", "24 scans have the IDs", "'SZ' was scored as"]
-    {
-        assert!(says(&result, "warnings", words), "{words}: {:?}", result.texts("warnings"));
-    }
-    let one = api::predict(&model, &train.select(&[3]), &Value::Null, None).unwrap();
-    assert!(says(&one, "summary", "(the probability of ASD is 0."));
+    let predict = |cohort: &Cohort| api::predict(&model, cohort, &Value::Null, None);
+
+    let other_sexes = worded_cohort(1, ["A", "B"], ["female", "male"], ["HC", "ASD"]);
+    assert_fault(predict(&other_sexes), &["'sex'", "'female'"]);
+
+    let result = predict(&worded_cohort(1, ["A", "C"], ["f", ""], ["HC", "SZ"])).unwrap();
+    assert_says(&result, "warnings", "as they are: C.");
+    assert_says(&result, "warnings", "12 scans have no value");
+    assert_says(&result, "warnings", "24 scans have the IDs");
+    assert_says(&result, "warnings", "'SZ' was scored as");
+
+    let one_person = predict(&train.select(&[3])).unwrap();
+    assert_says(&one_person, "summary", "(the probability of ASD is 0.");
     assert_fault(api::compare(&train, &json!({"connectivity": "fisher,partial"}), None), &["one"]);
 }
