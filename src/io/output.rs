@@ -1,145 +1,164 @@
 //! Output appears whole or not at all, and replaces nothing unless asked.
 
 use std::fs::{self, File};
-use std::io::{BufWriter, Write};
-use std::path::Path;
+use std::io::{self, BufWriter, Seek, Write};
+use std::path::{Component, Path};
 
-use crate::base::{Error, Kind, Result};
+use tempfile::{TempDir, TempPath};
+
+use crate::base::{Error, Result, bad_usage};
 
 /// Lists the files of an output folder, so that replacing it removes nobody else's.
 const MANIFEST: &str = ".bnkit-files";
+const BUFFER_BYTES: usize = 1 << 16;
 
-fn taken(path: &Path) -> Error {
-    Error::new(
-        Kind::Usage,
-        format!(
-            "{} exists already. Choose another name, or replace it with force (--force).",
-            path.display()
-        ),
+fn exists_already(path: &Path) -> Error {
+    bad_usage!(
+        "{} exists already. Choose another name, or replace it with force (--force).",
+        path.display()
     )
 }
 
-/// A hidden place beside `path`, on the same file system, so that a rename completes the output.
-fn staging(path: &Path) -> Result<tempfile::TempDir> {
-    let whole = std::path::absolute(path).map_err(Error::file("write", path))?;
-    let parent = whole.parent().unwrap_or(&whole);
-    let made = fs::create_dir_all(parent)
-        .and_then(|()| tempfile::Builder::new().prefix(".bnkit-").tempdir_in(parent));
-    made.map_err(Error::file("write", path))
+/// The error for an output that could not be created, perhaps because another run came first.
+fn not_created(path: &Path, fault: io::Error) -> Error {
+    if fault.kind() == io::ErrorKind::AlreadyExists {
+        exists_already(path)
+    } else {
+        Error::file("write", path)(fault)
+    }
 }
 
+/// A hidden folder on the file system of `path`, so that a rename completes the output. It lies
+/// inside `path` if that is a folder, and otherwise beside it.
+fn staging_folder(path: &Path) -> Result<TempDir> {
+    let neighbour = if path.is_dir() { path.join(MANIFEST) } else { path.to_owned() };
+    let failed = Error::file("write", &neighbour);
+    let absolute = std::path::absolute(&neighbour).map_err(&failed)?;
+    let parent = absolute.parent().unwrap_or(&absolute);
+    fs::create_dir_all(parent).map_err(&failed)?;
+    tempfile::Builder::new().prefix(".bnkit-").tempdir_in(parent).map_err(&failed)
+}
+
+/// Whether there is nothing at `path`, or only an empty folder.
 fn is_vacant(path: &Path) -> bool {
     path.symlink_metadata().is_err()
         || path.read_dir().is_ok_and(|mut entries| entries.next().is_none())
 }
 
-/// Fails now if writing to `path` would fail later, so that no long run is wasted.
+/// Fails at once if writing to `path` would fail later, so that no long run is wasted.
 pub fn check(path: &Path, force: bool, folder: bool) -> Result<()> {
     if path.exists() && path.is_dir() != folder {
-        let (is, wanted) = if folder { ("file", "folder") } else { ("folder", "file") };
-        return Err(Error::new(
-            Kind::Usage,
-            format!(
-                "{} is a {is}, and the output is a {wanted}. Choose another name.",
-                path.display()
-            ),
+        let existing = if folder { "file" } else { "folder" };
+        let wanted = if folder { "folder" } else { "file" };
+        return Err(bad_usage!(
+            "{} is a {existing}, and the output is a {wanted}. Choose another name.",
+            path.display()
         ));
     }
     if !force && !is_vacant(path) {
-        return Err(taken(path));
+        return Err(exists_already(path));
     }
-    staging(&if path.is_dir() { path.join(MANIFEST) } else { path.to_owned() }).map(drop)
+    staging_folder(path).map(drop)
 }
 
-fn fill(
+fn create_parent(path: &Path) -> io::Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)
+}
+
+fn create_file(
     path: &Path,
-    write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>,
-) -> std::io::Result<File> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    let mut out = BufWriter::with_capacity(1 << 16, File::create_new(path)?);
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<File> {
+    create_parent(path)?;
+    let mut out = BufWriter::with_capacity(BUFFER_BYTES, File::create_new(path)?);
     write(&mut out)?;
-    out.into_inner().map_err(std::io::IntoInnerError::into_error)
+    out.into_inner().map_err(io::IntoInnerError::into_error)
 }
 
 pub fn write_file(
     path: &Path,
     force: bool,
-    write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<()> {
     check(path, force, false)?;
-    let (stage, failed) = (staging(path)?, Error::file("write", path));
-    let staged = stage.path().join("file");
-    let file = fill(&staged, write).map_err(&failed)?;
+    let failed = Error::file("write", path);
+    let staging = staging_folder(path)?;
+    let staged = staging.path().join("file");
+    let file = create_file(&staged, write).map_err(&failed)?;
     // Old data must not give way to new data that a power cut could still lose.
     if force && path.exists() {
         file.sync_all().map_err(&failed)?;
     }
-    let staged = tempfile::TempPath::try_from_path(staged).map_err(&failed)?;
+    let staged = TempPath::try_from_path(staged).map_err(&failed)?;
     let placed = if force { staged.persist(path) } else { staged.persist_noclobber(path) };
-    placed.map_err(|fault| {
-        if fault.error.kind() == std::io::ErrorKind::AlreadyExists {
-            taken(path)
-        } else {
-            failed(fault.error)
-        }
-    })
+    placed.map_err(|fault| not_created(path, fault.error))
 }
 
 /// Writes named files as a folder. Replacing one keeps whatever else the user put into it.
 pub fn write_folder(path: &Path, force: bool, files: &[(String, Vec<u8>)]) -> Result<()> {
     check(path, force, true)?;
-    let (replacing, failed) = (path.is_dir(), Error::file("write", path));
-    let stage = staging(&if replacing { path.join(MANIFEST) } else { path.to_owned() })?;
-    let staged = stage.path().join("new");
+    let failed = Error::file("write", path);
+    let replacing = path.is_dir();
+    let staging = staging_folder(path)?;
+    let staged = staging.path().join("new");
     fs::create_dir(&staged).map_err(&failed)?;
-    let manifest = (
-        MANIFEST.to_owned(),
-        files.iter().flat_map(|(name, _)| format!("{name}\n").into_bytes()).collect::<Vec<u8>>(),
-    );
-    for (name, bytes) in files.iter().chain([&manifest]) {
-        let file = fill(&staged.join(name), |out| out.write_all(bytes)).map_err(&failed)?;
+    let names: Vec<&str> = files.iter().map(|(name, _)| name.as_str()).collect();
+    let manifest_file = (MANIFEST.to_owned(), manifest_bytes(&names));
+    for (name, bytes) in files.iter().chain([&manifest_file]) {
+        let file = create_file(&staged.join(name), |out| out.write_all(bytes)).map_err(&failed)?;
         if replacing {
             file.sync_all().map_err(&failed)?;
         }
     }
     if !replacing {
         return fs::rename(&staged, path)
-            .map_err(|fault| if path.exists() { taken(path) } else { failed(fault) });
+            .map_err(|fault| if path.exists() { exists_already(path) } else { failed(fault) });
     }
-    // The manifest is also the lock that keeps two runs from mixing their files.
-    let mut lock = File::options()
+    let manifest = lock_manifest(path, force).map_err(|fault| not_created(path, fault))?;
+    replace_files(path, &staged, &names, manifest).map_err(&failed)
+}
+
+fn manifest_bytes(names: &[&str]) -> Vec<u8> {
+    names.iter().flat_map(|name| format!("{name}\n").into_bytes()).collect()
+}
+
+/// Opens a folder's manifest, which is also the lock that keeps two runs from mixing their files.
+fn lock_manifest(folder: &Path, force: bool) -> io::Result<File> {
+    let manifest = File::options()
         .read(true)
         .write(true)
         .create(force)
         .create_new(!force)
         .truncate(false)
-        .open(path.join(MANIFEST))
-        .map_err(|fault| {
-            if fault.kind() == std::io::ErrorKind::AlreadyExists {
-                taken(path)
-            } else {
-                failed(fault)
-            }
-        })?;
+        .open(folder.join(MANIFEST))?;
     // Some network file systems have no locks; the files are still replaced one by one.
-    let _ = lock.lock();
-    let old = std::io::read_to_string(&lock).map_err(&failed)?;
-    let place = |name: &str| {
-        path.join(name)
-            .parent()
-            .map_or(Ok(()), fs::create_dir_all)
-            .and_then(|()| fs::rename(staged.join(name), path.join(name)))
-    };
-    files.iter().try_for_each(|(name, _)| place(name)).map_err(&failed)?;
-    let outdated = old.lines().filter(|line| {
-        files.iter().all(|(name, _)| name != line)
-            && Path::new(line)
-                .components()
-                .all(|part| matches!(part, std::path::Component::Normal(_)))
-    });
-    outdated.for_each(|name| drop(fs::remove_file(path.join(name))));
-    std::io::Seek::rewind(&mut lock)
-        .and_then(|()| lock.write_all(&manifest.1))
-        .and_then(|()| lock.set_len(manifest.1.len() as u64))
-        .map_err(&failed)
+    let _ = manifest.lock();
+    Ok(manifest)
+}
+
+/// Moves the staged files into `folder`, removes those that only the earlier output had, and
+/// brings the manifest up to date.
+fn replace_files(
+    folder: &Path,
+    staged: &Path,
+    names: &[&str],
+    mut manifest: File,
+) -> io::Result<()> {
+    let old_names = io::read_to_string(&manifest)?;
+    for name in names {
+        let target = folder.join(name);
+        create_parent(&target)?;
+        fs::rename(staged.join(name), target)?;
+    }
+    for name in old_names.lines() {
+        let inside = Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
+        if inside && !names.contains(&name) {
+            // The user may have removed it already.
+            let _ = fs::remove_file(folder.join(name));
+        }
+    }
+    let bytes = manifest_bytes(names);
+    manifest.rewind()?;
+    manifest.write_all(&bytes)?;
+    manifest.set_len(bytes.len() as u64)
 }

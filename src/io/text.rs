@@ -7,7 +7,8 @@ use crate::base::{Result, Run, bad_usage};
 #[cfg(not(feature = "text"))]
 pub fn embed(_texts: &[String], _encoder: &str, _: &Run) -> Result<Array2<f32>> {
     Err(bad_usage!(
-        "This build has no text encoder. Build with --features text, or give embeddings in place of texts."
+        "This build has no text encoder. Build with --features text, or give embeddings in place \
+         of texts."
     ))
 }
 
@@ -26,7 +27,12 @@ pub fn embed(texts: &[String], encoder: &str, run: &Run) -> Result<Array2<f32>> 
     );
     let rows = rows.map_err(Into::into).flatten();
     run.check()?;
-    let rows = rows.map_err(|cause| crate::base::bad_data!("Cannot embed with '{encoder}': {cause}. Name a BERT model on the hub, or a folder with its config.json, vocab.txt and weights."))?;
+    let rows = rows.map_err(|cause| {
+        crate::base::bad_data!(
+            "Cannot embed with '{encoder}': {cause}. Name a BERT model on the hub, or a folder \
+             with its config.json, vocab.txt and weights."
+        )
+    })?;
     Ok(Array2::from_shape_vec((rows.len(), rows[0].len()), rows.concat()).expect("equal sizes"))
 }
 
@@ -36,6 +42,7 @@ mod bert {
 
     use candle_core::{DType, Device, Tensor};
     use candle_transformers::models::bert::{BertModel, Config};
+    use tokenizers::Tokenizer;
     use tokenizers::models::wordpiece::WordPiece;
     use tokenizers::normalizers::BertNormalizer;
     use tokenizers::pre_tokenizers::bert::BertPreTokenizer;
@@ -44,11 +51,11 @@ mod bert {
 
     type Outcome<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
+    /// The path of one of the encoder's files, in its folder or downloaded from the hub.
     fn fetch(encoder: &str, name: &str) -> Outcome<PathBuf> {
         if Path::new(encoder).is_dir() {
-            return Some(Path::new(encoder).join(name))
-                .filter(|path| path.is_file())
-                .ok_or_else(|| format!("it has no {name}").into());
+            let path = Path::new(encoder).join(name);
+            return if path.is_file() { Ok(path) } else { Err(format!("it has no {name}").into()) };
         }
         // The hub's blocking client would leave a thread running after the call.
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
@@ -57,29 +64,24 @@ mod bert {
         Ok(runtime.block_on(repository.download_file().filename(name).send())?)
     }
 
-    /// From the vocabulary, since many BERT models, BiomedBERT among them, have no `tokenizer.json`.
-    fn tokenizer(encoder: &str) -> Outcome<tokenizers::Tokenizer> {
+    /// From the vocabulary, since many models, BiomedBERT among them, have no `tokenizer.json`.
+    fn tokenizer(encoder: &str) -> Outcome<Tokenizer> {
         let pieces =
             WordPiece::from_file(&fetch(encoder, "vocab.txt")?.to_string_lossy()).build()?;
         let settings: serde_json::Value = match fetch(encoder, "tokenizer_config.json") {
             Ok(path) => serde_json::from_slice(&std::fs::read(path)?)?,
             Err(_) => serde_json::Value::Null,
         };
-        let mut tokenizer = tokenizers::Tokenizer::new(pieces);
-        tokenizer.with_normalizer(Some(BertNormalizer::new(
-            true,
-            true,
-            settings["strip_accents"].as_bool(),
-            settings["do_lower_case"] != false,
-        )))?;
+        let strip_accents = settings["strip_accents"].as_bool();
+        let lowercase = settings["do_lower_case"] != false;
+        let normalizer = BertNormalizer::new(true, true, strip_accents, lowercase);
+        let mut tokenizer = Tokenizer::new(pieces);
+        tokenizer.with_normalizer(Some(normalizer))?;
         tokenizer.with_pre_tokenizer(Some(BertPreTokenizer));
         Ok(tokenizer)
     }
 
-    pub fn embed(texts: &[String], encoder: &str, run: &Run) -> Outcome<Vec<Vec<f32>>> {
-        let config: Config =
-            serde_json::from_slice(&std::fs::read(fetch(encoder, "config.json")?)?)?;
-        let tokenizer = tokenizer(encoder)?;
+    fn model(encoder: &str, config: &Config) -> Outcome<BertModel> {
         let stored = match fetch(encoder, "model.safetensors") {
             Ok(path) => candle_core::safetensors::load(path, &Device::Cpu)?,
             Err(_) => candle_core::pickle::read_all(fetch(encoder, "pytorch_model.bin")?)?
@@ -93,33 +95,41 @@ mod bert {
                 .replace("LayerNorm.beta", "LayerNorm.bias")
         };
         let weights = stored.into_iter().map(|(name, tensor)| (renamed(&name), tensor)).collect();
-        let model = BertModel::load(
-            candle_nn::VarBuilder::from_tensors(weights, DType::F32, &Device::Cpu),
-            &config,
-        )?;
+        let weights = candle_nn::VarBuilder::from_tensors(weights, DType::F32, &Device::Cpu);
+        Ok(BertModel::load(weights, config)?)
+    }
+
+    /// A text's tokens, between BERT's markers of the start and the end.
+    fn tokens(tokenizer: &Tokenizer, text: &str) -> Outcome<Vec<u32>> {
         let marker = |token: &str| {
             tokenizer.token_to_id(token).ok_or_else(|| format!("its vocabulary lacks {token}"))
         };
-        let one = |(number, text): (usize, &String)| -> Outcome<Vec<f32>> {
-            let _progress = run.check().map(|()| run.part(1.0 / (texts.len() - number) as f64))?;
-            let ids = [
-                &[marker("[CLS]")?],
-                tokenizer.encode(text.as_str(), false)?.get_ids(),
-                &[marker("[SEP]")?],
-            ]
-            .concat();
-            if ids.len() > config.max_position_embeddings {
-                return Err(format!(
-                    "text {} has {} tokens, and it takes {}",
-                    number + 1,
-                    ids.len(),
-                    config.max_position_embeddings
-                )
-                .into());
+        let mut tokens = vec![marker("[CLS]")?];
+        tokens.extend(tokenizer.encode(text, false)?.get_ids());
+        tokens.push(marker("[SEP]")?);
+        Ok(tokens)
+    }
+
+    pub fn embed(texts: &[String], encoder: &str, run: &Run) -> Outcome<Vec<Vec<f32>>> {
+        let config: Config =
+            serde_json::from_slice(&std::fs::read(fetch(encoder, "config.json")?)?)?;
+        let tokenizer = tokenizer(encoder)?;
+        let model = model(encoder, &config)?;
+        let mut embeddings = Vec::new();
+        for (index, text) in texts.iter().enumerate() {
+            run.check()?;
+            let _progress = run.part(1.0 / (texts.len() - index) as f64);
+            let tokens = tokens(&tokenizer, text)?;
+            let count = tokens.len();
+            let limit = config.max_position_embeddings;
+            if count > limit {
+                let fault = format!("text {} has {count} tokens, and it takes {limit}", index + 1);
+                return Err(fault.into());
             }
-            let ids = Tensor::new(ids, &Device::Cpu)?.unsqueeze(0)?;
-            Ok(model.forward(&ids, &ids.zeros_like()?, None)?.mean(1)?.squeeze(0)?.to_vec1()?)
-        };
-        texts.iter().enumerate().map(one).collect()
+            let tokens = Tensor::new(tokens, &Device::Cpu)?.unsqueeze(0)?;
+            let last_layer = model.forward(&tokens, &tokens.zeros_like()?, None)?;
+            embeddings.push(last_layer.mean(1)?.squeeze(0)?.to_vec1()?);
+        }
+        Ok(embeddings)
     }
 }
