@@ -3,117 +3,129 @@
 use std::path::Path;
 
 use super::archive::{Archive, Class};
+use super::delimited::{WHITE_SPACE, lines, split};
+use super::files::{extension, file_name, read_text};
 use super::value::Value;
-use super::{file_name, read_text, split_name, table};
-use crate::base::{Result, bad_data, bad_usage, list};
+use super::{table, workbook};
+use crate::base::{Error, Result, bad_data, bad_usage, list};
 use crate::cohort::atlas::BUILT_IN;
 use crate::cohort::measure::MOST_REGIONS;
 use crate::cohort::{Atlas, Network, Table};
 
+/// More than a cohort may have, since only some regions of an atlas may be chosen.
+const MOST_ROWS: usize = 10 * MOST_REGIONS;
+
 /// A built-in atlas by its name, or one from a file.
 pub fn read(name: &str) -> Result<Atlas> {
     let path = Path::new(name);
-    match Atlas::built_in(name) {
-        Some(atlas) if !path.is_file() => Ok(atlas),
-        _ if !path.exists() => {
-            Err(bad_usage!("'{name}' is neither a file nor a built-in atlas ({}).", list(BUILT_IN)))
-        }
-        _ => from_file(path)
-            .map(|atlas| Atlas { name: file_name(path), ..atlas })
-            .map_err(|error| error.at(name)),
+    if let Some(atlas) = Atlas::built_in(name)
+        && !path.is_file()
+    {
+        return Ok(atlas);
     }
+    if !path.exists() {
+        let built_in = list(BUILT_IN);
+        return Err(bad_usage!("'{name}' is neither a file nor a built-in atlas ({built_in})."));
+    }
+    let atlas = from_file(path).map_err(|error| error.at(name))?;
+    Ok(Atlas { name: file_name(path), ..atlas })
 }
 
 fn from_file(path: &Path) -> Result<Atlas> {
-    let table = match split_name(path).1.as_str() {
-        "mat" => label_table(path)?,
-        "node" => nodes(&read_text(path)?)?,
-        workbook if table::WORKBOOKS.contains(&workbook) => table::read(path, None, None)?,
-        _ => {
-            let text = read_text(path)?;
-            let lines: Vec<&str> = table::lines(&text)
-                .map(|(_, line)| line.trim())
-                .filter(|line| !line.is_empty())
-                .collect();
-            if let Some(networks) = lines.iter().map(|line| domain(line)).collect() {
-                return Ok(Atlas::from_domains("", networks));
-            }
-            match lines.iter().any(|line| line.contains([',', ';', '\t', ' '])) {
-                true => table::parse("", &text, None)?,
-                false => of(
-                    &["name"],
-                    lines
-                        .iter()
-                        .filter(|line| **line != "name")
-                        .map(|&line| vec![line.into()])
-                        .collect(),
-                ),
-            }
-        }
-    };
-    if table.rows.len() > 10 * MOST_REGIONS {
+    match extension(path).as_str() {
+        "mat" => from_table(&dpabi_labels(path)?),
+        "node" => from_table(&brainnet_nodes(&read_text(path)?)?),
+        _ if workbook::is_workbook(path) => from_table(&table::read(path, None, None)?),
+        _ => from_text(&read_text(path)?),
+    }
+}
+
+/// GIFT's list of domains, a table, or one name a line.
+fn from_text(text: &str) -> Result<Atlas> {
+    let lines: Vec<&str> =
+        lines(text).map(|line| line.text.trim()).filter(|line| !line.is_empty()).collect();
+    if let Some(networks) = lines.iter().map(|line| gift_domain(line)).collect() {
+        return Ok(Atlas::from_domains("", networks));
+    }
+    if lines.iter().any(|line| line.contains([',', ';', '\t', ' '])) {
+        return from_table(&table::parse("", text, None)?);
+    }
+    let names = lines.into_iter().filter(|&line| line != "name");
+    from_table(&new_table(&["name"], names.map(|name| vec![name.into()]).collect()))
+}
+
+fn from_table(table: &Table) -> Result<Atlas> {
+    if table.rows.len() > MOST_ROWS {
         return Err(bad_data!(
             "An atlas of {} regions is beyond the limit of {MOST_REGIONS}.",
             table.rows.len()
         ));
     }
-    Atlas::from_table(&table)
+    Atlas::from_table(table)
 }
 
-fn of(columns: &[&str], rows: Vec<Vec<String>>) -> Table {
+fn new_table(columns: &[&str], rows: Vec<Vec<String>>) -> Table {
     Table { name: String::new(), columns: columns.iter().map(|&name| name.into()).collect(), rows }
 }
 
-/// A line such as `AU, 6, 7`.
-fn domain(line: &str) -> Option<Network> {
+/// A line such as `AU, 6, 7`: a network's name, and its components counted from 1.
+fn gift_domain(line: &str) -> Option<Network> {
     let mut cells = line.split(',').map(str::trim).filter(|cell| !cell.is_empty());
     let name = cells.next()?.to_owned();
     let region = |cell: &str| {
         cell.parse::<usize>().ok()?.checked_sub(1).filter(|&region| region < MOST_REGIONS)
     };
     let regions: Vec<usize> = cells.map(region).collect::<Option<_>>()?;
-    (!regions.is_empty()).then_some(Network { name, regions })
+    if regions.is_empty() { None } else { Some(Network { name, regions }) }
 }
 
-/// x, y, z, colour, size and label; colours are taken as networks.
-fn nodes(text: &str) -> Result<Table> {
-    let lines =
-        table::lines(text).filter(|(_, line)| !line.trim().is_empty() && !line.starts_with('#'));
-    let row = |(at, (line_number, line)): (usize, (usize, &str))| match &table::split(line, b' ')[..]
-    {
-        [x, y, z, colour, _, label] => {
-            let name = if label == "-" { (at + 1).to_string() } else { label.clone() };
-            Ok(vec![x.clone(), y.clone(), z.clone(), colour.clone(), name])
+/// Lines of x, y, z, colour, size and label; colours are taken as networks.
+fn brainnet_nodes(text: &str) -> Result<Table> {
+    let mut rows = Vec::new();
+    for line in lines(text) {
+        if line.text.trim().is_empty() || line.text.starts_with('#') {
+            continue;
         }
-        _ => Err(bad_data!(
-            "line {line_number} must have x, y, z, colour, size and a label without spaces."
-        )),
-    };
-    Ok(of(&["x", "y", "z", "network", "name"], lines.enumerate().map(row).collect::<Result<_>>()?))
+        let Ok([x, y, z, colour, _size, label]) =
+            <[String; 6]>::try_from(split(line.text, WHITE_SPACE))
+        else {
+            return Err(bad_data!(
+                "line {} must have x, y, z, colour, size and a label without spaces.",
+                line.number
+            ));
+        };
+        let name = if label == "-" { (rows.len() + 1).to_string() } else { label };
+        rows.push(vec![x, y, z, colour, name]);
+    }
+    Ok(new_table(&["x", "y", "z", "network", "name"], rows))
 }
 
 /// The largest cell array, whose rows are (name, number, centre) or (x, y, z, name, network).
-fn label_table(path: &Path) -> Result<Table> {
+fn dpabi_labels(path: &Path) -> Result<Table> {
     let mut archive = Archive::open(path)?;
-    let unknown = || {
-        bad_data!(
-            "There is no label table in DPABI's layout. Give the atlas as a CSV file with a 'name' column."
-        )
-    };
-    let cells =
+    let tables =
         archive.entries.iter().filter(|entry| entry.class == Class::Cell && entry.shape.len() == 2);
-    let name = cells.max_by_key(|entry| entry.shape.clone()).ok_or_else(unknown)?.name.clone();
-    let Value::Cell(shape, cells) = archive.read(&name)? else { return Err(unknown()) };
-    let rows = (0..shape[0].min(cells.len())).map(|row| {
-        cells.iter().skip(row).step_by(shape[0]).flat_map(Value::texts).collect::<Vec<_>>()
-    });
+    let name = tables.max_by_key(|entry| &entry.shape).ok_or_else(no_label_table)?.name.clone();
+    let Value::Cell(shape, cells) = archive.read(&name)? else { return Err(no_label_table()) };
     let columns: &[&str] = match cells.first() {
         Some(Value::Text(_)) => &["name", "code", "x", "y", "z"],
         _ if shape[1] >= 4 => &["x", "y", "z", "name", "network"],
-        _ => return Err(unknown()),
+        _ => return Err(no_label_table()),
     };
-    let padded = |row: Vec<String>| {
-        row.into_iter().chain(std::iter::repeat(String::new())).take(columns.len()).collect()
-    };
-    Ok(of(columns, rows.map(padded).collect()))
+    let height = shape[0];
+    let mut rows = Vec::new();
+    for row in 0..height.min(cells.len()) {
+        let mut texts: Vec<String> =
+            cells[row..].iter().step_by(height).flat_map(Value::texts).collect();
+        texts.resize(columns.len(), String::new());
+        rows.push(texts);
+    }
+    Ok(new_table(columns, rows))
+}
+
+fn no_label_table() -> Error {
+    bad_data!(
+        "There is no label table in DPABI's layout. Give the atlas as a CSV file with a 'name' \
+         column."
+    )
 }

@@ -1,142 +1,90 @@
 //! Text files of numbers, with or without a title, a header and a column of row names.
 
-use ndarray::{Array2, s};
+use std::path::Path;
 
-use super::table::{lines, separator, split};
+use ndarray::{Array2, ArrayView1, s};
+
+use super::delimited::{Line, lines, number_separator, split};
+use super::files::{decode, read_bytes};
+use super::number_rows::{self, NumberRows, append_bare_numbers, cell_value};
 use crate::base::{Result, bad_data};
-use crate::cohort::column::{ID_NAMES, is_missing, number, plain};
+use crate::cohort::column::{ID_NAMES, plain};
+use crate::cohort::edges::regions_for;
 
+/// Names of a first column that only counts the rows; `unnamed0` is pandas' `Unnamed: 0`.
 const INDEX_NAMES: &[&str] =
     &["", "node", "time", "timepoint", "index", "tr", "t", "volume", "frame", "unnamed0", "row"];
+const COMMENT_MARKS: [char; 2] = ['#', '%'];
+/// These start like a comment, and are cells.
+const SPREADSHEET_ERRORS: [&str; 5] = ["#DIV/0!", "#N/A", "#NUM!", "#REF!", "#VALUE!"];
+/// The memory that a byte of text may take: itself, decoded, and its share of an `f64`.
+const EXPANSION: f64 = 6.0;
+/// How many lines decide the separator. They are taken from the middle, far from any title.
+const SAMPLE_LINES: usize = 3;
+/// In a wider row, whole numbers do not rise from end to end by chance.
+const WIDEST_RISING_BY_CHANCE: usize = 20;
+/// The edges of four regions. A narrower table is not taken for edges beside IDs.
+const FEWEST_EDGES: usize = 6;
+/// Connectivity lies below this: a Fisher z of 5 is r = 0.9999.
+const LARGEST_EDGE: f64 = 5.0;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Grid {
     pub values: Array2<f64>,
+    /// A name for every column, or none.
     pub header: Vec<String>,
     pub row_names: Vec<String>,
 }
 
-fn is_comment(line: &str) -> bool {
-    const SPREADSHEET_ERRORS: [&str; 5] = ["#DIV/0!", "#N/A", "#NUM!", "#REF!", "#VALUE!"];
-    let line = line.trim_start_matches([' ', '\t', '"']);
-    line.starts_with(['#', '%']) && !SPREADSHEET_ERRORS.iter().any(|error| line.starts_with(error))
-}
-
-fn is_blank(line: &str) -> bool {
-    line.bytes().all(|byte| b" \t,;|\"".contains(&byte))
-}
-
-fn cell_value(cell: &str) -> Option<f64> {
-    number(cell).or_else(|| is_missing(cell).then_some(f64::NAN))
-}
-
-/// Appends a line of bare numbers; gives up on anything else, which the general path then takes.
-fn quick_row(line: &str, separator: u8, values: &mut Vec<f64>) -> Option<()> {
-    let mut rest = line.as_bytes().trim_ascii_end();
-    let unpadded = |text: &[u8]| {
-        text.iter().take_while(|&&byte| byte == b' ' || byte == b'\t' && separator == b' ').count()
-    };
-    loop {
-        rest = &rest[unpadded(rest)..];
-        let (value, length) = fast_float2::parse_partial(rest).ok()?;
-        values.push(value);
-        match rest.get(length) {
-            None => return Some(()),
-            Some(&next) if next == separator => rest = &rest[length + 1..],
-            Some(_) => return None,
-        }
-    }
-}
-
-/// Whether these are rising whole numbers, as labels are and measurements are not.
-fn counts_up(values: ndarray::ArrayView1<f64>) -> bool {
-    let rises = |at: usize| at == 0 || values[at - 1] < values[at];
-    values.len() > 2 && (0..values.len()).all(|at| values[at].fract() == 0.0 && rises(at))
-}
-
 impl Grid {
-    pub fn parse(text: &str) -> Result<Self> {
-        let all: Vec<(usize, &str)> = lines(text).filter(|(_, line)| !is_blank(line)).collect();
-        let body: Vec<&str> =
-            all.iter().map(|(_, line)| *line).filter(|line| !is_comment(line)).collect();
-        let separator = separator(&body[body.len() / 2..body.len().min(body.len() / 2 + 3)], true);
-        let cells = |line: &str| split(line, separator);
-        let is_data = |line: &str| {
-            let cells = cells(line);
-            let rest = cells.get(1..).unwrap_or_default();
-            let words = rest.iter().filter(|cell| cell_value(cell).is_none()).count();
-            !is_comment(line)
-                && 2 * rest.iter().filter(|cell| !cell.is_empty()).count()
-                    > rest.len().min(3) - usize::from(rest.len() == 1)
-                && 2 * words < rest.len()
-        };
-        let start = all.iter().position(|(_, line)| {
-            !is_comment(line)
-                && (quick_row(line, separator, &mut Vec::new()).is_some()
-                    && line.trim().contains(char::from(separator))
-                    || is_data(line))
-        });
-        let start = start.ok_or_else(|| {
-            bad_data!(
-                "There are no rows of numbers. If this file is not data, move it or set 'pattern'."
-            )
-        })?;
-        let rows: Vec<(usize, &str)> =
-            all[start..].iter().copied().filter(|(_, line)| !is_comment(line)).collect();
-        let mut header = start
-            .checked_sub(1)
-            .map_or(Vec::new(), |above| cells(all[above].1.trim_start_matches(['#', '%'])));
-        header.iter_mut().for_each(|name| *name = name.trim_start_matches('#').to_owned());
-        let (values, named) = read_rows(
-            &rows,
-            separator,
-            header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1),
-        )?;
-        let firsts = || rows.iter().map(|(_, line)| cells(line).swap_remove(0)).collect();
-        Ok(Self::labelled(values, header, named, cells(rows[0].1), firsts))
+    pub(super) fn read(path: &Path) -> Result<Self> {
+        Self::parse(&decode(&read_bytes(path, EXPANSION)?))
     }
 
-    /// Takes off a first row and column that are labels, even numeric ones.
-    fn labelled(
-        mut values: Array2<f64>,
+    pub fn parse(text: &str) -> Result<Self> {
+        let lines: Vec<Line> = lines(text).filter(|line| !is_blank(line.text)).collect();
+        let separator = separator_of(&lines);
+        let Some(start) = lines.iter().position(|line| is_data(line.text, separator)) else {
+            return Err(bad_data!(
+                "There are no rows of numbers. If this file is not data, move it or set 'pattern'."
+            ));
+        };
+        let header = match lines[..start].last() {
+            Some(above) => header_names(above.text, separator),
+            None => Vec::new(),
+        };
+        let header_width =
+            header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+        let rows: Vec<Line> =
+            lines[start..].iter().copied().filter(|line| !is_comment(line.text)).collect();
+        let numbers = number_rows::read(&rows, separator, header_width)?;
+        Ok(Self::without_labels(numbers, header, &rows, separator))
+    }
+
+    /// Takes off a first row and column that are labels, even numeric ones. `rows` are the lines
+    /// that the numbers come from.
+    fn without_labels(
+        numbers: NumberRows,
         mut header: Vec<String>,
-        named: bool,
-        top: Vec<String>,
-        firsts: impl Fn() -> Vec<String>,
+        mut rows: &[Line],
+        separator: u8,
     ) -> Self {
-        let (width, mut skipped) = (values.ncols(), 0);
-        let numbered =
-            |row: usize| counts_up(values.slice(s![row, usize::from(values[[0, 0]].is_nan())..]));
-        let fractional = |row: usize| values.row(row).iter().any(|value| value.fract().abs() > 0.0);
-        if header.len() + 1 < width
-            && values.nrows() > 1
-            && numbered(0)
-            && (fractional(1) || top[0].is_empty() || width > 20 && !numbered(1))
-        {
-            (header, skipped) = (top, 1);
+        let NumberRows { mut values, starts_with_words } = numbers;
+        let width = values.ncols();
+        let first_cells = split(rows[0].text, separator);
+        // R leaves the column of row names out of the header, which is then one short.
+        let lacks_header = header.len() + 1 < width;
+        if lacks_header && first_row_is_labels(&values, first_cells[0].is_empty()) {
+            header = first_cells;
+            rows = &rows[1..];
             values.slice_collapse(s![1.., ..]);
         }
         while header.len() > width && header.last().is_some_and(String::is_empty) {
             header.pop();
         }
-        let first = values.column(0);
-        let steps_by_one = counts_up(first)
-            && first[0] <= 1.0
-            && first[first.len() - 1] - first[0] == (first.len() - 1) as f64;
-        let whole = first.iter().all(|value| value.fract() == 0.0)
-            && first.iter().any(|&value| value > 1.0);
-        let regions_for = crate::cohort::edges::regions_for;
-        let beside_edges = whole
-            && width > 6
-            && regions_for(width - 1).is_some()
-            && values.slice(s![.., 1..]).iter().all(|v| v.is_nan() || v.abs() < 5.0);
-        let name = header.first().filter(|_| header.len() == width).map(|name| plain(name));
-        let by_header = name.is_some_and(|name| {
-            ID_NAMES.contains(&name.as_str()) || INDEX_NAMES.contains(&name.as_str())
-        });
         let mut row_names = Vec::new();
-        if named || by_header || steps_by_one || beside_edges {
-            row_names = firsts().split_off(skipped);
+        if starts_with_words || first_column_is_labels(&values, &header) {
+            row_names = rows.iter().map(|row| split(row.text, separator).swap_remove(0)).collect();
             values.slice_collapse(s![.., 1..]);
             if header.len() == width {
                 header.remove(0);
@@ -149,60 +97,90 @@ impl Grid {
     }
 }
 
-/// The values, and whether the first column holds words. `named` is the header's width.
-fn read_rows(rows: &[(usize, &str)], separator: u8, named: usize) -> Result<(Array2<f64>, bool)> {
-    let (mut values, mut width, mut words, mut filled) = (Vec::new(), 0, Vec::new(), 0);
-    let first = split(rows[0].1, separator);
-    for (row, &(line_number, line)) in rows.iter().enumerate() {
-        let start = values.len();
-        if quick_row(line, separator, &mut values).is_none()
-            || row > 0 && values.len() - start != width
-            || row == 0 && values.len() != first.len()
-        {
-            values.truncate(start);
-            for (column, cell) in split(line, separator).iter().enumerate() {
-                let value = cell_value(cell);
-                if value.is_none() && column > 0 {
-                    return Err(bad_data!(
-                        "line {line_number}, column {}: '{cell}' is not a number. Correct it, or remove columns that are not data.",
-                        column + 1
-                    ));
-                }
-                words.extend(value.is_none().then(|| (line_number, cell.clone())));
-                filled = filled.max(if cell.is_empty() { 0 } else { column + 1 });
-                values.push(value.unwrap_or(f64::NAN));
-            }
-        } else {
-            filled = filled.max(values.len() - start);
-        }
-        if row == 0 {
-            width = values.len();
-            values.reserve(rows.iter().map(|(_, line)| width.min(line.len())).sum());
-        }
-        // A separator at the end of a line is no column.
-        let count = values.len() - start;
-        let spare = count > width && filled <= width
-            || count < width && count == filled && first[count..].iter().all(String::is_empty);
-        if count != width && !spare {
-            return Err(bad_data!(
-                "line {line_number} has {count} values, but line {} has {width}. The file may be cut short; copy or export it again.",
-                rows[0].0
-            ));
-        }
-        values.resize(start + width, f64::NAN);
+fn is_comment(line: &str) -> bool {
+    let line = line.trim_start_matches([' ', '\t', '"']);
+    line.starts_with(COMMENT_MARKS)
+        && !SPREADSHEET_ERRORS.iter().any(|error| line.starts_with(error))
+}
+
+/// Whether a line has nothing but separators and quotes.
+fn is_blank(line: &str) -> bool {
+    line.bytes().all(|byte| b" \t,;|\"".contains(&byte))
+}
+
+fn separator_of(lines: &[Line]) -> u8 {
+    let body: Vec<&str> =
+        lines.iter().map(|line| line.text).filter(|line| !is_comment(line)).collect();
+    let second_half = &body[body.len() / 2..];
+    number_separator(&second_half[..second_half.len().min(SAMPLE_LINES)])
+}
+
+/// Whether a line is a row of numbers, and not a comment, a title or a header.
+fn is_data(line: &str, separator: u8) -> bool {
+    if is_comment(line) {
+        return false;
     }
-    if let Some((line_number, word)) = words.first().filter(|_| 2 * words.len() < rows.len()) {
-        return Err(bad_data!(
-            "line {line_number}, column 1: '{word}' is not a number. Correct it, or remove that line."
-        ));
+    if append_bare_numbers(line, separator, &mut Vec::new())
+        && line.trim().contains(char::from(separator))
+    {
+        return true;
     }
-    let mut values =
-        Array2::from_shape_vec((rows.len(), width), values).expect("rows are equally long");
-    values.slice_collapse(s![
-        ..,
-        ..if named <= width { filled.max(named) } else { filled }.clamp(1, width)
-    ]);
-    Ok((values, !words.is_empty()))
+    // The first cell may be a row's name. A title leaves the others empty, and a header has words.
+    let cells = split(line, separator);
+    let others = cells.get(1..).unwrap_or_default();
+    let filled = others.iter().filter(|cell| !cell.is_empty()).count();
+    let words = others.iter().filter(|cell| cell_value(cell).is_none()).count();
+    filled >= others.len().min(2) && 2 * words < others.len()
+}
+
+/// The names in a header, which may be a comment; C-PAC puts `#` before each name.
+fn header_names(line: &str, separator: u8) -> Vec<String> {
+    let names = split(line.trim_start_matches(COMMENT_MARKS), separator);
+    names.iter().map(|name| name.trim_start_matches('#').to_owned()).collect()
+}
+
+/// Whether these are rising whole numbers, as labels are and measurements are not.
+fn counts_up(values: ArrayView1<f64>) -> bool {
+    values.len() > 2
+        && values.iter().all(|value| value.fract() == 0.0)
+        && values.iter().is_sorted_by(|earlier, later| earlier < later)
+}
+
+/// Whether the first row numbers the regions, and something sets it apart from the second.
+fn first_row_is_labels(values: &Array2<f64>, corner_is_empty: bool) -> bool {
+    let first_column = usize::from(values[[0, 0]].is_nan());
+    let row_counts_up = |row: usize| counts_up(values.slice(s![row, first_column..]));
+    if values.nrows() < 2 || !row_counts_up(0) {
+        return false;
+    }
+    corner_is_empty
+        || values.row(1).iter().any(|value| value.fract().abs() > 0.0)
+        || values.ncols() > WIDEST_RISING_BY_CHANCE && !row_counts_up(1)
+}
+
+/// Whether a first column of numbers holds IDs or an index.
+fn first_column_is_labels(values: &Array2<f64>, header: &[String]) -> bool {
+    let is_label_name = |name: &str| ID_NAMES.contains(&name) || INDEX_NAMES.contains(&name);
+    header.len() == values.ncols() && is_label_name(&plain(&header[0]))
+        || is_row_index(values.column(0))
+        || has_ids_beside_edges(values)
+}
+
+/// Whether a column counts in steps of one, from no higher than 1.
+fn is_row_index(column: ArrayView1<f64>) -> bool {
+    let last = column.len() - 1;
+    counts_up(column) && column[0] <= 1.0 && column[last] - column[0] == last as f64
+}
+
+/// Whether whole numbers that cannot be correlations stand beside R(R-1)/2 columns that can.
+fn has_ids_beside_edges(values: &Array2<f64>) -> bool {
+    let ids = values.column(0);
+    let edges = values.slice(s![.., 1..]);
+    ids.iter().all(|id| id.fract() == 0.0)
+        && ids.iter().any(|&id| id > 1.0)
+        && edges.ncols() >= FEWEST_EDGES
+        && regions_for(edges.ncols()).is_some()
+        && edges.iter().all(|edge| edge.is_nan() || edge.abs() < LARGEST_EDGE)
 }
 
 #[cfg(test)]

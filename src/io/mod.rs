@@ -1,50 +1,36 @@
 //! File formats, each tool's folder layout, and safe output.
+//!
+//! Each module imports only from those in the lines before its own:
+//!
+//! 1. `files` (whole files, and their names), `numbers` (binary numbers), `delimited` (lines and
+//!    cells of text), and two that stand alone: `output` and `text` (embeddings);
+//! 2. `value` (one variable), `number_rows` (lines of numbers), `workbook`;
+//! 3. `contents` (the variables of a file), `table`, `grid`;
+//! 4. the binary formats `mat`, `numpy` and `nifti`;
+//! 5. `archive`, which opens any of those;
+//! 6. `atlas` and `layouts`;
+//! 7. `load`, which makes a cohort.
 
 pub mod archive;
 mod atlas;
+mod contents;
+mod delimited;
+mod files;
 mod grid;
 mod layouts;
 mod load;
 pub mod mat;
+mod nifti;
+mod number_rows;
 mod numbers;
 mod numpy;
 pub mod output;
 mod table;
 pub mod text;
 pub mod value;
+mod workbook;
 
-use std::path::Path;
-
+pub use files::{decode, read_bytes, read_text, split_name};
 pub use grid::Grid;
 pub use load::{Arrays, LoadOptions, MemoryOptions, from_memory, load};
 pub use table::parse as parse_table;
-
-use crate::base::{Error, Result, memory};
-
-/// A whole file, unless it is too large to work on; `expansion` is the memory that each byte takes.
-pub fn read_bytes(path: &Path, expansion: f64) -> Result<Vec<u8>> {
-    let details = std::fs::metadata(path).map_err(Error::file("read", path))?;
-    memory::require(expansion * details.len() as f64, &format!("Reading {}", path.display()))?;
-    std::fs::read(path).map_err(Error::file("read", path))
-}
-
-/// UTF-8, or what a byte-order mark says.
-pub fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
-}
-
-pub fn read_text(path: &Path) -> Result<String> {
-    Ok(decode(&read_bytes(path, 30.0)?).into_owned())
-}
-
-fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
-}
-
-/// The name without its extension, and that extension in lower case; `.nii.gz` counts as `nii`.
-pub fn split_name(path: &Path) -> (String, String) {
-    let name = file_name(path);
-    let name = name.strip_suffix(".gz").filter(|rest| rest.ends_with(".nii")).unwrap_or(&name);
-    let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
-    (stem.into(), extension.to_lowercase())
-}

@@ -4,6 +4,12 @@ use std::io::Read;
 
 use crate::base::{Error, Result, bad_data, memory};
 
+/// No real array is this large, and a count below it times a number's bytes cannot overflow.
+const ABSURD_COUNT: usize = 1 << 40;
+/// The most bytes that are set aside on a file's word alone.
+const MOST_RESERVED_BYTES: usize = 1 << 22;
+
+/// How a number is stored: its kind, and its width in bytes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number {
     Signed(usize),
@@ -19,15 +25,16 @@ pub fn damaged(cause: impl std::fmt::Display) -> Error {
 pub fn element_count(shape: &[usize]) -> Result<usize> {
     let count = shape.iter().try_fold(1_usize, |count, &length| count.checked_mul(length.max(1)));
     let count = count
-        .filter(|&count| count < 1 << 40)
+        .filter(|&count| count < ABSURD_COUNT)
         .ok_or_else(|| damaged("an array claims an absurd size"))?;
     Ok(if shape.contains(&0) { 0 } else { count })
 }
 
 /// Exactly `count` bytes. Memory grows only as they arrive, so a false claim costs nothing.
 pub fn read_exactly(from: &mut dyn Read, count: usize) -> Result<Vec<u8>> {
+    // A growing vector may take twice its length.
     memory::require(2.0 * count as f64, "An array in this file")?;
-    let mut bytes = Vec::with_capacity(count.min(1 << 22));
+    let mut bytes = Vec::with_capacity(count.min(MOST_RESERVED_BYTES));
     from.take(count as u64).read_to_end(&mut bytes).map_err(damaged)?;
     if bytes.len() < count { Err(damaged("it ends inside an array")) } else { Ok(bytes) }
 }
@@ -38,38 +45,43 @@ impl Number {
         bytes
     }
 
+    /// Fails unless there is memory for `count` numbers, both as stored and as `f64`.
+    pub fn require_memory(self, count: usize) -> Result<()> {
+        let bytes_each = size_of::<f64>() + self.bytes();
+        memory::require(bytes_each as f64 * count as f64, "An array in this file")
+    }
+
     pub fn read(self, from: &mut dyn Read, count: usize, big_endian: bool) -> Result<Vec<f64>> {
-        memory::require((8 + self.bytes()) as f64 * count as f64, "An array in this file")?;
+        self.require_memory(count)?;
         self.decode(&read_exactly(from, count.saturating_mul(self.bytes()))?, big_endian)
     }
 
     pub fn decode(self, bytes: &[u8], big_endian: bool) -> Result<Vec<f64>> {
-        macro_rules! all {
-            ($type:ty) => {
-                match (bytes.as_chunks().0.iter(), big_endian) {
-                    (chunks, true) => {
-                        chunks.map(|&chunk| <$type>::from_be_bytes(chunk) as f64).collect()
-                    }
-                    (chunks, false) => {
-                        chunks.map(|&chunk| <$type>::from_le_bytes(chunk) as f64).collect()
-                    }
+        macro_rules! decode_as {
+            ($type:ty) => {{
+                let (chunks, _) = bytes.as_chunks();
+                if big_endian {
+                    chunks.iter().map(|&chunk| <$type>::from_be_bytes(chunk) as f64).collect()
+                } else {
+                    chunks.iter().map(|&chunk| <$type>::from_le_bytes(chunk) as f64).collect()
                 }
-            };
+            }};
         }
         Ok(match self {
-            Self::Float(8) => all!(f64),
-            Self::Float(4) => all!(f32),
-            Self::Signed(1) => all!(i8),
-            Self::Signed(2) => all!(i16),
-            Self::Signed(4) => all!(i32),
-            Self::Signed(8) => all!(i64),
-            Self::Unsigned(1) => all!(u8),
-            Self::Unsigned(2) => all!(u16),
-            Self::Unsigned(4) => all!(u32),
-            Self::Unsigned(8) => all!(u64),
+            Self::Float(8) => decode_as!(f64),
+            Self::Float(4) => decode_as!(f32),
+            Self::Signed(1) => decode_as!(i8),
+            Self::Signed(2) => decode_as!(i16),
+            Self::Signed(4) => decode_as!(i32),
+            Self::Signed(8) => decode_as!(i64),
+            Self::Unsigned(1) => decode_as!(u8),
+            Self::Unsigned(2) => decode_as!(u16),
+            Self::Unsigned(4) => decode_as!(u32),
+            Self::Unsigned(8) => decode_as!(u64),
             other => {
                 return Err(bad_data!(
-                    "Numbers stored as {other:?} bytes are not supported. Save them as double or single."
+                    "Numbers stored as {other:?} bytes are not supported. Save them as double or \
+                     single."
                 ));
             }
         })

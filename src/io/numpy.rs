@@ -1,4 +1,4 @@
-//! NumPy's `.npy` and `.npz`.
+//! NumPy's `.npy` and `.npz`, as described in `numpy.lib.format`.
 
 use std::fs::File;
 use std::io::{BufReader, Read, Seek};
@@ -6,66 +6,65 @@ use std::io::{BufReader, Read, Seek};
 use ndarray::{ArrayD, IxDyn, ShapeBuilder};
 use ndarray_npy::npy::header::Header;
 
-use super::archive::{Archive, Class, Entry};
+use super::contents::{Class, Contents, Entry};
 use super::numbers::{Number, damaged, element_count, read_exactly};
 use super::value::Value;
-use crate::base::Result;
+use crate::base::{Result, bad_data};
 
+/// The bytes before the header: the magic text, the version, and the header's length, which takes
+/// two bytes in version 1 and four in later ones.
+const SHORT_PREAMBLE: usize = 10;
+const LONG_PREAMBLE: usize = 12;
 /// A plain array's header is a tenth of this.
 const LONGEST_HEADER: usize = 1024;
 
-pub fn open_one(file: File) -> Result<Archive> {
+pub fn open_npy(file: File) -> Result<Contents> {
     let mut file = BufReader::new(file);
-    let entries = vec![entry("array", &mut file)?];
-    let reader = move |_, _| file.rewind().map_err(damaged).and_then(|()| value(&mut file));
-    Ok(Archive { entries, reader: Box::new(reader) })
-}
-
-pub fn open_many(file: File) -> Result<Archive> {
-    let mut zip = zip::ZipArchive::new(BufReader::new(file)).map_err(damaged)?;
-    let count = zip.len();
-    let describe = |number| {
-        let mut member = zip.by_index(number).map_err(damaged)?;
-        let name = String::from_utf8_lossy(member.name_raw()).trim_end_matches(".npy").to_owned();
-        Ok(entry(&name, &mut member).unwrap_or(Entry {
-            name,
-            shape: Vec::new(),
-            class: Class::Other,
-        }))
+    let entries = vec![read_entry("array", &mut file)?];
+    let reader = move |_, _| {
+        file.rewind().map_err(damaged)?;
+        read_value(&mut file)
     };
-    let entries = (0..count).map(describe).collect::<Result<_>>()?;
-    let reader = move |number, _| value(&mut zip.by_index(number).map_err(damaged)?);
-    Ok(Archive { entries, reader: Box::new(reader) })
+    Ok(Contents { entries, reader: Box::new(reader) })
 }
 
-/// The header, and its type such as `<f8`; an empty type for records.
-fn header(from: &mut dyn Read) -> Result<(Header, String)> {
-    let mut bytes = read_exactly(from, 12)?;
-    let (start, length) = (
-        if bytes[6] == 1 { 10 } else { 12 },
-        usize::from(u16::from_le_bytes([bytes[8], bytes[9]])),
-    );
-    if !bytes.starts_with(b"\x93NUMPY")
-        || length > LONGEST_HEADER
-        || start == 12 && bytes[10..] != [0, 0]
-    {
+pub fn open_npz(file: File) -> Result<Contents> {
+    let mut zip = zip::ZipArchive::new(BufReader::new(file)).map_err(damaged)?;
+    let mut entries = Vec::new();
+    for index in 0..zip.len() {
+        let mut member = zip.by_index(index).map_err(damaged)?;
+        let name = String::from_utf8_lossy(member.name_raw()).trim_end_matches(".npy").to_owned();
+        entries.push(read_entry(&name, &mut member).unwrap_or_else(|_| Entry::unreadable(&name)));
+    }
+    let reader = move |index, _| read_value(&mut zip.by_index(index).map_err(damaged)?);
+    Ok(Contents { entries, reader: Box::new(reader) })
+}
+
+fn read_header(from: &mut dyn Read) -> Result<Header> {
+    let mut bytes = read_exactly(from, LONG_PREAMBLE)?;
+    let version = bytes[6];
+    let preamble = if version == 1 { SHORT_PREAMBLE } else { LONG_PREAMBLE };
+    let length = usize::from(u16::from_le_bytes([bytes[8], bytes[9]]));
+    let too_long = length > LONGEST_HEADER || version != 1 && bytes[SHORT_PREAMBLE..] != [0, 0];
+    if !bytes.starts_with(b"\x93NUMPY") || too_long {
         return Err(damaged("this is no plain NumPy array"));
     }
-    bytes.extend(read_exactly(from, (start + length).saturating_sub(12))?);
-    // The literal parser's time doubles with each level of brackets.
-    if bytes[start..].iter().filter(|byte| b"([{".contains(byte)).count() > 2 {
-        return Err(crate::base::bad_data!(
-            "Arrays of records are not supported. Save plain numbers."
-        ));
+    bytes.extend(read_exactly(from, (preamble + length).saturating_sub(LONG_PREAMBLE))?);
+    // A plain array's header opens two brackets, and the parser's time doubles with each level.
+    if bytes[preamble..].iter().filter(|byte| b"([{".contains(byte)).count() > 2 {
+        return Err(bad_data!("Arrays of records are not supported. Save plain numbers."));
     }
-    let header = Header::from_reader(&mut &bytes[..]).map_err(damaged)?;
-    let stored = header.type_descriptor.as_string().cloned().unwrap_or_default();
-    Ok((header, stored))
+    Header::from_reader(&mut &bytes[..]).map_err(damaged)
 }
 
-fn entry(name: &str, from: &mut dyn Read) -> Result<Entry> {
-    let (header, stored) = header(from)?;
-    let class = match stored.get(1..2) {
+/// Byte order, kind and width, such as `<f8`; empty for records.
+fn dtype(header: &Header) -> &str {
+    header.type_descriptor.as_string().map_or("", String::as_str)
+}
+
+fn read_entry(name: &str, from: &mut dyn Read) -> Result<Entry> {
+    let header = read_header(from)?;
+    let class = match dtype(&header).get(1..2) {
         Some("f" | "i" | "u" | "b") => Class::Numbers,
         Some("U" | "S") => Class::Text,
         _ => Class::Other,
@@ -73,32 +72,29 @@ fn entry(name: &str, from: &mut dyn Read) -> Result<Entry> {
     Ok(Entry { name: name.into(), shape: header.shape, class })
 }
 
-fn value(from: &mut dyn Read) -> Result<Value> {
-    let (header, stored) = header(from)?;
-    let (count, big_endian) = (element_count(&header.shape)?, stored.starts_with('>'));
-    let width: usize = stored.get(2..).and_then(|width| width.parse().ok()).unwrap_or(0);
-    let number = match stored.get(1..2) {
+fn read_value(from: &mut dyn Read) -> Result<Value> {
+    let header = read_header(from)?;
+    let dtype = dtype(&header);
+    let count = element_count(&header.shape)?;
+    let big_endian = dtype.starts_with('>');
+    let width: usize = dtype.get(2..).and_then(|width| width.parse().ok()).unwrap_or(0);
+    let number = match dtype.get(1..2) {
         Some("f") => Number::Float(width),
         Some("i") => Number::Signed(width),
         Some("u" | "b") => Number::Unsigned(width),
+        // The width of a text is in characters, which are UTF-32 or single bytes.
         Some(kind @ ("U" | "S")) if width > 0 => {
-            let codes = Number::Unsigned(if kind == "U" { 4 } else { 1 }).read(
-                from,
-                element_count(&[count, width])?,
-                big_endian,
-            )?;
-            let text = |codes: &[f64]| {
-                codes
-                    .iter()
-                    .filter_map(|&code| char::from_u32(code as u32).filter(|&c| c != '\0'))
-                    .collect()
-            };
-            return Ok(Value::Text(codes.chunks(width).map(text).collect()));
+            let character = Number::Unsigned(if kind == "U" { 4 } else { 1 });
+            let codes = character.read(from, element_count(&[count, width])?, big_endian)?;
+            return Ok(Value::Text(codes.chunks(width).map(unpadded_text).collect()));
         }
         _ => return Ok(Value::Other),
     };
     let shape = IxDyn(&header.shape).set_f(header.layout.is_fortran());
-    ArrayD::from_shape_vec(shape, number.read(from, count, big_endian)?)
-        .map(Value::Numbers)
-        .map_err(damaged)
+    let values = number.read(from, count, big_endian)?;
+    ArrayD::from_shape_vec(shape, values).map(Value::Numbers).map_err(damaged)
+}
+
+fn unpadded_text(codes: &[f64]) -> String {
+    codes.iter().filter_map(|&code| char::from_u32(code as u32)).filter(|&c| c != '\0').collect()
 }

@@ -2,91 +2,98 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Loader, named, only_one, plain};
+use super::loader::{Loader, only_one};
+use super::names::{DPABI_KINDS, DpabiKind, id_in};
+use super::scans::{self, ScanFile};
 use crate::base::{Result, bad_data};
-use crate::cohort::{Content, Source, Table, column};
-use crate::io::{file_name, read_text, split_name};
+use crate::cohort::{Source, Table, column};
+use crate::io::files::{file_name, read_text, stem};
 
-/// In order of preference. The Fisher prefix stands before the shorter one that it begins with.
-pub const KINDS: &[(&str, Content)] = &[
-    ("ROISignals_", Content::Series),
-    ("ROICorrelation_FisherZ_", Content::Matrices),
-    ("ROICorrelation_", Content::Matrices),
-    ("NetworkMatrix_", Content::Matrices),
-];
+/// The names that DPABI gives the array in a MAT file.
 const VARIABLES: &[&str] =
     &["ROISignals", "ROICorrelation_FisherZ", "ROICorrelation", "NetworkMatrix", "Data"];
 
 /// The folder of signals inside a working folder or its `Results`.
 pub fn results_folder(folder: &Path, pattern: Option<&str>) -> Result<Option<PathBuf>> {
-    let inside = [folder.to_owned(), folder.join("Results")]
-        .into_iter()
-        .filter_map(|folder| folder.read_dir().ok());
-    let wanted = |name: &str| {
-        name.starts_with("ROISignals_") && pattern.is_none_or(|pattern| name.contains(pattern))
-    };
-    let found: Vec<PathBuf> = inside
-        .flatten()
-        .filter_map(|entry| Some(entry.ok()?.path()))
-        .filter(|path| named(path, wanted) && path.is_dir())
-        .collect();
-    only_one("folders of ROI signals", found.iter().map(|path| file_name(path)))?;
-    Ok(found.into_iter().next())
+    let mut candidates = Vec::new();
+    for parent in [folder, &folder.join("Results")] {
+        let Ok(entries) = parent.read_dir() else { continue };
+        for path in entries.flatten().map(|entry| entry.path()) {
+            let name = file_name(&path);
+            let is_chosen = pattern.is_none_or(|pattern| name.contains(pattern));
+            if name.starts_with("ROISignals_") && is_chosen && path.is_dir() {
+                candidates.push(path);
+            }
+        }
+    }
+    only_one("folders of ROI signals", candidates.iter().map(|path| file_name(path)))?;
+    Ok(candidates.into_iter().next())
 }
 
-pub fn load(loader: &Loader, files: &[PathBuf]) -> Option<Result<Source>> {
-    let kind_of =
-        |path: &Path| KINDS.iter().position(|(prefix, _)| file_name(path).starts_with(prefix));
-    let of_kind = |kind: usize| {
-        let own = files.iter().filter(|path| kind_of(path) == Some(kind));
-        plain::preferred(own.map(|path| (plain::id_in(&split_name(path).0), path.clone())))
-    };
-    let wanted = (0..KINDS.len())
-        .filter(|&kind| [Content::Unknown, KINDS[kind].1].contains(&loader.reading.content));
-    // The kind that most people have, so that nobody is passed over.
-    let (kind, found) =
-        wanted.rev().map(|kind| (kind, of_kind(kind))).max_by_key(|(_, found)| found.len())?;
-    let (prefix, content) = KINDS[kind];
-    let read = || {
-        plain::read(loader, "DPABI", &found, content, VARIABLES)
-            .map(|source| Source { fisher: prefix.contains("Fisher"), ..source })
-    };
-    (!found.is_empty()).then(read)
+/// Reads the kind of file that most people have, so that nobody is passed over.
+pub fn load(loader: &Loader, paths: &[PathBuf]) -> Result<Option<Source>> {
+    let mut best_kind = None;
+    let mut best_files = Vec::new();
+    for kind in DPABI_KINDS.iter().filter(|kind| loader.accepts(kind.content)) {
+        let files = files_of_kind(kind, paths);
+        if files.len() > best_files.len() {
+            best_kind = Some(kind);
+            best_files = files;
+        }
+    }
+    let Some(kind) = best_kind else { return Ok(None) };
+    let source = scans::read(loader, "DPABI", &best_files, kind.content, VARIABLES)?;
+    Ok(Some(Source { fisher: kind.fisher, ..source }))
+}
+
+fn files_of_kind(kind: &DpabiKind, paths: &[PathBuf]) -> Vec<ScanFile> {
+    let paths = paths.iter().filter(|path| prefix_of(path) == Some(kind.prefix));
+    scans::preferred(paths.map(|path| ScanFile { id: id_in(&stem(path)), path: path.clone() }))
+}
+
+fn prefix_of(path: &Path) -> Option<&'static str> {
+    let name = file_name(path);
+    DPABI_KINDS.iter().map(|kind| kind.prefix).find(|prefix| name.starts_with(prefix))
 }
 
 /// The head-motion folder of the working folder that `data` is, or lies in.
 pub fn motion_folder(data: &Path) -> Option<PathBuf> {
-    let inside = data.parent().filter(|parent| parent.ends_with("Results")).and_then(Path::parent);
-    [data]
-        .into_iter()
-        .chain(inside)
-        .map(|folder| folder.join("RealignParameter"))
-        .find(|folder| folder.is_dir())
+    let results = data.parent().filter(|parent| parent.ends_with("Results"));
+    let working_folders = [Some(data), results.and_then(Path::parent)].into_iter().flatten();
+    working_folders.map(|folder| folder.join("RealignParameter")).find(|folder| folder.is_dir())
 }
 
-/// The mean of each person's framewise displacement (Jenkinson's), as a column.
+/// The mean of each person's framewise displacement (Jenkinson's), as a column. If nobody has
+/// any, the table is empty, which is an error where motion is `required`.
 pub fn motion<'a>(
     folders: &[PathBuf],
     people: impl Iterator<Item = &'a str>,
     required: bool,
 ) -> Result<Table> {
-    let mean = |id: &str| {
-        let mut paths =
-            folders.iter().map(|folder| folder.join(id).join(format!("FD_Jenkinson_{id}.txt")));
-        let Some(path) = paths.find(|path| path.is_file()) else { return Ok(vec![String::new()]) };
-        let values: Option<Vec<f64>> =
-            read_text(&path)?.split_whitespace().map(column::number).collect();
-        let values =
-            values.ok_or_else(|| bad_data!("{} must hold one number a line.", path.display()))?;
-        Ok(vec![crate::stats::mean(values).to_string()])
-    };
-    let rows: Vec<Vec<String>> = people.map(mean).collect::<Result<_>>()?;
-    match rows.iter().any(|row| !row[0].is_empty()) {
-        true => Ok(Table { name: String::new(), columns: vec!["mean_fd_jenkinson".into()], rows }),
-        false if required => Err(bad_data!(
+    let means: Vec<Option<f64>> =
+        people.map(|id| mean_displacement(folders, id)).collect::<Result<_>>()?;
+    if means.iter().any(Option::is_some) {
+        let row = |mean: &Option<f64>| vec![mean.map_or(String::new(), |mean| mean.to_string())];
+        let rows = means.iter().map(row).collect();
+        return Ok(Table { name: String::new(), columns: vec!["mean_fd_jenkinson".into()], rows });
+    }
+    if required {
+        return Err(bad_data!(
             "{} has no <ID>/FD_Jenkinson_<ID>.txt for these people. Check 'motion'.",
             folders[0].display()
-        )),
-        false => Ok(Table::default()),
+        ));
     }
+    Ok(Table::default())
+}
+
+/// From the first of the folders that has a file for this person.
+fn mean_displacement(folders: &[PathBuf], id: &str) -> Result<Option<f64>> {
+    let name = format!("FD_Jenkinson_{id}.txt");
+    let mut paths = folders.iter().map(|folder| folder.join(id).join(&name));
+    let Some(path) = paths.find(|path| path.is_file()) else { return Ok(None) };
+    let values: Option<Vec<f64>> =
+        read_text(&path)?.split_whitespace().map(column::number).collect();
+    let values =
+        values.ok_or_else(|| bad_data!("{} must hold one number a line.", path.display()))?;
+    Ok(Some(crate::stats::mean(values)))
 }

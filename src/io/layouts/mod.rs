@@ -1,121 +1,85 @@
 //! Where each tool puts its results, and what they mean. File formats are a level below.
+//!
+//! Each module imports only from those in the lines before its own:
+//!
+//! 1. `loader` (the user's choices), `names` (what a file's name tells), `variables` (which array
+//!    is the data);
+//! 2. `scans`, which reads one file for each scan;
+//! 3. the layouts `bids`, `conn`, `dpabi`, `gift`, `plain` and `single`;
+//! 4. this file, which chooses among them.
+//!
+//! A tool's `load` gives `None` where the files are not that tool's.
 
 mod bids;
 mod conn;
 mod dpabi;
 mod gift;
+mod loader;
+mod names;
 mod plain;
+mod scans;
 mod single;
+mod variables;
 
 use std::path::{Path, PathBuf};
 
 pub use dpabi::{motion, motion_folder};
+pub use loader::Loader;
 
-use super::archive::{self, Archive};
-use super::{file_name, split_name};
-use crate::base::{Error, Result, Run, bad_data, list};
-use crate::cohort::{Reading, Source, ids};
-
-/// As deep as `sub-1/ses-1/func`.
-const DEEPEST: usize = 3;
-const MOST_FILES: usize = 1_000_000;
-
-pub struct Loader<'a> {
-    pub reading: &'a Reading,
-    pub variable: Option<&'a str>,
-    pub pattern: Option<&'a str>,
-    /// Tables and atlases, which may lie among the data.
-    pub not_data: &'a [PathBuf],
-    pub run: &'a Run,
-}
+use crate::base::{Error, Result};
+use crate::cohort::Source;
+use crate::io::archive::{Archive, is_archive};
 
 impl Loader<'_> {
+    /// The scans of a folder or a file, in whichever layout it has.
     pub fn load(&self, path: &Path) -> Result<Source> {
         if std::fs::metadata(path).map_err(Error::file("read", path))?.is_dir() {
-            self.folder(path)
+            load_folder(self, path)
         } else {
-            self.file(path)
+            load_file(self, path)
         }
-    }
-
-    fn folder(&self, folder: &Path) -> Result<Source> {
-        if let Some(results) = dpabi::results_folder(folder, self.pattern)? {
-            return Self { pattern: None, ..*self }.folder(&results);
-        }
-        let all = self.files_below(folder)?;
-        let own: Vec<PathBuf> =
-            all.iter().filter(|path| path.parent() == Some(folder)).cloned().collect();
-        let known = dpabi::load(self, &own)
-            .or_else(|| gift::load_folder(self, folder, &all))
-            .or_else(|| bids::load(self, &all));
-        known.unwrap_or_else(|| plain::load(self, folder, &own))
-    }
-
-    fn file(&self, path: &Path) -> Result<Source> {
-        let mut archive = None;
-        if archive::EXTENSIONS.contains(&split_name(path).1.as_str()) {
-            let opened =
-                archive.insert(Archive::open(path).map_err(|error| error.at(path.display()))?);
-            if let Some(known) =
-                gift::load_file(self, path, opened).or_else(|| conn::load(self, opened))
-            {
-                return known.map_err(|error| error.at(path.display()));
-            }
-        }
-        single::load(self, path, archive).map_err(|error| error.at(path.display()))
-    }
-
-    /// Visible files that pass `pattern`, in natural order.
-    fn files_below(&self, folder: &Path) -> Result<Vec<PathBuf>> {
-        let (mut files, mut waiting, mut seen) = (Vec::new(), vec![(folder.to_owned(), 0)], 0);
-        while let Some((current, depth)) = waiting.pop() {
-            self.run.check()?;
-            let entries = match std::fs::read_dir(&current) {
-                Err(_) if depth > 0 => continue,
-                entries => entries.map_err(Error::file("read", &current))?,
-            };
-            for entry in entries {
-                let entry = entry.map_err(Error::file("read", &current))?;
-                let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
-                seen += 1;
-                if seen > MOST_FILES {
-                    return Err(bad_data!(
-                        "{} holds over {MOST_FILES} files. Point at the folder with the data itself.",
-                        folder.display()
-                    ));
-                }
-                let is_ours = |other: &PathBuf| {
-                    other.file_name() == path.file_name()
-                        && path.canonicalize().is_ok_and(|path| path == *other)
-                };
-                if name.starts_with(['.', '~']) || self.not_data.iter().any(is_ours) {
-                } else if entry
-                    .file_type()
-                    .is_ok_and(|kind| kind.is_dir() || kind.is_symlink() && path.is_dir())
-                {
-                    waiting.extend((depth < DEEPEST).then_some((path, depth + 1)));
-                } else if self.pattern.is_none_or(|pattern| name.contains(pattern)) {
-                    files.push(path);
-                }
-            }
-        }
-        files.sort_by_cached_key(|path| (ids::natural(&split_name(path).0), path.clone()));
-        Ok(files)
     }
 }
 
-/// Fails if files of one kind fall into several sets, such as two atlases or two analyses.
-fn only_one(what: &str, names: impl IntoIterator<Item = String>) -> Result<()> {
-    let names: std::collections::BTreeSet<String> = names.into_iter().collect();
-    match names.len() {
-        0 | 1 => Ok(()),
-        _ => Err(bad_data!(
-            "There are several {what}: {}. Point at one, or set 'pattern' to a part of its name.",
-            list(names)
-        )),
+fn load_folder(loader: &Loader, folder: &Path) -> Result<Source> {
+    if let Some(results) = dpabi::results_folder(folder, loader.pattern)? {
+        return load_folder(&Loader { pattern: None, ..*loader }, &results);
+    }
+    let all_files = loader.files_below(folder)?;
+    let top_files: Vec<PathBuf> =
+        all_files.iter().filter(|path| path.parent() == Some(folder)).cloned().collect();
+    if let Some(source) = dpabi::load(loader, &top_files)? {
+        return Ok(source);
+    }
+    if let Some(source) = gift::load_folder(loader, folder, &all_files)? {
+        return Ok(source);
+    }
+    if let Some(source) = bids::load(loader, &all_files)? {
+        return Ok(source);
+    }
+    let files = plain::data_files(folder, &top_files)?;
+    if let Some(results) = conn::results_file(&files)? {
+        return load_file(loader, results);
+    }
+    match &files[..] {
+        [only] => load_file(loader, &only.path),
+        _ => plain::load(loader, folder, files),
     }
 }
 
-fn named(path: &Path, test: impl Fn(&str) -> bool) -> bool {
-    test(&file_name(path))
+fn load_file(loader: &Loader, path: &Path) -> Result<Source> {
+    let source =
+        if is_archive(path) { load_archive(loader, path) } else { single::load_text(loader, path) };
+    source.map_err(|error| error.at(path.display()))
+}
+
+fn load_archive(loader: &Loader, path: &Path) -> Result<Source> {
+    let mut archive = Archive::open(path)?;
+    if let Some(source) = gift::load_file(loader, path, &mut archive)? {
+        return Ok(source);
+    }
+    if let Some(source) = conn::load(loader, &mut archive)? {
+        return Ok(source);
+    }
+    single::load_archive(loader, path, &mut archive)
 }

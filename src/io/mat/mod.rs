@@ -1,5 +1,6 @@
 //! MATLAB's files: versions 4 to 7.3 are read, and version 7 is written.
 
+mod codes;
 mod v4;
 mod v5;
 mod v73;
@@ -10,18 +11,21 @@ use std::io::{BufReader, Read, Seek};
 
 pub use write::{write_array, write_tree};
 
-use super::archive::Archive;
-use super::numbers::damaged;
 use crate::base::{Result, bad_data};
+use crate::io::contents::Contents;
+use crate::io::numbers::damaged;
 
-pub(super) fn open(mut file: File) -> Result<Archive> {
-    let mut head = Vec::new();
-    (&mut file).take(128).read_to_end(&mut head).and_then(|_| file.rewind()).map_err(damaged)?;
+/// Opens a file with the reader of its version.
+pub(super) fn open(mut file: File) -> Result<Contents> {
+    let mut header = Vec::new();
+    (&mut file).take(codes::HEADER_BYTES).read_to_end(&mut header).map_err(damaged)?;
+    file.rewind().map_err(damaged)?;
     // Version 4 has no header, but starts with a small integer, where the others start with text.
-    if head.get(..4).is_some_and(|start| start.contains(&0)) {
+    if header.get(..4).is_some_and(|start| start.contains(&0)) {
         return v4::open(BufReader::new(file));
     }
-    match head.get(124..) {
+    // The header ends with the version and the letters MI, each in the file's byte order.
+    match header.get(codes::HEADER_BYTES as usize - 4..) {
         Some([0, 1, b'I', b'M']) => v5::open(BufReader::new(file), false),
         Some([1, 0, b'M', b'I']) => v5::open(BufReader::new(file), true),
         Some([0, 2, b'I', b'M'] | [2, 0, b'M', b'I']) => v73::open(file),

@@ -5,74 +5,59 @@ use std::io::{BufRead, Read, Seek, SeekFrom};
 
 use flate2::bufread::ZlibDecoder;
 
+use super::codes::{HEADER_BYTES, TAG_BYTES, class, flag, kind};
 use crate::base::Result;
-use crate::io::archive::{Archive, Class, Entry};
+use crate::io::contents::{Class, Contents, Entry};
 use crate::io::numbers::{Number, damaged, element_count, read_exactly};
 use crate::io::value::{Budget, Value};
 
-pub const MATRIX: u32 = 14;
-pub const COMPRESSED: u32 = 15;
-const UTF8: u32 = 16;
+/// Bounds on what a damaged file can claim, far above what MATLAB writes.
+const MOST_AXES: usize = 32;
+const LONGEST_NAME: usize = 4096;
+const MOST_FIELD_NAME_BYTES: usize = 1 << 20;
 
-/// Array classes; those from `DOUBLE` to 15 are numeric.
-pub const CELL: u8 = 1;
-pub const STRUCT: u8 = 2;
-pub const CHAR: u8 = 4;
-const SPARSE: u8 = 5;
-pub const DOUBLE: u8 = 6;
-const OPAQUE: u8 = 17;
-
-pub fn open(mut file: impl BufRead + Seek + 'static, big_endian: bool) -> Result<Archive> {
-    let (end, mut place) = (file.seek(SeekFrom::End(0)).map_err(damaged)?, 128);
-    let (mut entries, mut places) = (Vec::new(), Vec::new());
-    while place + 8 <= end {
-        file.seek(SeekFrom::Start(place)).map_err(damaged)?;
-        let length = Stream { from: &mut file, big_endian }.tag()?.length;
-        // A variable that cannot be decoded is passed over, and its neighbours stay readable.
-        match visit(&mut file, place, big_endian, |stream| stream.head()) {
+pub fn open(mut file: impl BufRead + Seek + 'static, big_endian: bool) -> Result<Contents> {
+    let file_length = file.seek(SeekFrom::End(0)).map_err(damaged)?;
+    let mut entries = Vec::new();
+    let mut starts = Vec::new();
+    let mut start = HEADER_BYTES;
+    while start + TAG_BYTES as u64 <= file_length {
+        let tag = tag_at(&mut file, start, big_endian)?;
+        let end = start + (TAG_BYTES + tag.length) as u64;
+        match with_variable(&mut file, start, big_endian, |stream| stream.head()) {
             Ok(head) if !head.name.is_empty() => {
-                let class = match head.class {
-                    CELL => Class::Cell,
-                    STRUCT => Class::Struct,
-                    CHAR => Class::Text,
-                    SPARSE..=15 => Class::Numbers,
-                    _ => Class::Other,
-                };
-                entries.push(Entry { name: head.name, shape: head.shape, class });
-                places.push(place);
+                entries.push(head.into_entry());
+                starts.push(start);
             }
-            Err(fault) if entries.is_empty() && place + 8 + length as u64 >= end => {
-                return Err(fault);
-            }
+            Err(fault) if entries.is_empty() && end >= file_length => return Err(fault),
+            // A variable that cannot be decoded is passed over, and its neighbours stay readable.
             _ => {}
         }
-        place += 8 + length as u64;
+        start = end;
     }
-    let reader = move |variable: usize, columns| {
-        visit(&mut file, places[variable], big_endian, |stream| {
-            let value = stream.array(columns, 0, &mut Budget::default())?;
-            if columns.is_none() {
-                stream.skip_rest()?;
-            }
-            Ok(value)
-        })
+    let reader = move |index: usize, columns| {
+        with_variable(&mut file, starts[index], big_endian, |stream| stream.variable(columns))
     };
-    Ok(Archive { entries, reader: Box::new(reader) })
+    Ok(Contents { entries, reader: Box::new(reader) })
 }
 
-/// Hands over the contents of the variable that starts at `place`.
-fn visit<T>(
+fn tag_at(file: &mut (impl Read + Seek), start: u64, big_endian: bool) -> Result<Tag> {
+    file.seek(SeekFrom::Start(start)).map_err(damaged)?;
+    Stream { from: file, big_endian }.tag()
+}
+
+/// Gives `read` the contents of the variable at `start`, inflated if they are compressed.
+fn with_variable<T>(
     file: &mut (impl BufRead + Seek),
-    place: u64,
+    start: u64,
     big_endian: bool,
     read: impl FnOnce(&mut Stream) -> Result<T>,
 ) -> Result<T> {
-    file.seek(SeekFrom::Start(place)).map_err(damaged)?;
-    let tag = Stream { from: file, big_endian }.tag()?;
+    let tag = tag_at(file, start, big_endian)?;
     let mut body = file.take(tag.length as u64);
     match tag.kind {
-        MATRIX => read(&mut Stream { from: &mut body, big_endian }),
-        COMPRESSED => {
+        kind::MATRIX => read(&mut Stream { from: &mut body, big_endian }),
+        kind::COMPRESSED => {
             let mut stream = Stream { from: &mut ZlibDecoder::new(body), big_endian };
             stream.tag()?;
             read(&mut stream)
@@ -81,21 +66,56 @@ fn visit<T>(
     }
 }
 
+/// What an element starts with.
 struct Tag {
     kind: u32,
+    /// In bytes, without the padding.
     length: usize,
     /// Up to four bytes of data may stand in the tag itself.
     inline: Option<[u8; 4]>,
 }
 
+impl Tag {
+    fn number_type(&self) -> Result<Number> {
+        Ok(match self.kind {
+            kind::INT8 => Number::Signed(1),
+            kind::INT16 => Number::Signed(2),
+            kind::INT32 => Number::Signed(4),
+            kind::INT64 => Number::Signed(8),
+            kind::UINT8 | kind::UTF8 => Number::Unsigned(1),
+            kind::UINT16 | kind::UTF16 => Number::Unsigned(2),
+            kind::UINT32 | kind::UTF32 => Number::Unsigned(4),
+            kind::UINT64 => Number::Unsigned(8),
+            kind::SINGLE => Number::Float(4),
+            kind::DOUBLE => Number::Float(8),
+            _ => return Err(damaged("numbers are of no known kind")),
+        })
+    }
+}
+
+/// The first three elements of an array: its flags, shape and name.
 struct Head {
-    class: u8,
+    class: u32,
     complex: bool,
     logical: bool,
     shape: Vec<usize>,
     name: String,
 }
 
+impl Head {
+    fn into_entry(self) -> Entry {
+        let class = match self.class {
+            class::CELL => Class::Cell,
+            class::STRUCT => Class::Struct,
+            class::CHAR => Class::Text,
+            class::SPARSE | class::DOUBLE..=class::UINT64 => Class::Numbers,
+            _ => Class::Other,
+        };
+        Entry { name: self.name, shape: self.shape, class }
+    }
+}
+
+/// Elements one after the other. Each method reads the next ones.
 struct Stream<'a> {
     from: &'a mut dyn Read,
     big_endian: bool,
@@ -105,14 +125,14 @@ impl Stream<'_> {
     fn tag(&mut self) -> Result<Tag> {
         let mut words = [[0; 4]; 2];
         self.from.read_exact(words.as_flattened_mut()).map_err(damaged)?;
-        let [kind, length] =
-            words.map(if self.big_endian { u32::from_be_bytes } else { u32::from_le_bytes });
-        Ok(match kind >> 16 {
-            0 => Tag { kind, length: length as usize, inline: None },
-            small => {
-                Tag { kind: kind & 0xFFFF, length: (small as usize).min(4), inline: Some(words[1]) }
-            }
-        })
+        let decode = if self.big_endian { u32::from_be_bytes } else { u32::from_le_bytes };
+        // In a small element the first word holds both the length and the kind.
+        let kind = decode(words[0]) & 0xFFFF;
+        let small_length = (decode(words[0]) >> 16) as usize;
+        if small_length > 0 {
+            return Ok(Tag { kind, length: small_length.min(4), inline: Some(words[1]) });
+        }
+        Ok(Tag { kind, length: decode(words[1]) as usize, inline: None })
     }
 
     /// An element's bytes, or only the first `most`, after which the stream is of no more use.
@@ -121,39 +141,24 @@ impl Stream<'_> {
             return Ok(inline[..tag.length.min(most)].to_vec());
         }
         let bytes = read_exactly(self.from, tag.length.min(most))?;
-        let padding = (tag.length.next_multiple_of(8) - tag.length) as u64;
+        let padding = (tag.length.next_multiple_of(TAG_BYTES) - tag.length) as u64;
         std::io::copy(&mut self.from.take(padding), &mut std::io::sink()).map_err(damaged)?;
         Ok(bytes)
     }
 
-    /// Reading a compressed variable to its end is what verifies its checksum.
     fn skip_rest(&mut self) -> Result<()> {
         std::io::copy(&mut self.from, &mut std::io::sink()).map(drop).map_err(damaged)
     }
 
+    /// An element's first numbers; for text, its character codes.
     fn numbers_up_to(&mut self, most: usize) -> Result<Vec<f64>> {
         let tag = self.tag()?;
-        let number = match tag.kind {
-            1 | 3 | 5 => Number::Signed(1 << (tag.kind / 2)),
-            2 | 4 | 6 => Number::Unsigned(1 << (tag.kind / 2 - 1)),
-            7 => Number::Float(4),
-            9 => Number::Float(8),
-            12 => Number::Signed(8),
-            13 => Number::Unsigned(8),
-            UTF8..=18 => Number::Unsigned(1 << (tag.kind - UTF8)),
-            _ => return Err(damaged("numbers are of no known kind")),
-        };
-        let count = (tag.length / number.bytes()).min(most);
-        crate::base::memory::require(
-            (8 + number.bytes()) as f64 * count as f64,
-            "An array in this file",
-        )?;
+        let number = tag.number_type()?;
+        number.require_memory((tag.length / number.bytes()).min(most))?;
         let bytes = self.bytes(&tag, most.saturating_mul(number.bytes()))?;
-        if tag.kind == UTF8 {
-            return Ok(String::from_utf8_lossy(&bytes)
-                .chars()
-                .map(|c| u32::from(c).into())
-                .collect());
+        if tag.kind == kind::UTF8 {
+            let text = String::from_utf8_lossy(&bytes);
+            return Ok(text.chars().map(|character| u32::from(character).into()).collect());
         }
         number.decode(&bytes, self.big_endian)
     }
@@ -162,16 +167,33 @@ impl Stream<'_> {
         self.numbers_up_to(usize::MAX)
     }
 
+    fn imaginary_part(&mut self, head: &Head) -> Result<Option<Vec<f64>>> {
+        if head.complex { self.numbers().map(Some) } else { Ok(None) }
+    }
+
     fn head(&mut self) -> Result<Head> {
         let flags = self.numbers_up_to(2)?.first().map_or(0, |&flags| flags as u32);
-        let class = flags as u8;
-        let shape = if class == OPAQUE { vec![1.0, 1.0] } else { self.numbers_up_to(32)? };
-        let name = self.tag().and_then(|tag| self.bytes(&tag, 4096))?;
-        let (shape, name) = (
-            shape.iter().map(|&length| length as usize).collect(),
-            String::from_utf8_lossy(&name).into_owned(),
-        );
-        Ok(Head { class, complex: flags & 0x800 != 0, logical: flags & 0x200 != 0, shape, name })
+        let class = flags & flag::CLASS;
+        let shape = if class == class::OPAQUE {
+            vec![1, 1]
+        } else {
+            self.numbers_up_to(MOST_AXES)?.iter().map(|&length| length as usize).collect()
+        };
+        let tag = self.tag()?;
+        let name = String::from_utf8_lossy(&self.bytes(&tag, LONGEST_NAME)?).into_owned();
+        let complex = flags & flag::COMPLEX != 0;
+        let logical = flags & flag::LOGICAL != 0;
+        Ok(Head { class, complex, logical, shape, name })
+    }
+
+    /// A whole variable, or of a real matrix only the first `columns`.
+    fn variable(&mut self, columns: Option<usize>) -> Result<Value> {
+        let value = self.array(columns, 0, &mut Budget::default())?;
+        if columns.is_none() {
+            // Reading a compressed variable to its end is what verifies its checksum.
+            self.skip_rest()?;
+        }
+        Ok(value)
     }
 
     fn array(
@@ -180,60 +202,70 @@ impl Stream<'_> {
         depth: usize,
         budget: &mut Budget,
     ) -> Result<Value> {
-        let Head { class, complex, logical, mut shape, .. } = self.head()?;
-        match (class, &shape[..]) {
-            (CELL, _) => {
-                let cells = self.children(element_count(&shape)?, depth, budget)?;
-                Ok(Value::Cell(shape, cells))
+        let head = self.head()?;
+        match head.class {
+            class::CELL => {
+                let cells = self.children(element_count(&head.shape)?, depth, budget)?;
+                Ok(Value::Cell(head.shape, cells))
             }
-            (STRUCT, _) => {
-                let width = self.numbers()?.first().map_or(1, |&width| (width as usize).max(1));
-                let names = self.tag().and_then(|tag| self.bytes(&tag, 1 << 20))?;
-                let name = |padded: &[u8]| {
-                    String::from_utf8_lossy(
-                        padded.split(|&byte| byte == 0).next().unwrap_or_default(),
-                    )
-                    .into_owned()
-                };
-                let names: Vec<String> = names.chunks(width).map(name).collect();
-                let values = self.children(
-                    element_count(&shape)?.saturating_mul(names.len()),
-                    depth,
-                    budget,
-                )?;
-                Ok(Value::Struct(shape, names, values))
+            class::STRUCT => {
+                let names = self.field_names()?;
+                let count = element_count(&head.shape)?.saturating_mul(names.len());
+                Ok(Value::Struct(head.shape, names, self.children(count, depth, budget)?))
             }
-            (CHAR, _) => Value::characters(&shape, &self.numbers()?),
-            (SPARSE, &[height, width]) => {
-                let (rows, starts) = (self.numbers()?, self.numbers()?);
-                // MATLAB tags a logical array's bytes as doubles; every stored one is true.
-                let real = if logical { vec![1.0; rows.len()] } else { self.numbers()? };
-                let imaginary = complex.then(|| self.numbers()).transpose()?;
-                Value::sparse([height, width], &rows, &starts, &real, imaginary.as_deref())
-            }
-            (DOUBLE..=15, _) => {
-                if let (Some(columns), [_, width], false) = (columns, &mut shape[..], complex) {
-                    *width = columns.min(*width);
-                }
-                let real = self.numbers_up_to(element_count(&shape)?)?;
-                Value::numeric(&shape, real, complex.then(|| self.numbers()).transpose()?)
-            }
+            class::CHAR => Value::characters(&head.shape, &self.numbers()?),
+            class::SPARSE => self.sparse(&head),
+            class::DOUBLE..=class::UINT64 => self.dense(head, columns),
             _ => Ok(Value::Other),
         }
     }
 
+    /// A struct's field names, which are padded with zeros to one width.
+    fn field_names(&mut self) -> Result<Vec<String>> {
+        let width = self.numbers()?.first().map_or(1, |&width| (width as usize).max(1));
+        let tag = self.tag()?;
+        let bytes = self.bytes(&tag, MOST_FIELD_NAME_BYTES)?;
+        let unpadded = |padded: &[u8]| {
+            let name = padded.split(|&byte| byte == 0).next().unwrap_or_default();
+            String::from_utf8_lossy(name).into_owned()
+        };
+        Ok(bytes.chunks(width).map(unpadded).collect())
+    }
+
+    fn sparse(&mut self, head: &Head) -> Result<Value> {
+        let [height, width] = head.shape[..] else { return Ok(Value::Other) };
+        let rows = self.numbers()?;
+        let starts = self.numbers()?;
+        // MATLAB tags a logical array's bytes as doubles; every stored one is true.
+        let real = if head.logical { vec![1.0; rows.len()] } else { self.numbers()? };
+        let imaginary = self.imaginary_part(head)?;
+        Value::sparse([height, width], &rows, &starts, &real, imaginary.as_deref())
+    }
+
+    fn dense(&mut self, mut head: Head, columns: Option<usize>) -> Result<Value> {
+        if let Some(columns) = columns
+            && let [_, width] = &mut head.shape[..]
+            && !head.complex
+        {
+            *width = columns.min(*width);
+        }
+        let real = self.numbers_up_to(element_count(&head.shape)?)?;
+        Value::numeric(&head.shape, real, self.imaginary_part(&head)?)
+    }
+
+    /// The arrays inside a cell array or a struct.
     fn children(&mut self, count: usize, depth: usize, budget: &mut Budget) -> Result<Vec<Value>> {
         let mut values = Vec::new();
         for _ in 0..count {
             budget.spend(depth)?;
             let length = self.tag()?.length;
+            if length == 0 {
+                values.push(Value::numeric(&[0, 0], Vec::new(), None)?);
+                continue;
+            }
             let mut child =
                 Stream { from: &mut self.from.take(length as u64), big_endian: self.big_endian };
-            values.push(if length == 0 {
-                Value::numeric(&[0, 0], Vec::new(), None)
-            } else {
-                child.array(None, depth + 1, budget)
-            }?);
+            values.push(child.array(None, depth + 1, budget)?);
             child.skip_rest()?;
         }
         Ok(values)

@@ -1,126 +1,35 @@
 //! Writes MAT files that MATLAB, Octave and scipy load.
 
-use std::io::Write;
+use std::io::{self, Write};
 
+use flate2::Compression;
+use flate2::write::ZlibEncoder;
 use ndarray::ArrayViewD;
 
-use super::v5::{CELL, CHAR, COMPRESSED, DOUBLE, MATRIX, STRUCT};
+use super::codes::{TAG_BYTES, class, flag, kind};
 use crate::base::Node;
 
-const SINGLE: u8 = 7;
-const LOGICAL: u32 = 0x200 | 9;
 /// MATLAB's longest name, and its terminator.
-const NAME_ROOM: usize = 64;
-
-fn header(out: &mut dyn Write) -> std::io::Result<()> {
-    out.write_all(format!("{:<116}", "MATLAB 5.0 MAT-file, written by bnkit").as_bytes())?;
-    out.write_all(b"\0\0\0\0\0\0\0\0\0\x01IM")
-}
-
-fn tag(kind: u32, length: usize) -> std::io::Result<Vec<u8>> {
-    let too_large =
-        |_| std::io::Error::other("a MAT variable holds at most 2 GB; write .npy instead");
-    Ok([kind.to_le_bytes(), i32::try_from(length).map_err(too_large)?.to_le_bytes()].concat())
-}
-
-fn element(out: &mut Vec<u8>, kind: u32, bytes: &[u8]) -> std::io::Result<()> {
-    out.extend(tag(kind, bytes.len())?);
-    out.extend(bytes);
-    out.resize(out.len().next_multiple_of(8), 0);
-    Ok(())
-}
-
-fn head(name: &str, class: impl Into<u32>, shape: &[usize]) -> std::io::Result<Vec<u8>> {
-    let mut out = Vec::new();
-    element(&mut out, 6, &[class.into().to_le_bytes(), [0; 4]].concat())?;
-    element(
-        &mut out,
-        5,
-        &shape.iter().flat_map(|&length| (length as u32).to_le_bytes()).collect::<Vec<_>>(),
-    )?;
-    element(&mut out, 1, name.as_bytes())?;
-    Ok(out)
-}
-
-/// A key as a valid name. Only the keys of options can be users' text; `at` keeps those apart.
-fn identifier(key: &str, at: usize) -> String {
-    let clean: String =
-        key.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).take(50).collect();
-    if clean == key && key.starts_with(|c: char| c.is_ascii_alphabetic()) {
-        clean
-    } else {
-        format!("x{}_{clean}", at + 1)
-    }
-}
-
-fn structs(name: &str, maps: &[&[(String, Node)]]) -> std::io::Result<Vec<u8>> {
-    let mut out = head(name, STRUCT, &[maps.len(), 1])?;
-    out.extend([5, 0, 4, 0, NAME_ROOM as u8, 0, 0, 0]);
-    let names: String = maps[0]
-        .iter()
-        .enumerate()
-        .map(|(at, (key, _))| format!("{:\0<NAME_ROOM$}", identifier(key, at)))
-        .collect();
-    element(&mut out, 1, names.as_bytes())?;
-    maps.iter()
-        .copied()
-        .flatten()
-        .try_for_each(|(_, value)| element(&mut out, MATRIX, &variable("", value)?))?;
-    Ok(out)
-}
-
-fn variable(name: &str, node: &Node) -> std::io::Result<Vec<u8>> {
-    let plain = |class: u32, shape: &[usize], kind, bytes: Vec<u8>| {
-        let mut out = head(name, class, shape)?;
-        element(&mut out, kind, &bytes).map(|()| out)
-    };
-    match node {
-        Node::Null => plain(DOUBLE.into(), &[0, 0], 9, Vec::new()),
-        Node::Flag(flag) => plain(LOGICAL, &[1, 1], 2, vec![u8::from(*flag)]),
-        Node::Number(number) => plain(DOUBLE.into(), &[1, 1], 9, number.to_le_bytes().into()),
-        Node::Text(text) => {
-            let units: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-            plain(CHAR.into(), &[usize::from(!text.is_empty()), units.len() / 2], 17, units)
-        }
-        Node::Array { values, index } => {
-            let shape = if values.ndim() < 2 { &[values.len(), 1] } else { values.shape() };
-            let shift = f64::from(*index);
-            plain(
-                DOUBLE.into(),
-                shape,
-                9,
-                values.t().iter().flat_map(|value| (value + shift).to_le_bytes()).collect(),
-            )
-        }
-        Node::Map(entries) => structs(name, &[entries]),
-        Node::List(items) => match node.records() {
-            Some(maps) => structs(name, &maps),
-            None => {
-                let mut out = head(name, CELL, &[items.len(), 1])?;
-                items
-                    .iter()
-                    .try_for_each(|item| element(&mut out, MATRIX, &variable("", item)?))
-                    .map(|()| out)
-            }
-        },
-    }
-}
-
-fn write_variables(out: &mut dyn Write, variables: &[(String, Node)]) -> std::io::Result<()> {
-    for (at, (key, node)) in variables.iter().enumerate() {
-        let body = variable(&identifier(key, at), node)?;
-        let mut packer = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
-        packer.write_all(&tag(MATRIX, body.len())?).and_then(|()| packer.write_all(&body))?;
-        let packed = packer.finish()?;
-        out.write_all(&tag(COMPRESSED, packed.len())?).and_then(|()| out.write_all(&packed))?;
-    }
-    Ok(())
-}
+const FIELD_NAME_BYTES: usize = 64;
+/// How much of a key is kept, so that a name with a numbered prefix still fits.
+const LONGEST_KEY: usize = 50;
 
 /// Each entry of a map becomes a variable. Positions are counted from 1.
-pub fn write_tree(out: &mut dyn Write, tree: &Node) -> std::io::Result<()> {
-    header(out)?;
-    if let Node::Map(variables) = tree { write_variables(out, variables) } else { Ok(()) }
+pub fn write_tree(out: &mut dyn Write, tree: &Node) -> io::Result<()> {
+    // 116 bytes of text, no offset of subsystem data, version 0x0100, and little-endian order.
+    out.write_all(format!("{:<116}", "MATLAB 5.0 MAT-file, written by bnkit").as_bytes())?;
+    out.write_all(b"\0\0\0\0\0\0\0\0\0\x01IM")?;
+    let Node::Map(variables) = tree else { return Ok(()) };
+    for (position, (key, node)) in variables.iter().enumerate() {
+        let array = array(&identifier(key, position), node)?;
+        let mut encoder = ZlibEncoder::new(Vec::new(), Compression::fast());
+        encoder.write_all(&tag(kind::MATRIX, array.len())?)?;
+        encoder.write_all(&array)?;
+        let compressed = encoder.finish()?;
+        out.write_all(&tag(kind::COMPRESSED, compressed.len())?)?;
+        out.write_all(&compressed)?;
+    }
+    Ok(())
 }
 
 /// Like `write_tree`, with one more variable: a large array, in single precision and uncompressed.
@@ -129,15 +38,109 @@ pub fn write_array(
     tree: &Node,
     name: &str,
     values: ArrayViewD<f32>,
-) -> std::io::Result<()> {
+) -> io::Result<()> {
     write_tree(out, tree)?;
-    let (head, length) = (head(name, SINGLE, values.shape())?, 4 * values.len());
-    out.write_all(
-        &[tag(MATRIX, head.len() + 8 + length.next_multiple_of(8))?, head, tag(7, length)?]
-            .concat(),
-    )?;
+    let head = head(name, class::SINGLE, values.shape())?;
+    let length = size_of::<f32>() * values.len();
+    let padded_length = length.next_multiple_of(TAG_BYTES);
+    out.write_all(&tag(kind::MATRIX, head.len() + TAG_BYTES + padded_length)?)?;
+    out.write_all(&head)?;
+    out.write_all(&tag(kind::SINGLE, length)?)?;
     for page in values.t().outer_iter() {
         out.write_all(&page.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<_>>())?;
     }
-    out.write_all(&[0; 4][..length % 8])
+    out.write_all(&[0; TAG_BYTES][..padded_length - length])
+}
+
+/// A key as a valid name. Only the keys of options can be users' text; `position` keeps those
+/// apart.
+fn identifier(key: &str, position: usize) -> String {
+    let valid = |c: char| if c.is_ascii_alphanumeric() { c } else { '_' };
+    let clean: String = key.chars().map(valid).take(LONGEST_KEY).collect();
+    if clean == key && key.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        clean
+    } else {
+        format!("x{}_{clean}", position + 1)
+    }
+}
+
+fn tag(kind: u32, length: usize) -> io::Result<Vec<u8>> {
+    let length = i32::try_from(length)
+        .map_err(|_| io::Error::other("a MAT variable holds at most 2 GB; write .npy instead"))?;
+    Ok([kind.to_le_bytes(), length.to_le_bytes()].concat())
+}
+
+fn push_element(out: &mut Vec<u8>, kind: u32, bytes: &[u8]) -> io::Result<()> {
+    out.extend(tag(kind, bytes.len())?);
+    out.extend(bytes);
+    out.resize(out.len().next_multiple_of(TAG_BYTES), 0);
+    Ok(())
+}
+
+/// The first three elements of an array: its flags, which hold its class, its shape and its name.
+fn head(name: &str, flags: u32, shape: &[usize]) -> io::Result<Vec<u8>> {
+    let shape: Vec<u8> = shape.iter().flat_map(|&length| (length as u32).to_le_bytes()).collect();
+    let mut out = Vec::new();
+    push_element(&mut out, kind::UINT32, &[flags.to_le_bytes(), [0; 4]].concat())?;
+    push_element(&mut out, kind::INT32, &shape)?;
+    push_element(&mut out, kind::INT8, name.as_bytes())?;
+    Ok(out)
+}
+
+/// A node as the contents of a `MATRIX` element. Only a variable has a name.
+fn array(name: &str, node: &Node) -> io::Result<Vec<u8>> {
+    let plain = |flags: u32, shape: &[usize], kind: u32, bytes: &[u8]| {
+        let mut out = head(name, flags, shape)?;
+        push_element(&mut out, kind, bytes)?;
+        Ok(out)
+    };
+    match node {
+        Node::Null => plain(class::DOUBLE, &[0, 0], kind::DOUBLE, &[]),
+        Node::Flag(value) => {
+            plain(class::UINT8 | flag::LOGICAL, &[1, 1], kind::UINT8, &[u8::from(*value)])
+        }
+        Node::Number(number) => plain(class::DOUBLE, &[1, 1], kind::DOUBLE, &number.to_le_bytes()),
+        Node::Text(text) => {
+            let bytes: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+            let shape = if text.is_empty() { [0, 0] } else { [1, bytes.len() / 2] };
+            plain(class::CHAR, &shape, kind::UTF16, &bytes)
+        }
+        Node::Array { values, index } => {
+            let shape = if values.ndim() < 2 { &[values.len(), 1] } else { values.shape() };
+            let shift = if *index { 1.0 } else { 0.0 };
+            let bytes: Vec<u8> =
+                values.t().iter().flat_map(|value| (value + shift).to_le_bytes()).collect();
+            plain(class::DOUBLE, shape, kind::DOUBLE, &bytes)
+        }
+        Node::Map(entries) => struct_array(name, &[entries]),
+        Node::List(items) => match node.records() {
+            Some(records) => struct_array(name, &records),
+            None => cell_array(name, items),
+        },
+    }
+}
+
+fn cell_array(name: &str, items: &[Node]) -> io::Result<Vec<u8>> {
+    let mut out = head(name, class::CELL, &[items.len(), 1])?;
+    for item in items {
+        push_element(&mut out, kind::MATRIX, &array("", item)?)?;
+    }
+    Ok(out)
+}
+
+/// One struct for each record. All have the keys of the first.
+fn struct_array(name: &str, records: &[&[(String, Node)]]) -> io::Result<Vec<u8>> {
+    let mut out = head(name, class::STRUCT, &[records.len(), 1])?;
+    // The width of the field names, as a small element: its length, 4, stands beside its kind.
+    out.extend((4 << 16 | kind::INT32).to_le_bytes());
+    out.extend((FIELD_NAME_BYTES as u32).to_le_bytes());
+    let mut names = String::new();
+    for (position, (key, _)) in records[0].iter().enumerate() {
+        names += &format!("{:\0<FIELD_NAME_BYTES$}", identifier(key, position));
+    }
+    push_element(&mut out, kind::INT8, names.as_bytes())?;
+    for (_, value) in records.iter().copied().flatten() {
+        push_element(&mut out, kind::MATRIX, &array("", value)?)?;
+    }
+    Ok(out)
 }

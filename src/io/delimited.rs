@@ -1,0 +1,116 @@
+//! Delimited text: its lines, its separator and its cells.
+
+use std::collections::HashMap;
+
+use crate::cohort::column::number;
+
+/// The separator that stands for any run of white space.
+pub const WHITE_SPACE: u8 = b' ';
+/// Where two fit alike, the later one is taken. A comma comes first, as it may be decimal.
+const SEPARATORS: [u8; 4] = [b',', b'|', b';', b'\t'];
+
+const DOS_END_OF_FILE: char = '\u{1a}';
+const BYTE_ORDER_MARK: char = '\u{feff}';
+const ZERO_WIDTH_SPACE: char = '\u{200b}';
+/// The csv crate's own buffer size, which would be wasted on a single line.
+const CSV_BUFFER_BYTES: usize = 8192;
+
+#[derive(Clone, Copy)]
+pub struct Line<'a> {
+    /// Counted from 1, for messages.
+    pub number: usize,
+    pub text: &'a str,
+}
+
+/// The cells of a line of text, or of a sheet's row.
+pub struct Row {
+    pub line: usize,
+    pub cells: Vec<String>,
+}
+
+/// The lines of a text, whichever of the three endings they have.
+pub fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
+    let ending = if text.contains('\n') { '\n' } else { '\r' };
+    let texts = text.split(ending).map(|line| line.trim_end_matches(['\r', DOS_END_OF_FILE]));
+    (1..).zip(texts).map(|(number, text)| Line { number, text })
+}
+
+pub fn csv_reader(text: &str, separator: u8) -> csv::Reader<&[u8]> {
+    csv::ReaderBuilder::new()
+        .delimiter(separator)
+        .has_headers(false)
+        .flexible(true)
+        .buffer_capacity(text.len().clamp(1, CSV_BUFFER_BYTES))
+        .from_reader(text.as_bytes())
+}
+
+/// A cell without its padding, and without the marks that spreadsheets put around a text.
+pub fn tidy(cell: &str) -> String {
+    let is_padding = |c: char| c.is_whitespace() || c == BYTE_ORDER_MARK || c == ZERO_WIDTH_SPACE;
+    let cell = cell.trim_matches(is_padding);
+    // Spreadsheets keep leading zeros as ="007" or '007; after a padded separator, quotes remain.
+    let formula = cell.strip_prefix('=').unwrap_or(cell);
+    let quoted = formula.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    let after_apostrophe = || cell.strip_prefix('\'').filter(|rest| number(rest).is_some());
+    quoted.or_else(after_apostrophe).unwrap_or(cell).into()
+}
+
+/// One line's cells.
+pub fn split(line: &str, separator: u8) -> Vec<String> {
+    if !line.contains('"') {
+        return match separator {
+            WHITE_SPACE => line.split_whitespace().map(tidy).collect(),
+            _ => line.split(char::from(separator)).map(tidy).collect(),
+        };
+    }
+    let record =
+        csv_reader(line, separator).records().next().and_then(Result::ok).unwrap_or_default();
+    let cells: Vec<String> = record
+        .iter()
+        .filter(|cell| separator != WHITE_SPACE || !cell.is_empty())
+        .map(tidy)
+        .collect();
+    if cells.is_empty() { vec![String::new()] } else { cells }
+}
+
+/// The separator of a table: the one that splits most lines into the same number of cells.
+pub fn table_separator(lines: &[&str]) -> u8 {
+    best_separator(|separator| {
+        let mut lines_by_count: HashMap<usize, usize> = HashMap::new();
+        for line in lines {
+            let count = count_outside_quotes(line, separator);
+            if count > 0 {
+                *lines_by_count.entry(count).or_default() += 1;
+            }
+        }
+        lines_by_count.into_values().max().unwrap_or(0)
+    })
+}
+
+/// The separator of lines of numbers: the one that most of them hold, unless it is a decimal comma.
+pub fn number_separator(lines: &[&str]) -> u8 {
+    let separator = best_separator(|separator| {
+        lines.iter().filter(|line| count_outside_quotes(line, separator) > 0).count()
+    });
+    if separator == b',' && lines.iter().all(|line| has_spaced_numbers(line)) {
+        return WHITE_SPACE;
+    }
+    separator
+}
+
+/// The separator that fits most lines; white space if none fits any.
+fn best_separator(lines_fitted: impl Fn(u8) -> usize) -> u8 {
+    let best = SEPARATORS.into_iter().max_by_key(|&separator| lines_fitted(separator));
+    best.filter(|&separator| lines_fitted(separator) > 0).unwrap_or(WHITE_SPACE)
+}
+
+fn count_outside_quotes(line: &str, separator: u8) -> usize {
+    let outside = line.split('"').step_by(2).flat_map(str::bytes);
+    outside.filter(|&byte| byte == separator).count()
+}
+
+/// Whether spaces, and not commas, stand between the numbers, as in `0,5 -1,25 3`.
+fn has_spaced_numbers(line: &str) -> bool {
+    line.split(',').any(|cell| cell.trim().contains(' '))
+        && line.split_whitespace().skip(1).all(|cell| number(cell).is_some())
+}

@@ -1,0 +1,45 @@
+//! Whole files, and the parts of their names.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use crate::base::{Error, Result, memory};
+
+/// The memory that a byte of text may take once it is parsed into cells or JSON values.
+const TEXT_EXPANSION: f64 = 30.0;
+
+/// A whole file, unless it is too large to work on; `expansion` is the memory that each byte takes.
+pub fn read_bytes(path: &Path, expansion: f64) -> Result<Vec<u8>> {
+    let details = std::fs::metadata(path).map_err(Error::file("read", path))?;
+    memory::require(expansion * details.len() as f64, &format!("Reading {}", path.display()))?;
+    std::fs::read(path).map_err(Error::file("read", path))
+}
+
+/// UTF-8, or what a byte-order mark says.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+pub fn read_text(path: &Path) -> Result<String> {
+    Ok(decode(&read_bytes(path, TEXT_EXPANSION)?).into_owned())
+}
+
+pub fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// The name without its extension, and that extension in lower case; `.nii.gz` counts as `nii`.
+pub fn split_name(path: &Path) -> (String, String) {
+    let name = file_name(path);
+    let name = name.strip_suffix(".gz").filter(|rest| rest.ends_with(".nii")).unwrap_or(&name);
+    let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
+    (stem.into(), extension.to_lowercase())
+}
+
+pub fn stem(path: &Path) -> String {
+    split_name(path).0
+}
+
+pub fn extension(path: &Path) -> String {
+    split_name(path).1
+}

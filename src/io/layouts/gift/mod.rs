@@ -1,0 +1,10 @@
+//! GIFT's output. Its FNC is preferred to its time courses, which it filters before correlating.
+//!
+//! `analysis` builds on `fnc` and `people`, and `fnc` on `names`.
+
+mod analysis;
+mod fnc;
+mod names;
+mod people;
+
+pub use analysis::{load_file, load_folder};
