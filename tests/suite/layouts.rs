@@ -1,368 +1,201 @@
 //! Each tool's folder layout.
 
+mod gift;
+
 use bnkit::base::Node;
-use bnkit::cohort::edges;
-use ndarray::{Array2, Array3, Array4, Axis};
+use bnkit::cohort::{Cohort, edges};
+use ndarray::{Array2, Array3, Axis};
 use serde_json::json;
 
 use crate::support::*;
 
-fn series(number: usize) -> Array2<f64> {
-    noise(30, 5, number as u64)
+/// A scan's 30 time points of 5 regions.
+fn series(scan: usize) -> Array2<f64> {
+    noise(30, 5, scan as u64)
 }
 
-fn r(number: usize) -> Array2<f64> {
-    correlations(&series(number))
+fn pearson(scan: usize) -> Array2<f64> {
+    correlations(&series(scan))
 }
 
 /// With a zero diagonal.
-fn z(number: usize) -> Array2<f64> {
-    (r(number) - Array2::<f64>::eye(5)).mapv(f64::atanh)
+fn fisher_z(scan: usize) -> Array2<f64> {
+    (pearson(scan) - Array2::<f64>::eye(5)).mapv(f64::atanh)
 }
 
-#[test]
-fn gift_summaries_are_followed_and_named_by_their_inputs() {
-    let folder = Folder::new();
-    let all = Array4::from_shape_fn((3, 2, 5, 5), |(subject, session, a, b)| {
-        z(2 * subject + session)[[a, b]]
-    });
-    folder.mat("old/s_postprocess_results.mat", vec![("fnc_corrs_all", all.clone().into())]);
-    let paths: Vec<String> = (1..=3)
-        .map(|subject| format!("s_postprocess_results\\s_post_process_sub_00{subject}.mat"))
-        .collect();
-    for (path, own) in paths.iter().zip(all.outer_iter()) {
-        folder.mat(
-            &format!("new/{}", path.replace('\\', "/")),
-            vec![
-                ("spectra_tc", Array3::<f64>::ones((2, 7, 5)).into()),
-                ("fnc_corrs", own.to_owned().into()),
-            ],
-        );
-    }
-    folder.mat("new/s_postprocess_results.mat", vec![("postProcessFiles", Node::list(&paths))]);
-    folder.mat("new/s_ica_c1-1.mat", vec![("tc", series(9).into())]);
-    let inputs = ["P30", "P10", "P20"].into_iter().flat_map(|person| {
-        [1, 2].map(|run| {
-            map(vec![("name", format!("D:\\study\\{person}\\run{run}\\rest.nii,1").into())])
-        })
-    });
-    let parameters = map(vec![
-        ("numOfSess", 2.0.into()),
-        ("inputFiles", Node::list(inputs)),
-        ("userInput", map(vec![("prefix", "s".into())])),
-    ]);
-    folder.mat("new/s_ica_parameter_info.mat", vec![("sesInfo", parameters)]);
-    let table = folder.write("t.csv", "id,group\nP10,SZ\nP20,HC\nP30,HC\n");
-    assert_fault(folder.load("old", json!({"participants": table})), &["by_position"]);
-    assert_eq!(
-        folder
-            .load("old", json!({"participants": table, "by_position": true}))
-            .unwrap()
-            .info()
-            .texts("subjects.labels"),
-        ["SZ", "SZ", "HC", "HC", "HC", "HC"]
-    );
-    for path in [
-        "old",
-        "new",
-        "new/s_postprocess_results.mat",
-        "new/s_postprocess_results",
-        "new/s_ica_parameter_info.mat",
-    ] {
-        let cohort = folder
-            .load(path, if path == "old" { json!({}) } else { json!({"participants": table}) })
-            .unwrap();
-        (0..6).for_each(|scan| assert_edges(&cohort, scan, &r(scan)));
-        assert!(
-            path == "old"
-                || ids(&cohort)[1..3] == ["P30_ses-2", "P10_ses-1"]
-                    && cohort.info().texts("subjects.labels")[2] == "SZ",
-            "{path}"
-        );
-    }
-    folder.mat("one_postprocess_results.mat", vec![("fnc_corrs_all", z(4).into())]);
-    assert_edges(&folder.load("one_postprocess_results.mat", json!({})).unwrap(), 0, &r(4));
-}
-
-fn nifti(values: &Array2<f64>) -> Vec<u8> {
-    let mut bytes = vec![0; 352];
-    let dimensions: Vec<u8> = [3, values.nrows() as i16, values.ncols() as i16, 1, 1, 1, 1, 1]
-        .into_iter()
-        .flat_map(i16::to_le_bytes)
-        .collect();
-    for (at, field) in [
-        (0, &348_i32.to_le_bytes()[..]),
-        (40, &dimensions),
-        (70, &[64, 0, 64, 0]),
-        (108, &352_f32.to_le_bytes()),
-        (344, b"n+1\0"),
-    ] {
-        bytes[at..at + field.len()].copy_from_slice(field);
-    }
-    bytes.into_iter().chain(values.t().iter().flat_map(|value| value.to_le_bytes())).collect()
-}
-
-#[test]
-fn gift_time_courses_count_past_999_and_skip_summaries() {
-    let folder = Folder::new();
-    for (subject, number) in [(999, 0), (1000, 1)] {
-        folder.mat(
-            &format!("mat/s_ica_c{subject}-1.mat"),
-            vec![("ic", noise(5, 400, 1).into()), ("tc", series(number).into())],
-        );
-        folder
-            .write(&format!("nii/s_sub{subject}_timecourses_ica_s1_.nii"), nifti(&series(number)));
-    }
-    ["mean", "std", "tmap"].iter().for_each(|kind| {
-        drop(folder.write(&format!("nii/s_{kind}_timecourses_ica_s1_.nii"), nifti(&series(7))))
-    });
-    for cohort in ["mat", "nii"].map(|path| folder.load(path, json!({})).unwrap()) {
-        assert_eq!(ids(&cohort), ["999", "1000"]);
-        assert_edges(&cohort, 1, &r(1));
-    }
-}
-
-#[test]
-fn mancovan_components_are_put_in_order_and_failed_subjects_left_out() {
-    let (folder, order) = (Folder::new(), [2, 0, 4, 1, 3]);
-    let row = |subject: usize| {
-        edges::from_matrix(
-            (z(subject).select(Axis(0), &order).select(Axis(1), &order) * f64::from(subject != 1))
-                .view(),
-        )
+/// Writes one person's files in a DPABI working folder; columns 4 to 8 of `width` are the scan's.
+fn write_dpabi(folder: &Folder, scan: usize, id: &str, width: usize, variable: &str) {
+    let signals =
+        ndarray::concatenate![Axis(1), noise(30, 3, 90), series(scan), noise(30, width - 8, 91)];
+    let z = correlations(&signals).mapv(f64::atanh);
+    let path = |kind: &str, extension: &str| {
+        format!("Results/ROISignals_FunImgARCWF/{kind}_{id}.{extension}")
     };
-    let rows = Array2::from_shape_fn((3, 10), |(subject, edge)| row(subject)[edge]);
-    folder.mat(
-        "fnc_stats/s_results_fnc.mat",
-        vec![
-            ("fnc_corrs", rows.clone().into()),
-            ("fnc_corrs_all", rows.insert_axis(Axis(1)).into()),
-            ("comp_number", Node::counts(order.map(|at| 10 * at + 1))),
-        ],
-    );
-    let cohort = folder.load("", json!({})).unwrap();
-    assert_eq!(
-        (ids(&cohort), cohort.atlas.names.join(" ")),
-        (vec!["1", "3"], "1 11 21 31 41".into())
-    );
-    assert_edges(&cohort, 1, &r(2));
+    folder.write(&path("ROISignals", "txt"), text(signals.view(), "\t  ").replace('\n', "\t\n"));
+    folder.mat(&path("ROISignals", "mat"), vec![(variable, signals.into())]);
+    folder.mat(&path("ROICorrelation_FisherZ", "mat"), vec![("ROICorrelation_FisherZ", z.into())]);
+    folder.write(&path("ROI_OrderKey", "tsv"), "Order\tLabel in Mask\n1\t1\n");
+    folder.mat(&path("ROI_CenterOfMass", "mat"), vec![("ROICenter", noise(width, 3, 1).into())]);
+    folder.write(&format!("RealignParameter/{id}/FD_Jenkinson_{id}.txt"), format!("0\n0.{scan}\n"));
 }
 
 #[test]
 fn dpabi_has_each_person_once_with_mixed_widths_and_motion() {
     let folder = Folder::new();
-    for (number, (id, width)) in
-        [("S1-1-0001", 40), ("S1-2-0001", 40), ("S20-1-0003", 52)].into_iter().enumerate()
-    {
-        let (wide, stem) = (
-            ndarray::concatenate![
-                Axis(1),
-                noise(30, 3, 90),
-                series(number),
-                noise(30, width - 8, 91)
-            ],
-            "Results/ROISignals_FunImgARCWF",
-        );
-        folder.mat(
-            &format!("{stem}/ROISignals_{id}.mat"),
-            vec![(if number == 2 { "Data" } else { "ROISignals" }, wide.clone().into())],
-        );
-        folder.write(
-            &format!("{stem}/ROISignals_{id}.txt"),
-            text(wide.view(), "\t  ").replace('\n', "\t\n"),
-        );
-        folder.mat(
-            &format!("{stem}/ROICorrelation_FisherZ_{id}.mat"),
-            vec![("ROICorrelation_FisherZ", correlations(&wide).mapv(f64::atanh).into())],
-        );
-        folder.write(&format!("{stem}/ROI_OrderKey_{id}.tsv"), "Order\tLabel in Mask\n1\t1\n");
-        folder.mat(
-            &format!("{stem}/ROI_CenterOfMass_{id}.mat"),
-            vec![("ROICenter", noise(width, 3, 1).into())],
-        );
-        folder.write(
-            &format!("RealignParameter/{id}/FD_Jenkinson_{id}.txt"),
-            format!("0\n0.{number}\n"),
-        );
-    }
+    write_dpabi(&folder, 0, "S1-1-0001", 40, "ROISignals");
+    write_dpabi(&folder, 1, "S1-2-0001", 40, "ROISignals");
+    write_dpabi(&folder, 2, "S20-1-0003", 52, "Data");
     assert_fault(folder.load("", json!({})), &["52", "'regions'"]);
     for content in ["auto", "matrices"] {
         let cohort = folder.load("", json!({"regions": "4-8", "content": content})).unwrap();
-        (0..3).for_each(|scan| assert_edges(&cohort, scan, &r(scan)));
-        assert_eq!(
-            (cohort.info().texts("subjects.labels"), cohort.info().texts("subjects.sites")),
-            (vec!["MDD", "HC", "MDD"], vec!["S1", "S1", "S20"])
-        );
+        for scan in 0..3 {
+            assert_edges(&cohort, scan, &pearson(scan));
+        }
+        assert_eq!(cohort.info().texts("subjects.labels"), ["MDD", "HC", "MDD"]);
+        assert_eq!(cohort.info().texts("subjects.sites"), ["S1", "S1", "S20"]);
     }
-    assert_eq!(
-        folder
-            .load(
-                "Results/ROISignals_FunImgARCWF",
-                json!({"regions": "4-8", "where": "mean_fd_jenkinson<0.06"})
-            )
-            .unwrap()
-            .size(),
-        2
-    );
+    let low_motion = json!({"regions": "4-8", "where": "mean_fd_jenkinson<0.06"});
+    assert_eq!(folder.load("Results/ROISignals_FunImgARCWF", low_motion).unwrap().size(), 2);
 }
 
 #[test]
 fn conn_keeps_the_sources_and_drops_missing_people() {
-    let (folder, targets) = (Folder::new(), [4, 0, 1, 2, 3]);
-    let value = |(a, b, person): (usize, usize, usize)| {
-        if person == 1 || b < 5 && targets[b] == a {
-            f64::NAN
-        } else if b == 5 {
-            9.0
-        } else {
-            z(person)[[a, targets[b]]]
-        }
-    };
+    let folder = Folder::new();
+    // The region of each target. The sixth target is no source.
+    let regions = [4, 0, 1, 2, 3];
+    let z =
+        Array3::from_shape_fn((5, 6, 3), |(source, target, person)| match regions.get(target) {
+            _ if person == 1 => f64::NAN,
+            Some(&region) if region == source => f64::NAN,
+            Some(&region) => fisher_z(person)[[source, region]],
+            None => 9.0,
+        });
     folder.mat(
         "resultsROI_Condition001.mat",
         vec![
-            ("Z", Array3::from_shape_fn((5, 6, 3), value).into()),
+            ("Z", z.into()),
             ("names", Node::list(["a", "b", "c", "d", "e"])),
             ("names2", Node::list(["e", "a", "b", "c", "d", "Grey"])),
         ],
     );
-    folder.mat("resultsROI_Subject001_Condition001.mat", vec![("Z", z(0).into())]);
+    folder.mat("resultsROI_Subject001_Condition001.mat", vec![("Z", fisher_z(0).into())]);
     let cohort = folder.load("", json!({})).unwrap();
-    assert_eq!((ids(&cohort), cohort.atlas.names.concat()), (vec!["1", "3"], "abcde".into()));
-    assert_edges(&cohort, 1, &r(2));
+    assert_eq!(ids(&cohort), ["1", "3"]);
+    assert_eq!(cohort.atlas.names, ["a", "b", "c", "d", "e"]);
+    assert_edges(&cohort, 1, &pearson(2));
+}
+
+/// Lines of numbers, each after its name.
+fn named_rows(names: &[&str], values: &Array2<f64>, separator: &str) -> String {
+    let numbers = text(values.view(), separator);
+    let rows = names.iter().zip(numbers.lines());
+    rows.map(|(name, line)| format!("{name}{separator}{line}\n")).collect()
+}
+
+/// Writes one scan's files for two atlases, in one of which a sixth region has no coverage.
+fn write_xcp_d(folder: &Folder, scan: usize, start: &str) {
+    let write = |ending: &str, contents: String| {
+        folder.write(&format!("{start}_task-rest_{ending}.tsv"), contents);
+    };
+    let matrix = named_rows(&["a", "b", "c", "d", "e"], &pearson(scan), "\t");
+    let covered = text(series(scan).view(), "\t");
+    let uncovered = covered.replace('\n', "\tn/a\n");
+    write("seg-Other_stat-pearsoncorrelation_relmat", format!("Node\ta\tb\tc\td\te\n{matrix}"));
+    write("seg-Other_stat-mean_timeseries", format!("a\tb\tc\td\te\n{covered}"));
+    write("seg-Glasser_stat-mean_timeseries", format!("a\tb\tc\td\te\tf\n{uncovered}"));
 }
 
 #[test]
 fn xcp_d_has_sessions_poor_coverage_and_several_atlases() {
     let folder = Folder::new();
-    for (number, scan) in [
-        "sub-1/ses-a/func/sub-1_ses-a",
-        "sub-1/ses-b/func/sub-1_ses-b",
-        "sub-10/ses-a/func/sub-10_ses-a",
-    ]
-    .into_iter()
-    .enumerate()
-    {
-        let rows: String = text(r(number).view(), "\t")
-            .lines()
-            .zip("abcde".chars())
-            .map(|(line, name)| format!("{name}\t{line}\n"))
-            .collect();
-        folder.write(
-            &format!("{scan}_task-rest_seg-Other_stat-pearsoncorrelation_relmat.tsv"),
-            format!("Node\ta\tb\tc\td\te\n{rows}"),
-        );
-        folder.write(
-            &format!("{scan}_task-rest_seg-Other_stat-mean_timeseries.tsv"),
-            format!("a\tb\tc\td\te\n{}", text(series(number).view(), "\t")),
-        );
-        folder.write(
-            &format!("{scan}_task-rest_seg-Glasser_stat-mean_timeseries.tsv"),
-            format!(
-                "a\tb\tc\td\te\tf\n{}",
-                text(series(number).view(), "\t").replace('\n', "\tn/a\n")
-            ),
-        );
-    }
+    write_xcp_d(&folder, 0, "sub-1/ses-a/func/sub-1_ses-a");
+    write_xcp_d(&folder, 1, "sub-1/ses-b/func/sub-1_ses-b");
+    write_xcp_d(&folder, 2, "sub-10/ses-a/func/sub-10_ses-a");
     folder.write("participants.tsv", "participant_id\tgroup\nsub-10\tHC\nsub-1\tASD\n");
     assert_fault(folder.load("", json!({})), &["seg-Glasser", "seg-Other", "'pattern'"]);
     let cohort = folder.load("", json!({"pattern": "Glasser"})).unwrap();
-    assert_eq!(
-        (ids(&cohort), cohort.scans[2].data.missing_regions()),
-        (vec!["sub-1_ses-a", "sub-1_ses-b", "sub-10_ses-a"], vec![5])
-    );
-    assert!(
-        cohort.scans[0].person == cohort.scans[1].person
-            && cohort.info().texts("subjects.labels") == ["ASD", "ASD", "HC"]
-    );
+    assert_eq!(ids(&cohort), ["sub-1_ses-a", "sub-1_ses-b", "sub-10_ses-a"]);
+    assert_eq!(cohort.scans[2].data.missing_regions(), [5]);
+    assert_eq!(cohort.scans[0].person, cohort.scans[1].person);
+    assert_eq!(cohort.info().texts("subjects.labels"), ["ASD", "ASD", "HC"]);
     for pattern in ["Other_stat-mean", "relmat"] {
-        assert_edges(&folder.load("", json!({"pattern": pattern})).unwrap(), 2, &r(2));
+        assert_edges(&folder.load("", json!({"pattern": pattern})).unwrap(), 2, &pearson(2));
     }
 }
 
 #[test]
 fn c_pac_and_gretna() {
     let folder = Folder::new();
-    for number in 0..2 {
-        folder.write(
-            &format!("cpac/Site_002701{number}_rois_aal.1D"),
-            format!("#1\t#2\t#3\t#4\t#2001\n{}", text(series(number).view(), "\t"))
-                .replace('\n', ["\n", "\r\n"][number]),
-        );
-        folder
-            .write(&format!("both/rHC{number}.txt"), text(z(number).mapv(f64::tanh).view(), "  "));
-        ["both", "z"].iter().for_each(|kind| {
-            drop(folder.write(&format!("{kind}/zHC{number}.txt"), text(z(number).view(), "  ")))
-        });
+    for (scan, line_ending) in ["\n", "\r\n"].into_iter().enumerate() {
+        let signals = format!("#1\t#2\t#3\t#4\t#2001\n{}", text(series(scan).view(), "\t"));
+        let name = format!("cpac/Site_002701{scan}_rois_aal.1D");
+        folder.write(&name, signals.replace('\n', line_ending));
+        let z = fisher_z(scan);
+        folder.write(&format!("both/rHC{scan}.txt"), text(z.mapv(f64::tanh).view(), "  "));
+        folder.write(&format!("both/zHC{scan}.txt"), text(z.view(), "  "));
+        folder.write(&format!("z/zHC{scan}.txt"), text(z.view(), "  "));
     }
     for (path, id) in [("cpac", "Site_0027011"), ("both", "HC1"), ("z", "HC1")] {
         let cohort = folder.load(path, json!({})).unwrap();
-        assert_eq!((cohort.size(), ids(&cohort)[1]), (2, id));
-        assert_edges(&cohort, 1, &r(1));
+        assert_eq!(cohort.size(), 2);
+        assert_eq!(ids(&cohort)[1], id);
+        assert_edges(&cohort, 1, &pearson(1));
     }
 }
 
+/// Asserts that a cohort has four people, of whom the third has this ID and the right edges.
+#[track_caller]
+fn assert_third_of_four(cohort: bnkit::base::Result<Cohort>, id: &str) {
+    let cohort = cohort.unwrap();
+    assert_eq!(cohort.size(), 4);
+    assert_eq!(ids(&cohort)[2], id);
+    assert_edges(&cohort, 2, &pearson(2));
+}
+
 #[test]
-fn cells_numpy_stacks_and_edge_tables() {
+fn cells_structs_and_numpy_stacks() {
     let folder = Folder::new();
-    let table =
-        Array2::from_shape_fn((4, 10), |(person, edge)| edges::from_matrix(r(person).view())[edge]);
-    let stack = Array3::from_shape_fn((4, 5, 5), |(person, a, b)| r(person)[[a, b]] as f32);
-    folder.mat(
-        "cell.mat",
-        vec![
-            ("signals", Node::list((0..4).map(series))),
-            ("subjects", Node::list(["a", "b", "c", "d"])),
-        ],
-    );
+    let signals = Node::list((0..4).map(series));
+    let subjects = Node::list(["a", "b", "c", "d"]);
+    folder.mat("cell.mat", vec![("signals", signals), ("subjects", subjects)]);
+    assert_third_of_four(folder.load("cell.mat", json!({})), "c");
+
+    let stack = Array3::from_shape_fn((4, 5, 5), |(person, a, b)| pearson(person)[[a, b]] as f32);
     folder.mat("struct.mat", vec![("study", map(vec![("fc", stack.clone().into())]))]);
-    ndarray_npy::write_npy(folder.path("stack.npy"), &stack).unwrap();
+    assert_third_of_four(folder.load("struct.mat", json!({"variable": "study.fc"})), "3");
+
+    ndarray_npy::write_npy(folder.path("first.npy"), &stack).unwrap();
+    assert_third_of_four(folder.load("first.npy", json!({})), "3");
     ndarray_npy::write_npy(folder.path("last.npy"), &stack.reversed_axes()).unwrap();
+    assert_third_of_four(folder.load("last.npy", json!({})), "3");
+}
+
+#[test]
+fn tables_of_edges() {
+    let folder = Folder::new();
+    let table = Array2::from_shape_fn((4, 10), |(person, edge)| {
+        edges::from_matrix(pearson(person).view())[edge]
+    });
     ndarray_npy::write_npy(folder.path("edges.npy"), &table).unwrap();
-    folder.write("bare.csv", text(table.view(), ","));
-    let named = |header: String, table: &Array2<f64>, id: &str| {
-        format!(
-            "{header}\n{}",
-            text(table.view(), ";")
-                .lines()
-                .enumerate()
-                .map(|(at, line)| format!("{id}{};{line}\n", 7 + 2 * at))
-                .collect::<String>()
-        )
+    assert_third_of_four(folder.load("edges.npy", json!({})), "3");
+
+    let load_csv = |contents: String| {
+        folder.write("edges.csv", contents);
+        folder.load("edges.csv", json!({}))
     };
-    folder.write(
-        "named.csv",
-        named(format!("subject{}", ";e".repeat(10)), &table, "p").replace('.', ","),
-    );
-    folder.write("numbered.csv", named(String::new(), &table, "500"));
-    let lower: Vec<(usize, usize)> = (1..5).flat_map(|a| (0..a).map(move |b| (a, b))).collect();
-    let header: String = lower.iter().map(|(a, b)| format!(";ROI{}_ROI{}", a + 1, b + 1)).collect();
-    folder.write(
-        "lower.csv",
-        named(
-            format!("id{header}"),
-            &Array2::from_shape_fn((4, 10), |(person, at)| r(person)[lower[at]]),
-            "p",
-        ),
-    );
-    for (path, id) in [
-        ("cell.mat", "c"),
-        ("struct.mat", "3"),
-        ("stack.npy", "3"),
-        ("last.npy", "3"),
-        ("edges.npy", "3"),
-        ("bare.csv", "3"),
-        ("named.csv", "p11"),
-        ("numbered.csv", "50011"),
-        ("lower.csv", "p11"),
-    ] {
-        let cohort = folder
-            .load(
-                path,
-                if path == "struct.mat" { json!({"variable": "study.fc"}) } else { json!({}) },
-            )
-            .unwrap();
-        assert_eq!((cohort.size(), ids(&cohort)[2]), (4, id), "{path}");
-        assert_edges(&cohort, 2, &r(2));
-    }
+    assert_third_of_four(load_csv(text(table.view(), ",")), "3");
+
+    let people = ["p7", "p9", "p11", "p13"];
+    let with_decimal_commas = named_rows(&people, &table, ";").replace('.', ",");
+    let header = format!("subject{}", ";e".repeat(10));
+    assert_third_of_four(load_csv(format!("{header}\n{with_decimal_commas}")), "p11");
+
+    let with_numeric_ids = named_rows(&["5007", "5009", "50011", "50013"], &table, ";");
+    assert_third_of_four(load_csv(format!("\n{with_numeric_ids}")), "50011");
+
+    let pairs: Vec<[usize; 2]> = (1..5).flat_map(|a| (0..a).map(move |b| [a, b])).collect();
+    let header: String = pairs.iter().map(|[a, b]| format!(";ROI{}_ROI{}", a + 1, b + 1)).collect();
+    let lower = Array2::from_shape_fn((4, 10), |(person, edge)| pearson(person)[pairs[edge]]);
+    let lower_triangle = named_rows(&people, &lower, ";");
+    assert_third_of_four(load_csv(format!("id{header}\n{lower_triangle}")), "p11");
 }
