@@ -1,5 +1,6 @@
 //! Awkward input, and the right result for each kind.
 
+mod mat73;
 mod tables;
 
 use bnkit::api;
