@@ -40,7 +40,7 @@ fn evaluate(at: vec4<u32>) -> f32 {
         case SOFTPLUS: { return max(a, 0.0) + log(1.0 + raised(-abs(a))); }
         case GATE: { return select(a * call.numbers.y, a, b > 0.0); }
         case MASK: { return select(-1e30, a, b > 0.0); }
-        case BEATS: { return select(select(arena[at.z], 0.0, b > a), 1.0, a > b); }
+        case GREATER: { return select(select(arena[at.z], 0.0, b > a), 1.0, a > b); }
         case SIGMOIDSLOPE: { return a * b * (1.0 - b); }
         case TANHSLOPE: { return a * (1.0 - b * b); }
         default: { return a; }

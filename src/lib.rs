@@ -11,6 +11,8 @@ pub mod report;
 
 pub mod study;
 
+pub mod results;
+
 pub mod models;
 
 pub mod features;

@@ -3,7 +3,6 @@
 mod error;
 pub mod linalg;
 pub mod memory;
-mod old_options;
 pub mod options;
 mod run;
 mod seed;
@@ -12,8 +11,7 @@ pub mod tree;
 
 pub use error::{Error, Kind, Result, did_you_mean, list};
 pub(crate) use error::{bad_data, bad_usage};
-pub use old_options::{Opt, Options, Type, old, olds};
+
 pub use run::{Observer, Run};
 pub use seed::Key;
 pub use tree::Node;
-pub(crate) use tree::tree;

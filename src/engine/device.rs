@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use super::gpu::Gpu;
 use crate::base::{Result, Run};
 
@@ -13,6 +16,17 @@ const FITS_PER_THREAD: usize = 8;
 /// Enough fits for one dispatch to fill a large GPU.
 const FITS_PER_GPU: usize = 1024;
 
+/// Where deep models train. auto takes a hardware GPU only for many permutations; gpu takes any
+/// adapter.
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum DeviceChoice {
+    #[default]
+    Auto,
+    Cpu,
+    Gpu,
+}
+
 /// Where training runs.
 #[derive(Clone)]
 pub enum Device {
@@ -21,12 +35,12 @@ pub enum Device {
 }
 
 impl Device {
-    /// For `cpu`, `gpu` or `auto`, and the number of deep fits that share their data.
+    /// `fits_together` is the number of deep fits that share their data.
     /// No driver is touched unless a GPU may be the answer.
-    pub fn choose(wanted: &str, fits_together: usize) -> Result<Self> {
+    pub fn choose(wanted: DeviceChoice, fits_together: usize) -> Result<Self> {
         Ok(match wanted {
-            "gpu" if fits_together > 0 => Self::Gpu(Gpu::open(false)?.into()),
-            "auto" if fits_together >= WORTH_A_GPU => {
+            DeviceChoice::Gpu if fits_together > 0 => Self::Gpu(Gpu::open(false)?.into()),
+            DeviceChoice::Auto if fits_together >= WORTH_A_GPU => {
                 Gpu::open(true).map_or(Self::Cpu, |gpu| Self::Gpu(gpu.into()))
             }
             _ => Self::Cpu,

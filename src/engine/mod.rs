@@ -28,7 +28,7 @@ mod training;
 mod view;
 
 pub use cpu::processor;
-pub use device::Device;
+pub use device::{Device, DeviceChoice};
 pub use graph::Graph;
 pub use inference::Inference;
 pub use op::Sparse;

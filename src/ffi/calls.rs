@@ -2,14 +2,17 @@
 
 use std::ffi::c_char;
 
-use ndarray::Ix2;
 use serde_json::Value;
 
-use super::boundary::{In, Out, View, bn_array, bn_progress, bn_status, guard};
-use super::handles::{bn_cohort, bn_error, bn_model, bn_result};
+use super::arrays::View;
+use super::errors::{bn_error, guard};
+use super::handles::{bn_cohort, bn_model, bn_result};
+use super::pointers::{In, Out};
+use super::types::{bn_array, bn_progress, bn_status};
 use crate::api;
-use crate::base::{Node, Observer, Result, bad_data};
+use crate::base::{Node, Observer, Result, bad_usage};
 use crate::io::Arrays;
+use crate::study::Saved;
 
 /// The arguments that end every call here: options, progress, the output and the error.
 fn call<T, H: From<T>>(
@@ -39,7 +42,7 @@ pub extern "C" fn bn_cohort_info(
     result: Out<*mut bn_result>,
     error: Out<*mut bn_error>,
 ) -> bn_status {
-    guard(error, || result.give_made("result", || Ok(api::inspect(&cohort.get("cohort")?.0))))
+    guard(error, || result.give_made("result", || Ok(api::inspect(&cohort.get("cohort")?.cohort))))
 }
 
 /// Pairs the biclusters of two models by their edges: `matches`.
@@ -114,22 +117,9 @@ pub extern "C" fn bn_cohort_from_timeseries(
     error: Out<*mut bn_error>,
 ) -> bn_status {
     call(options, progress, cohort, error, |options, observer| {
-        let views =
-            series.many(count, "series")?.iter().map(bn_array::view).collect::<Result<Vec<_>>>()?;
-        let copy = |person: usize| {
-            let size = match &views[person] {
-                View::Single(values) => values.len(),
-                View::Double(values) => values.len(),
-            };
-            crate::base::memory::require(8.0 * size as f64, "This time series")?;
-            let values = match &views[person] {
-                View::Single(values) => values.mapv(f64::from),
-                View::Double(values) => values.to_owned(),
-            };
-            values
-                .into_dimensionality::<Ix2>()
-                .map_err(|_| bad_data!("A time series must be a matrix of time x regions."))
-        };
+        let views = series.many(count, "series")?.iter().map(bn_array::view);
+        let views: Vec<View> = views.collect::<Result<_>>()?;
+        let copy = |person: usize| views[person].to_series();
         api::from_memory(Arrays::Series(count, &copy), options, observer)
     })
 }
@@ -156,8 +146,9 @@ pub extern "C" fn bn_connectivity(
     error: Out<*mut bn_error>,
 ) -> bn_status {
     call(options, progress, result, error, |options, observer| {
-        api::connectivity(&cohort.get("cohort")?.0, options, observer)
-            .map(|(header, matrices)| header.with("matrices", matrices))
+        let (header, matrices) =
+            api::connectivity(&cohort.get("cohort")?.cohort, options, observer)?;
+        Ok(header.with("matrices", matrices))
     })
 }
 
@@ -172,7 +163,7 @@ pub extern "C" fn bn_evaluate(
     error: Out<*mut bn_error>,
 ) -> bn_status {
     call(options, progress, result, error, |options, observer| {
-        api::evaluate(&cohort.get("cohort")?.0, options, observer)
+        api::evaluate(&cohort.get("cohort")?.cohort, options, observer)
     })
 }
 
@@ -186,7 +177,7 @@ pub extern "C" fn bn_fit(
     error: Out<*mut bn_error>,
 ) -> bn_status {
     call(options, progress, model, error, |options, observer| {
-        api::fit(&cohort.get("cohort")?.0, options, observer)
+        api::fit(&cohort.get("cohort")?.cohort, options, observer)
     })
 }
 
@@ -202,7 +193,7 @@ pub extern "C" fn bn_predict(
     error: Out<*mut bn_error>,
 ) -> bn_status {
     call(options, progress, result, error, |options, observer| {
-        api::predict(&model.get("model")?.saved, &cohort.get("cohort")?.0, options, observer)
+        api::predict(&model.get("model")?.saved, &cohort.get("cohort")?.cohort, options, observer)
     })
 }
 
@@ -218,12 +209,28 @@ pub extern "C" fn bn_explain(
     error: Out<*mut bn_error>,
 ) -> bn_status {
     call(options, progress, result, error, |options, observer| {
-        api::explain(&model.get("model")?.saved, &cohort.get("cohort")?.0, options, observer)
+        api::explain(&model.get("model")?.saved, &cohort.get("cohort")?.cohort, options, observer)
     })
 }
 
-/// `probabilities`, and of one member `logits`, `attention` (people x order x from x to) and
-/// `embeddings` (people x subnetworks x width). Options: `forward`.
+/// Looks inside any deep model: `probabilities`, and the arrays of one member, which depend on the
+/// model. Options: `forward`.
+#[unsafe(no_mangle)]
+pub extern "C" fn bn_forward(
+    model: In<bn_model>,
+    cohort: In<bn_cohort>,
+    options: In<c_char>,
+    progress: In<bn_progress>,
+    result: Out<*mut bn_result>,
+    error: Out<*mut bn_error>,
+) -> bn_status {
+    call(options, progress, result, error, |options, observer| {
+        api::forward(&model.get("model")?.saved, &cohort.get("cohort")?.cohort, options, observer)
+    })
+}
+
+/// `bn_forward` for KD-Brain only: `logits`, `attention` (people x order x from x to) and
+/// `embeddings` (people x subnetworks x width).
 #[unsafe(no_mangle)]
 pub extern "C" fn bn_kdbrain_forward(
     model: In<bn_model>,
@@ -234,19 +241,12 @@ pub extern "C" fn bn_kdbrain_forward(
     error: Out<*mut bn_error>,
 ) -> bn_status {
     call(options, progress, result, error, |options, observer| {
-        api::forward(
-            "kdbrain",
-            &model.get("model")?.saved,
-            &cohort.get("cohort")?.0,
-            options,
-            observer,
-        )
+        api::forward(of_kind(&model, "kdbrain")?, &cohort.get("cohort")?.cohort, options, observer)
     })
 }
 
-/// `probabilities`, and of one member `subgraph_region_index` (people x subgraphs x slots, NaN where
+/// `bn_forward` for AFMDD only: `subgraph_region_index` (people x subgraphs x slots, NaN where
 /// empty), `kept`, `votes`, `node_weights` and `attention` (people x heads x to x from).
-/// Options: `forward`.
 #[unsafe(no_mangle)]
 pub extern "C" fn bn_afmdd_forward(
     model: In<bn_model>,
@@ -257,14 +257,20 @@ pub extern "C" fn bn_afmdd_forward(
     error: Out<*mut bn_error>,
 ) -> bn_status {
     call(options, progress, result, error, |options, observer| {
-        api::forward(
-            "afmdd",
-            &model.get("model")?.saved,
-            &cohort.get("cohort")?.0,
-            options,
-            observer,
-        )
+        api::forward(of_kind(&model, "afmdd")?, &cohort.get("cohort")?.cohort, options, observer)
     })
+}
+
+/// The model, if it is of the named kind.
+fn of_kind<'a>(model: &'a In<bn_model>, kind: &str) -> Result<&'a Saved> {
+    let saved = &model.get("model")?.saved;
+    if saved.about.model != kind {
+        return Err(bad_usage!(
+            "This is a {} model, not {kind}. bn_forward takes any deep model.",
+            saved.about.model
+        ));
+    }
+    Ok(saved)
 }
 
 /// Places new people in saved biclusters: `biclusters` and `subtypes`. Options: `associate`.
@@ -278,7 +284,7 @@ pub extern "C" fn bn_bicluster_assign(
     error: Out<*mut bn_error>,
 ) -> bn_status {
     call(options, progress, result, error, |options, observer| {
-        api::assign(&model.get("model")?.saved, &cohort.get("cohort")?.0, options, observer)
+        api::assign(&model.get("model")?.saved, &cohort.get("cohort")?.cohort, options, observer)
     })
 }
 
@@ -294,7 +300,7 @@ pub extern "C" fn bn_associate(
     error: Out<*mut bn_error>,
 ) -> bn_status {
     call(options, progress, result, error, |options, observer| {
-        api::associate(&model.get("model")?.saved, &cohort.get("cohort")?.0, options, observer)
+        api::associate(&model.get("model")?.saved, &cohort.get("cohort")?.cohort, options, observer)
     })
 }
 
@@ -309,7 +315,7 @@ pub extern "C" fn bn_compare(
     error: Out<*mut bn_error>,
 ) -> bn_status {
     call(options, progress, result, error, |options, observer| {
-        api::compare(&cohort.get("cohort")?.0, options, observer)
+        api::compare(&cohort.get("cohort")?.cohort, options, observer)
     })
 }
 
@@ -342,8 +348,11 @@ pub extern "C" fn bn_bicluster_fit(
     error: Out<*mut bn_error>,
 ) -> bn_status {
     call(options, progress, result, error, |options, observer| -> Result<Node> {
-        let (found, saved) = api::bicluster(&cohort.get("cohort")?.0, options, observer)?;
-        saved.map_or_else(|| model.set(std::ptr::null_mut()), |saved| model.give(saved));
-        Ok(found)
+        let (tree, saved) = api::bicluster(&cohort.get("cohort")?.cohort, options, observer)?;
+        match saved {
+            Some(saved) => model.give(saved),
+            None => model.set(std::ptr::null_mut()),
+        }
+        Ok(tree)
     })
 }

@@ -3,15 +3,19 @@
 use std::ffi::{CString, c_char};
 use std::sync::OnceLock;
 
-use super::boundary::{BN_ABI_VERSION, In, Out, Owned, bn_status, guard};
+use super::errors::{bn_error, guard};
 use super::nodes::bn_node;
+use super::pointers::{In, Out, Owned, c_text};
+use super::types::{BN_ABI_VERSION, bn_status};
 use crate::api;
-use crate::base::{Error, Node};
+use crate::base::{Node, Result};
 use crate::cohort::Cohort;
 use crate::study::Saved;
 
 /// People with their connectivity, table and atlas.
-pub struct bn_cohort(pub(super) Cohort);
+pub struct bn_cohort {
+    pub(super) cohort: Cohort,
+}
 
 /// A fitted classifier, regression or set of biclusters.
 pub struct bn_model {
@@ -26,20 +30,9 @@ pub struct bn_result {
     json: OnceLock<CString>,
 }
 
-/// A fault's identifier and message.
-pub struct bn_error {
-    identifier: CString,
-    message: CString,
-}
-
-/// Users' text may hold a NUL, which C cannot.
-pub fn c_text(text: &str) -> CString {
-    CString::new(text.replace('\0', "\u{fffd}")).unwrap_or_default()
-}
-
 impl From<Cohort> for bn_cohort {
     fn from(cohort: Cohort) -> Self {
-        Self(cohort)
+        Self { cohort }
     }
 }
 
@@ -55,41 +48,10 @@ impl From<Node> for bn_result {
     }
 }
 
-impl From<Error> for bn_error {
-    fn from(error: Error) -> Self {
-        Self { identifier: c_text(error.identifier()), message: c_text(&error.message) }
-    }
-}
-
 /// The library's ABI version, to compare with `BN_ABI_VERSION`.
 #[unsafe(no_mangle)]
 pub extern "C" fn bn_abi_version() -> u32 {
     BN_ABI_VERSION
-}
-
-/// Panics on purpose, so that a binding can test that its host survives. Returns `BN_INTERNAL_ERROR`.
-#[unsafe(no_mangle)]
-pub extern "C" fn bn_provoke_panic(error: Out<*mut bn_error>) -> bn_status {
-    guard(error, || {
-        crate::base::Run::new(2).map(2, |_| panic!("this one was provoked")).map(drop::<Vec<()>>)
-    })
-}
-
-/// An identifier that stays the same between releases, such as `bnkit:data`.
-#[unsafe(no_mangle)]
-pub extern "C" fn bn_error_identifier(error: In<bn_error>) -> *const c_char {
-    error.optional().map_or(c"".as_ptr(), |error| error.identifier.as_ptr())
-}
-
-/// The cause and the remedy, for people to read.
-#[unsafe(no_mangle)]
-pub extern "C" fn bn_error_message(error: In<bn_error>) -> *const c_char {
-    error.optional().map_or(c"".as_ptr(), |error| error.message.as_ptr())
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn bn_error_free(error: Owned<bn_error>) {
-    error.free();
 }
 
 #[unsafe(no_mangle)]
@@ -114,7 +76,7 @@ pub extern "C" fn bn_model_info(
     info: Out<*mut bn_result>,
     error: Out<*mut bn_error>,
 ) -> bn_status {
-    guard(error, || info.give_made("info", || Ok(model.get("model")?.saved.describe())))
+    guard(error, || info.give_made("info", || Ok(api::model_info(&model.get("model")?.saved))))
 }
 
 /// Writes a model file. The one option is `force`, which allows replacing a file.
@@ -148,8 +110,9 @@ pub extern "C" fn bn_model_to_bytes(
     error: Out<*mut bn_error>,
 ) -> bn_status {
     guard(error, || {
-        let (model, bytes, length) =
-            (model.get("model")?, bytes.required("bytes")?, length.required("length")?);
+        let model = model.get("model")?;
+        let bytes = bytes.required("bytes")?;
+        let length = length.required("length")?;
         let contents = model.bytes.get_or_init(|| model.saved.to_bytes());
         bytes.set(contents.as_ptr());
         length.set(contents.len());
@@ -203,12 +166,8 @@ pub extern "C" fn bn_result_write(
     error: Out<*mut bn_error>,
 ) -> bn_status {
     guard(error, || {
-        api::write_result(
-            &result.get("result")?.tree,
-            None,
-            &folder.path("folder")?,
-            &options.options()?,
-        )
+        let tree = &result.get("result")?.tree;
+        api::write_result(tree, None, &folder.path("folder")?, &options.options()?)
     })
 }
 
@@ -231,8 +190,10 @@ pub extern "C" fn bn_result_merge(
     error: Out<*mut bn_error>,
 ) -> bn_status {
     guard(error, || {
-        let shards =
-            shards.many(count, "shards")?.iter().map(|shard| Ok(&shard.get("shards")?.tree));
-        result.give_made("result", || api::merge(&shards.collect::<crate::base::Result<Vec<_>>>()?))
+        let handles = shards.many(count, "shards")?;
+        result.give_made("result", || {
+            let trees = handles.iter().map(|shard| Ok(&shard.get("shards")?.tree));
+            api::merge(&trees.collect::<Result<Vec<_>>>()?)
+        })
     })
 }

@@ -1,9 +1,14 @@
-//! The C ABI. `include/bnkit.h` is generated from here, and its opening comment states the conventions.
+//! The C ABI. `include/bnkit.h` is generated from here, and its opening comment states the
+//! conventions that are every function's safety contract.
 //!
-//! Every function's safety contract is those conventions, and every pointer is cast in `boundary`.
+//! Each module imports only from those before it: `types`; `pointers` and `arrays`, which alone
+//! follow a caller's pointer; `errors`; `nodes`; `handles`; `calls`.
 #![allow(unsafe_code, non_camel_case_types)]
 
-mod boundary;
+mod arrays;
 mod calls;
+mod errors;
 mod handles;
 mod nodes;
+mod pointers;
+mod types;

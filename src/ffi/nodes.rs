@@ -2,8 +2,8 @@
 
 use std::ffi::{CString, c_char};
 
-use super::boundary::{BN_F64, BN_MAX_RANK, In, Out, bn_array};
-use super::handles::c_text;
+use super::pointers::{In, Out, c_text};
+use super::types::{BN_F64, BN_MAX_RANK, bn_array};
 use crate::base::Node;
 
 /// What a node holds.
@@ -29,36 +29,50 @@ pub struct bn_node {
     key: CString,
     text: CString,
     number: Option<f64>,
-    /// The address of the values, which the result owns and never moves, and their shape.
-    array: Option<(usize, Vec<usize>)>,
+    array: Option<ArrayPlace>,
     children: Vec<bn_node>,
+}
+
+/// Where an array's values lie. The result owns them, and never moves them.
+struct ArrayPlace {
+    address: usize,
+    shape: Vec<usize>,
 }
 
 impl bn_node {
     pub(super) fn mirror(node: &Node) -> Self {
-        let of = |kind| Self { kind, ..Self::default() };
+        let blank = |kind| Self { kind, ..Self::default() };
         match node {
-            Node::Flag(flag) => Self { number: Some(f64::from(*flag)), ..of(BN_FLAG) },
-            Node::Number(number) => Self { number: Some(*number), ..of(BN_NUMBER) },
-            Node::Text(text) => Self { text: c_text(text), ..of(BN_TEXT) },
+            Node::Flag(flag) => Self { number: Some(f64::from(*flag)), ..blank(BN_FLAG) },
+            Node::Number(number) => Self { number: Some(*number), ..blank(BN_NUMBER) },
+            Node::Text(text) => Self { text: c_text(text), ..blank(BN_TEXT) },
             Node::Array { values, index } if values.ndim() <= BN_MAX_RANK => {
-                let array = values
-                    .as_slice()
-                    .map(|flat| (flat.as_ptr().expose_provenance(), values.shape().to_vec()));
-                Self { array, ..of(if *index { BN_INDEX_ARRAY } else { BN_ARRAY }) }
+                let array = values.as_slice().map(|flat| ArrayPlace {
+                    address: flat.as_ptr().expose_provenance(),
+                    shape: values.shape().to_vec(),
+                });
+                Self { array, ..blank(if *index { BN_INDEX_ARRAY } else { BN_ARRAY }) }
             }
-            Node::List(items) => Self {
-                children: items.iter().map(Self::mirror).collect(),
-                ..of(if node.records().is_some() { BN_TABLE } else { BN_LIST })
-            },
-            Node::Map(entries) => Self {
-                children: entries
-                    .iter()
-                    .map(|(key, value)| Self { key: c_text(key), ..Self::mirror(value) })
-                    .collect(),
-                ..of(BN_MAP)
-            },
-            Node::Null | Node::Array { .. } => of(BN_NULL),
+            Node::List(items) => {
+                let kind = if node.records().is_some() { BN_TABLE } else { BN_LIST };
+                Self { children: items.iter().map(Self::mirror).collect(), ..blank(kind) }
+            }
+            Node::Map(entries) => {
+                let entry = |(key, value): &(String, Node)| Self {
+                    key: c_text(key),
+                    ..Self::mirror(value)
+                };
+                Self { children: entries.iter().map(entry).collect(), ..blank(BN_MAP) }
+            }
+            Node::Null | Node::Array { .. } => blank(BN_NULL),
+        }
+    }
+
+    /// A map's entry by its key, or a list's item by its position.
+    fn child(&self, step: &str) -> Option<&Self> {
+        match self.kind {
+            BN_MAP => self.children.iter().find(|child| child.key.as_bytes() == step.as_bytes()),
+            _ => self.children.get(step.parse::<usize>().ok()?),
         }
     }
 }
@@ -71,13 +85,10 @@ pub extern "C" fn bn_node_kind(node: In<bn_node>) -> bn_kind {
 /// The node at a path such as `metrics.auc` or `explanation.edges.0.from`; NULL if there is none.
 #[unsafe(no_mangle)]
 pub extern "C" fn bn_node_find(node: In<bn_node>, path: In<c_char>) -> *const bn_node {
-    let found = node.optional().zip(path.text("path").ok()).and_then(|(start, path)| {
-        path.split('.').try_fold(start, |node, step| match node.kind {
-            BN_MAP => node.children.iter().find(|child| child.key.as_bytes() == step.as_bytes()),
-            _ => node.children.get(step.parse::<usize>().ok()?),
-        })
-    });
-    found.map_or(std::ptr::null(), std::ptr::from_ref)
+    let (Some(start), Ok(path)) = (node.optional(), path.text("path")) else {
+        return std::ptr::null();
+    };
+    path.split('.').try_fold(start, bn_node::child).map_or(std::ptr::null(), std::ptr::from_ref)
 }
 
 /// The number of children of a list, table or map; 0 for anything else.
@@ -115,7 +126,9 @@ pub extern "C" fn bn_node_text(node: In<bn_node>) -> *const c_char {
 /// Fills in a view of an array, which is always row-major `BN_F64`. False for anything else.
 #[unsafe(no_mangle)]
 pub extern "C" fn bn_node_array(node: In<bn_node>, array: Out<bn_array>) -> bool {
-    let Some((address, lengths)) = node.optional().and_then(|node| node.array.as_ref()) else {
+    let Some(ArrayPlace { address, shape: lengths }) =
+        node.optional().and_then(|node| node.array.as_ref())
+    else {
         return false;
     };
     let shape = std::array::from_fn(|axis| lengths.get(axis).copied().unwrap_or(1));

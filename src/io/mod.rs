@@ -30,7 +30,5 @@ pub mod text;
 pub mod value;
 mod workbook;
 
-pub use files::{decode, read_bytes, read_text, split_name};
-pub use grid::Grid;
+pub use files::{decode, extension, read_bytes, read_text};
 pub use load::{Arrays, LoadOptions, MemoryOptions, from_memory, load};
-pub use table::parse as parse_table;

@@ -46,7 +46,16 @@ fn is_vacant(path: &Path) -> bool {
 }
 
 /// Fails at once if writing to `path` would fail later, so that no long run is wasted.
-pub fn check(path: &Path, force: bool, folder: bool) -> Result<()> {
+pub fn check_file(path: &Path, force: bool) -> Result<()> {
+    check(path, force, false)
+}
+
+/// The same for a folder.
+pub fn check_folder(path: &Path, force: bool) -> Result<()> {
+    check(path, force, true)
+}
+
+fn check(path: &Path, force: bool, folder: bool) -> Result<()> {
     if path.exists() && path.is_dir() != folder {
         let existing = if folder { "file" } else { "folder" };
         let wanted = if folder { "folder" } else { "file" };
@@ -80,7 +89,7 @@ pub fn write_file(
     force: bool,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<()> {
-    check(path, force, false)?;
+    check_file(path, force)?;
     let failed = Error::file("write", path);
     let staging = staging_folder(path)?;
     let staged = staging.path().join("file");
@@ -96,7 +105,7 @@ pub fn write_file(
 
 /// Writes named files as a folder. Replacing one keeps whatever else the user put into it.
 pub fn write_folder(path: &Path, force: bool, files: &[(String, Vec<u8>)]) -> Result<()> {
-    check(path, force, true)?;
+    check_folder(path, force)?;
     let failed = Error::file("write", path);
     let replacing = path.is_dir();
     let staging = staging_folder(path)?;

@@ -125,7 +125,8 @@ impl<'a> Brain<'a> {
     pub fn by_network(&self, values: &[f64]) -> Option<Array2<f64>> {
         (self.networks.len() > 1 && values.len() == edges::count(self.names.len())).then_some(())?;
         let mut means = Array2::from_elem((self.networks.len(), self.networks.len()), f64::NAN);
-        for ([a, b], own) in crate::study::compare::network_pairs(&self.networks, self.names.len())
+        for crate::study::compare::NetworkPair { first: a, second: b, edges: own } in
+            crate::study::compare::network_pairs(&self.networks, self.names.len())
         {
             means[[a, b]] = crate::stats::mean(own.iter().map(|&edge| values[edge]));
             means[[b, a]] = means[[a, b]];

@@ -10,28 +10,35 @@ mod summary;
 mod svg;
 mod tables;
 
-pub use summary::with_summary;
+use crate::results::{Answer, Findings};
 
 use crate::base::Node;
 
-pub const MODEL_FILE: &str = "model.safetensors";
-pub const RESULT_FILE: &str = "result.json";
+pub fn summary(findings: &Findings) -> Vec<String> {
+    if matches!(findings, Findings::Connectivity(_) | Findings::Forward(_)) {
+        return Vec::new();
+    }
+    summary::with_summary(Node::of(findings))
+        .texts("summary")
+        .into_iter()
+        .map(String::from)
+        .collect()
+}
+
+pub fn is_wanted(findings: &Findings) -> crate::base::Result<bool> {
+    let result = Node::of(findings);
+    Ok(result.text("kind") != "shard" && !result.flag("options.scores_only"))
+}
 
 /// The files of a result's folder, by name.
-pub fn files(result: &Node) -> std::io::Result<Vec<(String, Vec<u8>)>> {
-    let mut files = vec![(RESULT_FILE.to_owned(), result.to_json().into_bytes())];
-    if result.text("kind") == "shard" || result.flag("options.scores_only") {
-        return Ok(files);
-    }
-    let mut mat = Vec::new();
-    crate::io::mat::write_tree(&mut mat, result)?;
-    files.push(("result.mat".into(), mat));
-    files.extend(tables::all(result)?);
+pub fn files(answer: &Answer) -> crate::base::Result<Vec<(String, Vec<u8>)>> {
+    let result = &Node::of(answer);
+    let mut files = tables::all(result).expect("in memory");
     let page = sections::page(result);
     files.extend(
         page.attachments.iter().map(|(name, text)| (name.clone(), text.clone().into_bytes())),
     );
-    files.push(("report.html".into(), page.render().map_err(std::io::Error::other)?.into_bytes()));
+    files.push(("report.html".into(), page.render().expect("a valid template").into_bytes()));
     Ok(files)
 }
 

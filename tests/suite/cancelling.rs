@@ -3,13 +3,18 @@
 //! `api` answers "cancelled" even if the work went on to its end, so that answer alone proves
 //! little. Work that can be made endless is; for the rest, the work's own answer is looked at.
 
-use bnkit::api::{self, Verb};
+use bnkit::api;
+use bnkit::base::options::{Options, Settings};
 use bnkit::base::{Kind, Observer, Result, Run};
 use bnkit::cohort::Cohort;
 use bnkit::study::{self, Saved};
 use serde_json::{Value, json};
 
 use crate::support::*;
+
+fn typed<T: Options>(given: &Value) -> T {
+    Settings::parse(&T::declarations(), given).unwrap().read().unwrap()
+}
 
 /// Cancels a call when it first reports this stage, of which most must then remain to be done.
 #[track_caller]
@@ -63,7 +68,7 @@ fn reading_stops_when_cancelled() {
     let paths = [folder.path("data")];
     let options = json!({"threads": 1});
     assert_cancels("Reading", |observer| api::load(&paths, &options, observer));
-    assert_gives_up("Reading", |run| bnkit::io::load(&paths, Verb::Load.parse(&options)?, run));
+    assert_gives_up("Reading", |run| bnkit::io::load(&paths, typed(&Value::Null), run));
 }
 
 /// So many that a stage lasts for several reports to the observer.
@@ -76,9 +81,7 @@ fn comparing_stops_when_cancelled() {
     let cohort = many_people();
     let options = json!({"permutations": 1_000_000});
     assert_cancels("Comparing", |observer| api::compare(&cohort, &options, observer));
-    assert_gives_up("Comparing", |run| {
-        study::compare::compare(&cohort, &Verb::Compare.parse(&options)?, run)
-    });
+    assert_gives_up("Comparing", |run| study::compare::compare(&cohort, &typed(&options), run));
 }
 
 fn large_ensemble() -> Saved {
@@ -98,7 +101,7 @@ fn predicting_and_explaining_stop_when_cancelled() {
 
     assert_cancels("Explaining", |observer| api::explain(&model, &cohort, &Value::Null, observer));
     assert_gives_up("Explaining", |run| {
-        study::predict::explain(&model, &cohort, &Verb::Explain.parse(&Value::Null)?, run)
+        study::predict::explain(&model, &cohort, &typed(&Value::Null), run)
     });
 }
 

@@ -22,7 +22,7 @@ fn assert_current(path: &str, text: &str) {
     assert!(read(path) == text, "{path} is out of date; run the tests with BNKIT_UPDATE=1");
 }
 
-/// To C, the pointer wrappers of `src/ffi/boundary.rs` are plain pointers.
+/// To C, the pointer wrappers of `src/ffi/pointers.rs` are plain pointers.
 fn with_plain_pointers(mut source: String) -> String {
     for (wrapper, pointer) in [("In<", "*const "), ("Out<", "*mut "), ("Owned<", "*mut ")] {
         while let Some(start) = source.rfind(wrapper) {
@@ -36,10 +36,8 @@ fn with_plain_pointers(mut source: String) -> String {
 
 /// The types and functions of `src/ffi`, as one file that cbindgen can read.
 fn ffi_source() -> String {
-    let boundary = read("src/ffi/boundary.rs");
-    let types = boundary.split("/// A pointer from the caller").next().unwrap();
-    let mut source = types.to_owned();
-    for name in ["calls", "handles", "nodes"] {
+    let mut source = read("src/ffi/types.rs");
+    for name in ["calls", "errors", "handles", "nodes"] {
         let functions = with_plain_pointers(read(&format!("src/ffi/{name}.rs")));
         source += &functions.replace("//!", "//");
     }
@@ -166,7 +164,7 @@ fn each_folder_uses_only_those_below_it() {
         .lines()
         .filter_map(|line| line.trim_start_matches("pub ").strip_prefix("mod ")?.strip_suffix(';'))
         .collect();
-    assert_eq!(layers.len(), 11);
+    assert_eq!(layers.len(), 12);
     for (depth, layer) in layers.iter().enumerate() {
         let code = sources(&project("src").join(layer));
         for above in &layers[..depth] {
@@ -193,6 +191,6 @@ fn stored_models_and_results_open_whole() {
         let path = fixtures.join(format!("{name}.json"));
         let result = api::read_result(&path).unwrap();
         assert!(result.to_json() == std::fs::read_to_string(path).unwrap(), "{name}");
-        assert!(bnkit::report::files(&result).unwrap().len() > 6, "{name}");
+        assert!(api::result_files(&result).unwrap().len() > 6, "{name}");
     }
 }

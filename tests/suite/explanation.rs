@@ -16,7 +16,7 @@ fn ends(edge: &Node) -> [&str; 2] {
 
 /// The contents of `report.html`.
 fn report_page(result: &Node) -> String {
-    let files = bnkit::report::files(result).unwrap();
+    let files = api::result_files(result).unwrap();
     let (_, page) = files.into_iter().find(|(name, _)| name == "report.html").unwrap();
     String::from_utf8(page).unwrap()
 }
@@ -118,11 +118,13 @@ fn a_saved_model_is_explained_on_new_people_only() {
     assert!(explained.text("explanation.regions.0.name").starts_with("N1_"));
     assert_fault(api::explain(&model, &train, &Value::Null, None), &["not fitted on"]);
 
-    let inside = api::forward("kdbrain", &model, &test, &json!({"member": 2}), None).unwrap();
+    let inside = api::forward(&model, &test, &json!({"member": 2}), None).unwrap();
     let attention_rows = inside.values("attention").chunks(3);
     assert_all(attention_rows, |row| (row.iter().sum::<f64>() - 1.0).abs() < 1e-5);
     assert_eq!(inside.shape("embeddings"), [60, 3, 64]);
-    assert_fault(api::forward("afmdd", &model, &test, &Value::Null, None), &["kdbrain"]);
+
+    let linear = api::fit(&train, &json!({"model": "linear"}), None).unwrap();
+    assert_fault(api::forward(&linear, &test, &Value::Null, None), &["linear"]);
 }
 
 const ACCENTED_NAME: &str = "Pr\u{e9}cun\u{e9}us G";
@@ -169,7 +171,7 @@ fn markup_formulas_and_accents_stay_text() {
     for result in [evaluation, comparison, biclusters] {
         assert_eq!(through_json(&result).texts("regions.names"), AWKWARD_NAMES);
         assert!(report_page(&result).contains(ACCENTED_NAME));
-        for (file, bytes) in bnkit::report::files(&result).unwrap() {
+        for (file, bytes) in api::result_files(&result).unwrap() {
             let contents = String::from_utf8_lossy(&bytes);
             assert_names_are_inert(&file, &contents);
             if file == "edges.tsv" {

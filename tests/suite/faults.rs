@@ -116,6 +116,6 @@ fn of_two_runs_into_one_folder_one_wins_whole() {
 
 #[test]
 fn a_number_is_no_model() {
-    let outcome = bnkit::api::Verb::Evaluate.parse(&json!({"model": 88888}));
+    let outcome = bnkit::api::evaluate(&simulate(json!({})), &json!({"model": 88888}), None);
     assert_fault(outcome, &["Unknown model '88888'"]);
 }

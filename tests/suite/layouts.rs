@@ -2,6 +2,7 @@
 
 mod gift;
 
+use bnkit::api;
 use bnkit::base::Node;
 use bnkit::cohort::{Cohort, edges};
 use ndarray::{Array2, Array3, Axis};
@@ -51,8 +52,8 @@ fn dpabi_has_each_person_once_with_mixed_widths_and_motion() {
         for scan in 0..3 {
             assert_edges(&cohort, scan, &pearson(scan));
         }
-        assert_eq!(cohort.info().texts("subjects.labels"), ["MDD", "HC", "MDD"]);
-        assert_eq!(cohort.info().texts("subjects.sites"), ["S1", "S1", "S20"]);
+        assert_eq!(api::inspect(&cohort).texts("subjects.labels"), ["MDD", "HC", "MDD"]);
+        assert_eq!(api::inspect(&cohort).texts("subjects.sites"), ["S1", "S1", "S20"]);
     }
     let low_motion = json!({"regions": "4-8", "where": "mean_fd_jenkinson<0.06"});
     assert_eq!(folder.load("Results/ROISignals_FunImgARCWF", low_motion).unwrap().size(), 2);
@@ -117,7 +118,7 @@ fn xcp_d_has_sessions_poor_coverage_and_several_atlases() {
     assert_eq!(ids(&cohort), ["sub-1_ses-a", "sub-1_ses-b", "sub-10_ses-a"]);
     assert_eq!(cohort.scans[2].data.missing_regions(), [5]);
     assert_eq!(cohort.scans[0].person, cohort.scans[1].person);
-    assert_eq!(cohort.info().texts("subjects.labels"), ["ASD", "ASD", "HC"]);
+    assert_eq!(api::inspect(&cohort).texts("subjects.labels"), ["ASD", "ASD", "HC"]);
     for pattern in ["Other_stat-mean", "relmat"] {
         assert_edges(&folder.load("", json!({"pattern": pattern})).unwrap(), 2, &pearson(2));
     }

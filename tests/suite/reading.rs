@@ -29,7 +29,7 @@ fn empty_regions_are_filled_and_mostly_empty_people_left_out() {
     series[4].slice_mut(s![.., ..3]).fill(0.0);
     let cohort =
         from_series(&series, json!({"labels": alternating(24), "site": two_sites(24)})).unwrap();
-    let info = cohort.info();
+    let info = api::inspect(&cohort);
     assert_eq!(info.items("excluded").len(), 1);
     assert_eq!(info.text("excluded.0.id"), "5");
     assert_eq!(info.text("excluded.0.reason"), "3 of 10 regions are missing");
@@ -102,7 +102,7 @@ fn fisher_z_is_recognised_and_converted_once() {
     r[[1, 0]] = 1.3;
     let beyond_one = load(&r, json!({})).unwrap();
     assert_edges(&beyond_one, 0, &r.mapv(f64::tanh));
-    assert!(beyond_one.record.scale == bnkit::cohort::Scale::Z);
+    assert_eq!(api::inspect(&beyond_one).text("data.scale"), "z");
     assert!(beyond_one.record.assumptions[0].contains("1.3"));
     assert_fault(load(&r, json!({"values": "r"})), &["1.3"]);
 }
@@ -174,7 +174,7 @@ fn selection_is_recorded_step_by_step() {
         folder.load("data", and(json!({"participants": folder.path("people.csv")}), options))
     };
     let criteria = json!({"min_length": 30, "where": ["age < 49", "site=a|B"], "min_per_site": 4});
-    let info = load(criteria).unwrap().info();
+    let info = api::inspect(&load(criteria).unwrap());
     let remaining: Vec<f64> =
         info.items("data.flow").iter().map(|step| step.number("remaining")).collect();
     assert_eq!(remaining, [16.0, 15.0, 14.0, 8.0]);
@@ -198,7 +198,7 @@ fn sources_are_pooled_as_sites_if_their_regions_agree() {
         second.write("t.csv", "subject,group\n1,SZ\n2,HC\n"),
     ];
     let pool = |options| api::load(&[first.path("data"), second.path("other")], &options, None);
-    let info = pool(json!({"participants": tables})).unwrap().info();
+    let info = api::inspect(&pool(json!({"participants": tables})).unwrap());
     assert_eq!(info.texts("subjects.ids")[3..], ["data/4", "other/1", "other/2"]);
     assert_eq!(info.texts("subjects.labels")[3..], ["SZ", "SZ", "HC"]);
     assert_eq!(info.texts("subjects.sites")[3..], ["data", "other", "other"]);

@@ -7,6 +7,7 @@ use bnkit::io::Arrays;
 use bnkit::stats::pick;
 use bnkit::study::Saved;
 use ndarray::{Array3, ShapeBuilder};
+use safetensors::SafeTensors;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -79,8 +80,10 @@ fn predict(model: &Saved, cohort: &Cohort) -> Node {
 /// Asserts that a model holds neither its training people's IDs nor an array with a row for each.
 fn assert_holds_nobody(model: &Saved, train: &Cohort) {
     assert_all(ids(train), |id| id.starts_with("sim-00"));
-    assert!(!String::from_utf8_lossy(&model.to_bytes()).contains("sim-00"));
-    assert_all(model.state.arrays.values(), |array| !array.shape().contains(&train.size()));
+    let bytes = model.to_bytes();
+    assert!(!String::from_utf8_lossy(&bytes).contains("sim-00"));
+    let arrays = SafeTensors::deserialize(&bytes).unwrap().tensors();
+    assert_all(&arrays, |(_, array)| !array.shape().contains(&train.size()));
 }
 
 #[test]

@@ -13,4 +13,3 @@ mod to_types;
 pub use fields::{Flags, Matrix, Numbers};
 pub use node::Node;
 pub use old::rectangular;
-pub(crate) use old::tree;

@@ -5,13 +5,6 @@ use serde_json::Value;
 
 use super::Node;
 
-macro_rules! tree {
-    ($($key:literal: $value:expr),* $(,)?) => {
-        $crate::base::Node::Map(Vec::new())$(.with($key, $value))*
-    };
-}
-pub(crate) use tree;
-
 impl Node {
     /// Adds every entry of another map.
     pub fn and(self, other: Node) -> Self {

@@ -1,73 +1,88 @@
-//! The commands and their flags, made from the library's declarations of its options.
+//! The commands and their arguments.
 
 use std::path::PathBuf;
 
-use bnkit::api::Verb;
-use bnkit::base::{Error, Kind, Opt, Options, Result, Type};
-use bnkit::models::MODELS;
-use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
-use serde_json::Value;
+use bnkit::api::{self, Action, LOAD, VERBS, Verb};
+use bnkit::base::options::{Declarations, Options};
+use bnkit::models::{CommonOptions, MODELS};
+use clap::{Arg, ArgAction, Command, value_parser};
 
-/// The options of a run that have a flag of their own. All of a cohort's do; the rest take `--set`.
-const FLAGGED: &[&str] = &[
-    "model",
-    "folds",
-    "repeats",
-    "permutations",
-    "fold_by",
-    "seed",
-    "threads",
-    "device",
-    "shard",
-    "scores_only",
-    "biclusters",
-    "runs",
-    "associate",
-    "within",
-    "encoder",
-];
+use crate::flags::{self, COHORT, RUN, THREADS, flag};
 
-fn flag(option: &Opt, heading: &'static str) -> Arg {
-    let default = if ["", "false"].contains(&option.default) {
-        String::new()
-    } else {
-        format!(" [default: {}]", option.default)
-    };
-    let flag = Arg::new(option.name)
-        .long(option.name.replace('_', "-"))
-        .help(format!("{}{default}", option.help))
-        .help_heading(heading);
-    match option.accepts {
-        Type::Flag => flag.action(ArgAction::SetTrue),
-        Type::Choice(choices) => flag.value_name(choices.join("|")),
-        Type::Texts | Type::List(_) => flag.action(ArgAction::Append).value_name("VALUE"),
-        _ => flag.allow_negative_numbers(true).value_name("VALUE"),
-    }
+/// The commands that are not verbs of the library.
+pub const DEMO: &str = "demo";
+pub const SLURM: &str = "slurm";
+pub const DESCRIBE: &str = "describe";
+
+/// The names of the arguments that are paths.
+pub const DATA: &str = "data";
+pub const SAVED: &str = "saved";
+pub const MODEL_PAIR: &str = "models";
+pub const SHARDS: &str = "shards";
+pub const TEXTS: &str = "texts";
+pub const OUT: &str = "out";
+/// The names of flags that are not options of the library.
+pub const FORCE: &str = "force";
+pub const JSON: &str = "json";
+
+const REPORT_FOLDER: &str = "The folder for the result and its report";
+
+pub fn program() -> Command {
+    let verbs = VERBS.iter().filter_map(|verb| Some(of_verb(verb, verb.command.as_ref()?)));
+    Command::new("bnkit")
+        .version(env!("CARGO_PKG_VERSION"))
+        .about(
+            "Can patients be told from controls by their functional connectivity, and by which \
+             connections?",
+        )
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .subcommand(demo())
+        .subcommands(verbs)
+        .subcommand(slurm())
+        .subcommand(Command::new(DESCRIBE).about("Print every model and option as JSON"))
 }
 
-fn settings(title: &str, groups: &[&[Opt]]) -> String {
-    let line = |option: &Opt| {
-        let reference = if option.reference == option.default {
-            String::new()
-        } else {
-            format!(" (reference: {})", option.reference)
-        };
-        format!(
-            "  {}={}{reference}\n      {}; {}\n",
-            option.name,
-            option.default,
-            option.help,
-            option.accepts.describe()
-        )
+fn of_verb(verb: &Verb, command: &api::Command) -> Command {
+    let named = Command::new(verb.name).about(command.about);
+    let with_arguments = match command.action {
+        Action::Study { .. } => named.args(output(REPORT_FOLDER)).args(cohort()),
+        Action::UseModel(_) => {
+            let model = path(SAVED, "A model file, or the folder that bicluster wrote");
+            named.arg(model.value_name("MODEL")).args(output(REPORT_FOLDER)).args(cohort())
+        }
+        Action::Inspect => named.arg(switch(JSON, "Print JSON")).args(cohort()),
+        Action::Connectivity => named.args(output("A .npy or .mat file")).args(cohort()),
+        Action::Fit => named.args(output("The model file")).args(cohort()),
+        Action::Match => named
+            .arg(path(MODEL_PAIR, "Two bicluster models or folders").num_args(2))
+            .args(output("The folder for the result")),
+        Action::Merge => {
+            named.arg(path(SHARDS, "The shards' folders").num_args(1..)).args(output(REPORT_FOLDER))
+        }
+        Action::Embed => named
+            .arg(path(TEXTS, "A priors file with texts, or a text file with one on each line"))
+            .args(output("The priors file to write")),
     };
-    let lines: String = groups
-        .iter()
-        .copied()
-        .flatten()
-        .filter(|option| !FLAGGED.contains(&option.name))
-        .map(line)
-        .collect();
-    if lines.is_empty() { lines } else { format!("{title}, for --set:\n{lines}\n") }
+    with_options(with_arguments, command.declarations(), verb.takes_model)
+}
+
+/// Adds the flags of a run's options, `--set`, and the help on what that can set.
+fn with_options(command: Command, declared: Declarations, takes_model: bool) -> Command {
+    if declared.is_empty() {
+        return command;
+    }
+    let mut help = flags::help_on_the_rest("More options", &declared);
+    if takes_model {
+        for model in MODELS {
+            let title = format!("Options of {}", model.name);
+            help += &flags::help_on_the_rest(&title, &model.own_declarations());
+        }
+    }
+    let flagged = declared.iter().filter(|option| flags::has_flag(option));
+    let (threads, others): (Vec<_>, Vec<_>) =
+        flagged.map(|option| flag(option, RUN)).partition(|flag| flag.get_id() == THREADS);
+    command.args(others).arg(flags::set_flag()).args(threads).after_long_help(help)
 }
 
 fn path(name: &'static str, help: &'static str) -> Arg {
@@ -78,169 +93,63 @@ fn path(name: &'static str, help: &'static str) -> Arg {
         .value_parser(value_parser!(PathBuf))
 }
 
-fn with_output(command: Command, help: &'static str) -> Command {
-    command.arg(path("out", help).long("out")).arg(
-        Arg::new("force").long("force").action(ArgAction::SetTrue).help("Replace existing output"),
-    )
+fn switch(name: &'static str, help: &'static str) -> Arg {
+    Arg::new(name).long(name).action(ArgAction::SetTrue).help(help)
 }
 
-fn with_options(command: Command, verb: Verb) -> Command {
-    let own = verb.groups();
-    let flags = own
-        .iter()
-        .copied()
-        .flatten()
-        .filter(|option| FLAGGED.contains(&option.name) && option.name != "threads");
-    let models = MODELS.iter().filter(|_| matches!(verb, Verb::Evaluate | Verb::Fit));
-    let more: String = models
-        .map(|model| {
-            settings(
-                &format!("Options of {}", model.name),
-                &[bnkit::base::olds(model.own_declarations())],
-            )
-        })
-        .collect();
-    let set = Arg::new("set")
-        .long("set")
-        .value_name("KEY=VALUE")
+fn output(help: &'static str) -> [Arg; 2] {
+    [path(OUT, help).long(OUT), switch(FORCE, "Replace existing output")]
+}
+
+/// The data, and the flags that say how to read it.
+fn cohort() -> Vec<Arg> {
+    let data = path(DATA, "A folder or file of time series or matrices; several are pooled");
+    let options = LOAD.declarations().into_iter().filter(|option| option.name != THREADS);
+    [data.num_args(1..)].into_iter().chain(options.map(|option| flag(option, COHORT))).collect()
+}
+
+/// The seed and the threads, which the demo passes on to every call.
+pub fn demo_options() -> Declarations {
+    let mut declared = [CommonOptions::declarations(), LOAD.declarations()].concat();
+    declared.retain(|option| option.name == "seed" || option.name == THREADS);
+    declared
+}
+
+fn demo() -> Command {
+    Command::new(DEMO)
+        .about("Run every model on a simulated cohort, and write reports")
+        .args(output("The folder for the reports"))
+        .mut_arg(OUT, |out| out.required(false).default_value("bnkit-demo"))
+        .args(demo_options().into_iter().map(|option| flag(option, RUN)))
+}
+
+fn slurm() -> Command {
+    let shards = Arg::new("shards")
+        .long("shards")
+        .required(true)
+        .value_name("N")
+        .value_parser(value_parser!(u32).range(1..=100_000))
+        .help("The number of array tasks");
+    let cpus = Arg::new("cpus")
+        .long("cpus")
+        .value_name("N")
+        .default_value("1")
+        .value_parser(value_parser!(u32).range(1..=1024))
+        .help("Cores for each task");
+    let sbatch = Arg::new("sbatch")
+        .long("sbatch")
+        .value_name("ARGUMENT")
         .action(ArgAction::Append)
-        .help("Any option by name; --help lists them")
-        .help_heading("Run");
-    let command = command
-        .args(flags.map(|option| flag(option, "Run")))
-        .arg(set)
-        .after_long_help(settings("More options", &own) + &more);
-    command.arg(flag(&bnkit::study::THREADS, "Run"))
-}
-
-fn with_cohort(command: Command, verb: Verb) -> Command {
-    let flags = Verb::Load
-        .groups()
-        .concat()
-        .into_iter()
-        .filter(|option| option.name != "threads")
-        .map(|option| flag(&option, "Cohort"));
-    with_options(
-        command
-            .arg(
-                path("data", "A folder or file of time series or matrices; several are pooled")
-                    .num_args(1..),
-            )
-            .args(flags),
-        verb,
-    )
-}
-
-pub fn command() -> Command {
-    let named = |name: &'static str, about: &'static str| Command::new(name).about(about);
-    let study = |name, about, verb| {
-        with_cohort(
-            with_output(named(name, about), "The folder for the result and its report"),
-            verb,
-        )
-    };
-    let using = |name, about, verb| {
-        with_cohort(
-            with_output(
-                named(name, about).arg(
-                    path("saved", "A model file, or the folder that bicluster wrote")
-                        .value_name("MODEL"),
-                ),
-                "The folder for the result and its report",
-            ),
-            verb,
-        )
-    };
-    let demo = with_output(
-        named("demo", "Run every model on a simulated cohort, and write reports"),
-        "The folder for the reports",
-    );
-    let json = Arg::new("json").long("json").action(ArgAction::SetTrue).help("Print JSON");
-    Command::new("bnkit").version(env!("CARGO_PKG_VERSION")).about("Can patients be told from controls by their functional connectivity, and by which connections?").subcommand_required(true).arg_required_else_help(true).subcommands([
-        demo.mut_arg("out", |out| out.required(false).default_value("bnkit-demo")).args([bnkit::base::old::<bnkit::models::CommonOptions>()[2], bnkit::study::THREADS].map(|option| flag(&option, "Run"))),
-        with_cohort(named("inspect", "Show what was read, and what looks wrong").arg(json), Verb::Predict),
-        with_cohort(with_output(named("connectivity", "Write people x regions x regions"), "A .npy or .mat file"), Verb::Connectivity),
-        study("evaluate", "Cross-validate a model beside a baseline, with a permutation test if asked", Verb::Evaluate),
-        with_cohort(with_output(named("fit", "Fit a model on everyone, and save it"), "The model file"), Verb::Fit),
-        using("predict", "Use a saved model on other people, and score it if they have labels", Verb::Associate),
-        using("explain", "Rank a saved model's edges and regions on labelled people that it has not seen", Verb::Explain),
-        study("bicluster", "Find groups of people that share a pattern on some connections", Verb::Bicluster),
-        with_output(named("match", "Pair the biclusters of two fits").arg(path("models", "Two bicluster models or folders").num_args(2)), "The folder for the result"),
-        study("compare", "Demographics, and group differences for each edge and pair of networks", Verb::Compare),
-        with_output(named("merge", "Put the shards of one run together").arg(path("shards", "The shards' folders").num_args(1..)), "The folder for the result and its report"),
-        with_options(with_output(named("embed", "Embed texts for KD-Brain's semantic prior").arg(path("texts", "A priors file with texts, or a text file with one on each line")), "The priors file to write"), Verb::Embed),
-        crate::slurm::command(),
-        named("describe", "Print every model and option as JSON"),
-    ])
-}
-
-/// Not even `--force` lets the output take the place of an input, or lie among its files.
-pub fn check_apart(matches: &ArgMatches) -> Result<()> {
-    let given = |name| matches.try_get_raw(name).ok().flatten().into_iter().flatten();
-    let whole = |path| std::fs::canonicalize(path).ok();
-    let Some(out) = given("out").find_map(whole) else { return Ok(()) };
-    let inputs = ["data", "participants", "atlas", "saved", "models", "shards"];
-    let mut inputs = inputs.into_iter().flat_map(given).filter_map(whole);
-    match inputs.find(|input| *input == out || input.is_file() && input.parent() == Some(&out)) {
-        Some(input) => Err(Error::new(
-            Kind::Usage,
-            format!(
-                "--out would write over or beside the input {}. Choose another name.",
-                input.display()
-            ),
-        )),
-        None => Ok(()),
-    }
-}
-
-/// The options given by flag or by `--set`, for loading the cohort and for the verb.
-pub fn options(matches: &ArgMatches, verb: Verb, loads: bool) -> Result<(Value, Value)> {
-    let (load, mut given) =
-        (if loads { Verb::Load.groups() } else { Vec::new() }, serde_json::Map::new());
-    for option in
-        [load.concat(), verb.groups().concat(), Verb::Associate.groups().concat()].concat()
-    {
-        let texts = || {
-            matches
-                .try_get_many::<String>(option.name)
-                .ok()
-                .flatten()
-                .map(|texts| texts.cloned().collect::<Vec<_>>())
-        };
-        let value = match option.accepts {
-            Type::Flag => matches
-                .try_get_one::<bool>(option.name)
-                .ok()
-                .flatten()
-                .filter(|set| **set)
-                .map(|_| true.into()),
-            Type::Texts => texts().map(Value::from),
-            _ => texts().map(|texts| texts.join(",").into()),
-        };
-        given.extend(value.map(|value| (option.name.to_owned(), value)));
-    }
-    for setting in matches.try_get_many::<String>("set").ok().flatten().into_iter().flatten() {
-        let (key, value) = setting.split_once('=').ok_or_else(|| {
-            Error::new(Kind::Usage, format!("--set {setting}: write it as KEY=VALUE."))
-        })?;
-        given.insert(key.trim().replace('-', "_"), value.into());
-    }
-    let given = Value::Object(given);
-    let own = verb.groups_for(&given)?;
-    Options::parse(&[&load[..], &own].concat(), &given)?;
-    let part = |groups: &[&[Opt]]| {
-        let declared = |(key, _): &(&String, &Value)| {
-            groups.iter().copied().flatten().any(|option| option.name == *key)
-        };
-        Value::Object(
-            given
-                .as_object()
-                .into_iter()
-                .flatten()
-                .filter(declared)
-                .map(|(key, value)| (key.clone(), value.clone()))
-                .collect(),
-        )
-    };
-    Ok((part(&load), part(&own)))
+        .allow_hyphen_values(true)
+        .help("Passed to sbatch for both jobs, such as --sbatch=--time=2:00:00");
+    let submit = switch("submit", "Submit the jobs, and do not only write the scripts");
+    let command = Arg::new("command")
+        .value_name("COMMAND")
+        .required(true)
+        .num_args(1..)
+        .last(true)
+        .help("The command, with its --out, as you would run it whole");
+    Command::new(SLURM)
+        .about("Split an evaluate or bicluster command over a Slurm job array")
+        .args([shards, cpus, sbatch, submit, command])
 }

@@ -1,22 +1,40 @@
-//! The command line: a thin door onto `bnkit::api`.
+//! The command line: a thin door onto `bnkit::api`, built from its table of verbs.
 
 mod arguments;
 mod commands;
+mod demo;
+mod flags;
+mod invocation;
 mod slurm;
 mod terminal;
 
 use std::process::ExitCode;
 
-use bnkit::base::Kind;
+use bnkit::api;
+use bnkit::base::{Kind, Result};
+use clap::ArgMatches;
+
+use crate::invocation::Invocation;
 
 fn main() -> ExitCode {
-    let matches = arguments::command().get_matches();
-    let (name, matches) = matches.subcommand().expect("a subcommand is required");
-    match commands::run(name, matches) {
+    match run(&arguments::program().get_matches()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(fault) => {
             eprintln!("error: {}", terminal::printable(&fault.message));
             ExitCode::from(if fault.kind == Kind::Usage { 2 } else { 1 })
         }
+    }
+}
+
+fn run(matches: &ArgMatches) -> Result<()> {
+    let (name, arguments) = matches.subcommand().expect("a subcommand is required");
+    match name {
+        arguments::DEMO => demo::run(arguments),
+        arguments::SLURM => slurm::run(arguments),
+        arguments::DESCRIBE => {
+            terminal::say(&api::describe().to_json());
+            Ok(())
+        }
+        verb => commands::run(&Invocation::new(verb, arguments).expect("a verb of the table")),
     }
 }

@@ -1,146 +1,164 @@
 //! Writes, and can submit, a Slurm job array with a merge job that waits for it.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use bnkit::api::Verb;
+use bnkit::api::{self, Action};
 use bnkit::base::{Error, Kind, Result};
 use bnkit::io::output;
-use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use clap::ArgMatches;
 
+use crate::arguments::{self, DATA, OUT};
+use crate::invocation::Invocation;
 use crate::terminal::say;
 
-pub fn command() -> Command {
-    Command::new("slurm")
-        .about("Split an evaluate or bicluster command over a Slurm job array")
-        .args([
-            Arg::new("shards")
-                .long("shards")
-                .required(true)
-                .value_name("N")
-                .value_parser(value_parser!(u32).range(1..=100_000))
-                .help("The number of array tasks"),
-            Arg::new("cpus")
-                .long("cpus")
-                .value_name("N")
-                .default_value("1")
-                .value_parser(value_parser!(u32).range(1..=1024))
-                .help("Cores for each task"),
-            Arg::new("sbatch")
-                .long("sbatch")
-                .value_name("ARGUMENT")
-                .action(ArgAction::Append)
-                .allow_hyphen_values(true)
-                .help("Passed to sbatch for both jobs, such as --sbatch=--time=2:00:00"),
-            Arg::new("submit")
-                .long("submit")
-                .action(ArgAction::SetTrue)
-                .help("Submit the jobs, and do not only write the scripts"),
-            Arg::new("command")
-                .value_name("COMMAND")
-                .required(true)
-                .num_args(1..)
-                .last(true)
-                .help("The command, with its --out, as you would run it whole"),
-        ])
+const SHELL_HEADER: &str = "#!/bin/sh\nset -eu";
+
+/// All that the scripts need. Texts are already quoted for the shell.
+struct Job {
+    program: String,
+    /// The command without its `--out`.
+    command: String,
+    working_folder: String,
+    /// Where the scripts and the shards go.
+    folder: String,
+    out: String,
+    force: bool,
+    shards: u32,
+    cpus: u32,
+    /// The user's arguments for sbatch, each after a space.
+    sbatch: String,
 }
 
-/// One word to the shell, whatever it holds.
-fn quoted(word: impl AsRef<std::ffi::OsStr>) -> String {
-    format!("'{}'", word.as_ref().to_string_lossy().replace('\'', r"'\''"))
+pub fn run(arguments: &ArgMatches) -> Result<()> {
+    let texts = |name| arguments.get_many::<String>(name).into_iter().flatten().map(String::as_str);
+    let number = |name| *arguments.get_one::<u32>(name).expect("required, or with a default");
+    let words: Vec<&str> = texts("command").collect();
+    let parsed = arguments::program().try_get_matches_from(["bnkit"].iter().chain(&words));
+    let parsed = parsed.map_err(|fault| usage(fault.to_string()))?;
+    let call = splittable_call(&parsed)?;
+    check_before_queueing(&call)?;
+
+    let here = std::env::current_dir().map_err(Error::file("find", Path::new(".")))?;
+    let program = std::env::current_exe().map_err(Error::file("find", Path::new(".")))?;
+    let out: PathBuf = here.join(call.path(OUT)).components().collect();
+    let folder = PathBuf::from(format!("{}.slurm", out.display()));
+    if folder.exists() {
+        let folder = folder.display();
+        return Err(usage(format!(
+            "{folder} exists already. Run sh {folder}/submit.sh to finish that run, or delete the \
+             folder to start another."
+        )));
+    }
+    let job = Job {
+        program: quoted(program),
+        command: without_out(&words),
+        working_folder: quoted(here),
+        folder: quoted(&folder),
+        out: quoted(out),
+        force: call.force(),
+        shards: number("shards"),
+        cpus: number("cpus"),
+        sbatch: texts("sbatch").map(|word| format!(" {}", quoted(word))).collect(),
+    };
+    let scripts =
+        [("array.sh", job.array()), ("merge.sh", job.merge()), ("submit.sh", job.submit())];
+    let files = scripts.map(|(name, text)| (name.to_owned(), text.into_bytes()));
+    output::write_folder(&folder, false, &files)?;
+
+    let script = folder.join("submit.sh");
+    if arguments.get_flag("submit") {
+        return submit(&script);
+    }
+    say(&format!("Submit the jobs with: sh {}", quoted(&script)));
+    Ok(())
 }
 
 fn usage(message: impl Into<String>) -> Error {
     Error::new(Kind::Usage, message)
 }
 
-pub fn run(matches: &ArgMatches) -> Result<()> {
-    let words: Vec<&str> =
-        matches.get_many::<String>("command").into_iter().flatten().map(String::as_str).collect();
-    let parsed = crate::arguments::command()
-        .try_get_matches_from(["bnkit"].iter().chain(&words))
-        .map_err(|fault| usage(fault.to_string()))?;
-    let (verb, inner) = match parsed.subcommand() {
-        Some(("evaluate", inner)) if !inner.contains_id("shard") => (Verb::Evaluate, inner),
-        Some(("bicluster", inner)) if !inner.contains_id("shard") => (Verb::Bicluster, inner),
-        _ => {
-            return Err(usage(
-                "Only evaluate and bicluster can be split; give the command without --shard.",
-            ));
-        }
+fn splittable_call(parsed: &ArgMatches) -> Result<Invocation<'_>> {
+    let can_be_split = |call: &Invocation| {
+        matches!(call.command.action, Action::Study { splittable: true, .. })
+            && !call.arguments.contains_id("shard")
     };
-    // A fault in the data is better met now than after a wait in the queue.
-    crate::arguments::check_apart(inner)?;
-    let paths: Vec<PathBuf> = inner.get_many("data").into_iter().flatten().cloned().collect();
-    let cohort = bnkit::api::load(&paths, &crate::arguments::options(inner, verb, true)?.0, None)?;
-    if verb == Verb::Evaluate {
+    let call = parsed.subcommand().and_then(|(name, arguments)| Invocation::new(name, arguments));
+    call.filter(can_be_split).ok_or_else(|| {
+        usage("Only evaluate and bicluster can be split; give the command without --shard.")
+    })
+}
+
+/// A fault in the options or the data is better met now than after a wait in the queue.
+fn check_before_queueing(call: &Invocation) -> Result<()> {
+    call.check_output_is_apart()?;
+    let cohort = api::load(&call.paths(DATA), &call.options()?.for_loading, None)?;
+    if call.verb.takes_model {
         cohort.labelled()?.outcome()?;
     }
-    let (given, force) =
-        (inner.get_one::<PathBuf>("out").expect("a required argument"), inner.get_flag("force"));
-    output::check(given, force, true)?;
-    let (here, program) = std::env::current_dir()
-        .and_then(|here| Ok((here, std::env::current_exe()?)))
-        .map_err(Error::file("find", Path::new(".")))?;
-    let out = here.join(given).components().collect::<PathBuf>();
-    let folder = PathBuf::from(format!("{}.slurm", out.display()));
-    if folder.exists() {
-        let shown = folder.display();
-        return Err(usage(format!(
-            "{shown} exists already. Run sh {shown}/submit.sh to finish that run, or delete the folder to start another."
-        )));
+    output::check_folder(call.path(OUT), call.force())
+}
+
+/// One word to the shell, whatever it holds.
+fn quoted(word: impl AsRef<OsStr>) -> String {
+    format!("'{}'", word.as_ref().to_string_lossy().replace('\'', r"'\''"))
+}
+
+/// The words, quoted, without `--out` and its value.
+fn without_out(words: &[&str]) -> String {
+    let mut kept = Vec::new();
+    let mut words = words.iter();
+    while let Some(&word) = words.next() {
+        if word == "--out" {
+            words.next();
+        } else if !word.starts_with("--out=") {
+            kept.push(quoted(word));
+        }
     }
-    let is_out = |at: usize| {
-        words[at] == "--out"
-            || words[at].starts_with("--out=")
-            || at > 0 && words[at - 1] == "--out"
-    };
-    let arguments: Vec<String> =
-        (0..words.len()).filter(|&at| !is_out(at)).map(|at| quoted(words[at])).collect();
-    let [count, cpus] = ["shards", "cpus"]
-        .map(|name| *matches.get_one::<u32>(name).expect("required, or with a default"));
-    let extra: String = matches
-        .get_many::<String>("sbatch")
-        .into_iter()
-        .flatten()
-        .map(|word| format!(" {}", quoted(word)))
-        .collect();
-    let (start, program, place) = ("#!/bin/sh\nset -eu\n", quoted(program), quoted(&folder));
-    let array = format!(
-        "{start}cd {}\nshard={place}/shard-\"$SLURM_ARRAY_TASK_ID\"\n[ -e \"$shard/result.json\" ] && exit 0\nexec {program} {} --shard \"$SLURM_ARRAY_TASK_ID/{count}\" --out \"$shard\"\n",
-        quoted(&here),
-        arguments.join(" "),
-    );
-    let merge = format!(
-        "{start}exec {program} merge {place}/shard-*/ --out {}{}\n",
-        quoted(&out),
-        if force { " --force" } else { "" }
-    );
-    let submit = format!(
-        "{start}# Run this again after a failure: finished shards are skipped, and killed ones resume.\ncd {place}\n\
-         array=$(sbatch --parsable --job-name=bnkit --array=1-{count} --cpus-per-task={cpus}{extra} array.sh)\n\
-         sbatch --job-name=bnkit-merge --dependency=afterok:\"${{array%%;*}}\" --kill-on-invalid-dep=yes{extra} merge.sh\n"
-    );
-    let files = [("array.sh", array), ("merge.sh", merge), ("submit.sh", submit)]
-        .map(|(name, text)| (name.to_owned(), text.into_bytes()));
-    output::write_folder(&folder, false, &files)?;
-    let script = folder.join("submit.sh");
-    if !matches.get_flag("submit") {
-        say(&format!("Submit the jobs with: sh {}", quoted(&script)));
+    kept.join(" ")
+}
+
+impl Job {
+    fn array(&self) -> String {
+        let Self { program, command, working_folder, folder, shards, .. } = self;
+        format!(
+            "{SHELL_HEADER}\n\
+             cd {working_folder}\n\
+             shard={folder}/shard-\"$SLURM_ARRAY_TASK_ID\"\n\
+             [ -e \"$shard/result.json\" ] && exit 0\n\
+             exec {program} {command} --shard \"$SLURM_ARRAY_TASK_ID/{shards}\" --out \"$shard\"\n"
+        )
+    }
+
+    fn merge(&self) -> String {
+        let Self { program, folder, out, .. } = self;
+        let force = if self.force { " --force" } else { "" };
+        format!("{SHELL_HEADER}\nexec {program} merge {folder}/shard-*/ --out {out}{force}\n")
+    }
+
+    fn submit(&self) -> String {
+        let Self { folder, shards, cpus, sbatch, .. } = self;
+        format!(
+            "{SHELL_HEADER}\n\
+             # Run this again after a failure: finished shards are skipped, and killed ones \
+             resume.\n\
+             cd {folder}\n\
+             array=$(sbatch --parsable --job-name=bnkit --array=1-{shards} \
+             --cpus-per-task={cpus}{sbatch} array.sh)\n\
+             sbatch --job-name=bnkit-merge --dependency=afterok:\"${{array%%;*}}\" \
+             --kill-on-invalid-dep=yes{sbatch} merge.sh\n"
+        )
+    }
+}
+
+fn submit(script: &Path) -> Result<()> {
+    let status = std::process::Command::new("sh").arg(script).status();
+    if status.map_err(Error::file("run", script))?.success() {
         return Ok(());
     }
-    match std::process::Command::new("sh")
-        .arg(&script)
-        .status()
-        .map_err(Error::file("run", &script))?
-        .success()
-    {
-        true => Ok(()),
-        false => Err(Error::new(
-            Kind::File,
-            format!(
-                "Slurm did not take the jobs. Mend what it says above, and run: sh {}",
-                quoted(&script)
-            ),
-        )),
-    }
+    let message = format!(
+        "Slurm did not take the jobs. Mend what it says above, and run: sh {}",
+        quoted(script)
+    );
+    Err(Error::new(Kind::File, message))
 }

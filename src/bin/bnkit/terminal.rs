@@ -2,15 +2,26 @@
 
 use std::io::Write;
 
-use bnkit::base::{Node, Observer};
+use bnkit::api;
+use bnkit::base::{Node, Observer, Result};
 use indicatif::{ProgressBar, ProgressStyle};
+use serde::Deserialize;
 
 /// Warnings beyond this many are only in the result.
 const WARNINGS_SHOWN: usize = 8;
+const PROGRESS_STEPS: u64 = 1000;
+
+/// The parts of a result that are shown. Not every kind has both.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Shown {
+    summary: Vec<String>,
+    warnings: Vec<String>,
+}
 
 /// Users' text must not steer the terminal.
 pub fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
+    text.replace(|letter: char| letter.is_control() && letter != '\n', "\u{fffd}")
 }
 
 /// A closed pipe, as after `| head`, is no fault of ours.
@@ -18,28 +29,39 @@ pub fn say(text: &str) {
     let _ = writeln!(std::io::stdout(), "{}", printable(text));
 }
 
-pub fn show(result: &Node, all_warnings: bool) {
-    result.texts("summary").into_iter().for_each(say);
-    let warnings = result.texts("warnings");
-    let shown = if all_warnings { warnings.len() } else { warnings.len().min(WARNINGS_SHOWN) };
-    warnings[..shown].iter().for_each(|warning| say(&format!("Warning: {warning}")));
-    if shown < warnings.len() {
-        say(&format!("{} more warnings are in the result.", warnings.len() - shown));
+/// Prints a result's summary and its first warnings.
+pub fn show(result: &Node) -> Result<()> {
+    show_up_to(result, WARNINGS_SHOWN)
+}
+
+pub fn show_with_all_warnings(result: &Node) -> Result<()> {
+    show_up_to(result, usize::MAX)
+}
+
+fn show_up_to(result: &Node, most_warnings: usize) -> Result<()> {
+    let Shown { summary, warnings } = api::typed(result)?;
+    for sentence in &summary {
+        say(sentence);
     }
+    for warning in warnings.iter().take(most_warnings) {
+        say(&format!("Warning: {warning}"));
+    }
+    if warnings.len() > most_warnings {
+        say(&format!("{} more warnings are in the result.", warnings.len() - most_warnings));
+    }
+    Ok(())
 }
 
 /// Runs `work` under a progress bar, if standard error is a terminal.
 pub fn with_progress<T>(work: impl FnOnce(Option<Observer>) -> T) -> T {
-    let bar = ProgressBar::new(1000).with_style(
-        ProgressStyle::with_template("{msg:13} {wide_bar} {percent:>3}% {elapsed}")
-            .expect("a valid template"),
-    );
+    let style = ProgressStyle::with_template("{msg:13} {wide_bar} {percent:>3}% {elapsed}");
+    let bar = ProgressBar::new(PROGRESS_STEPS).with_style(style.expect("a valid template"));
     if bar.is_hidden() {
         return work(None);
     }
     let outcome = work(Some(&mut |stage, fraction| {
         bar.set_message(stage.to_owned());
-        bar.set_position((1000.0 * fraction) as u64);
+        bar.set_position((PROGRESS_STEPS as f64 * fraction) as u64);
         true
     }));
     bar.finish_and_clear();

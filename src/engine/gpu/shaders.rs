@@ -134,8 +134,6 @@ fn prelude() -> String {
         let name = format!("{function:?}").to_uppercase();
         text += &format!("const {name}: u32 = {}u;\n", function as u8);
     }
-    // The name of `Function::Greater` in `map.wgsl`.
-    text += "const BEATS: u32 = GREATER;\n";
     text += &format!("const BETA1: f32 = {BETA1};\nconst BETA2: f32 = {BETA2};\n");
     text + include_str!("../../../shaders/common.wgsl")
 }

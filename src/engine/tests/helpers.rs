@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use ndarray::Array2;
 
 use crate::base::{Key, Run};
+use crate::engine::DeviceChoice;
 use crate::engine::device::Device;
 use crate::engine::train::Trainer;
 use crate::engine::training::{Fit, Session};
@@ -13,7 +14,7 @@ use crate::engine::training::{Fit, Session};
 /// The CPU, and any adapter. CI must have one.
 pub fn devices() -> &'static [Device] {
     static DEVICES: OnceLock<Vec<Device>> = OnceLock::new();
-    DEVICES.get_or_init(|| match Device::choose("gpu", 1) {
+    DEVICES.get_or_init(|| match Device::choose(DeviceChoice::Gpu, 1) {
         Ok(gpu) => vec![Device::Cpu, gpu],
         Err(fault) => {
             assert!(std::env::var_os("CI").is_none(), "{fault}");

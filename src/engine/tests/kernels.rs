@@ -9,6 +9,7 @@ use proptest::test_runner::RngSeed;
 use super::helpers::{assert_close, devices, noise, train};
 use super::reference;
 use crate::base::{Key, Kind, Run};
+use crate::engine::DeviceChoice;
 use crate::engine::cpu::SingleFit;
 use crate::engine::device::Device;
 use crate::engine::gpu::Gpu;
@@ -218,6 +219,9 @@ fn a_lost_device_is_an_error() {
 
 #[test]
 fn auto_takes_no_gpu_for_few_fits_and_never_a_software_one() {
-    assert!(Device::choose("auto", 99).is_ok_and(|device| device.name() == "cpu"));
-    assert!(Device::choose("auto", 5000).is_ok_and(|device| !device.name().contains("llvmpipe")));
+    assert!(Device::choose(DeviceChoice::Auto, 99).is_ok_and(|device| device.name() == "cpu"));
+    assert!(
+        Device::choose(DeviceChoice::Auto, 5000)
+            .is_ok_and(|device| !device.name().contains("llvmpipe"))
+    );
 }

@@ -2,126 +2,147 @@
 
 use ndarray::{Array1, Array2, Axis};
 
-use crate::base::{Key, Node, Result, Run, tree};
-use crate::cohort::edges;
+use super::block::{Block, participation};
+use crate::base::{Key, Result, Run};
+use crate::cohort::Cohort;
 use crate::models::bicluster::start::Factors;
+use crate::results::{Quality, QualityFigures};
 use crate::stats::cluster::{best_pairing, k_means};
-use crate::stats::{mean, rows_where};
+use crate::stats::hypothesis::column_squares;
+use crate::stats::{mean, pick, rows_where};
 
+/// So many are drawn for each bicluster, and their figures averaged.
 const RANDOM_BLOCKS: usize = 10;
-const NAMES: [&str; 4] = ["msr", "apcc", "pc", "ei"];
 
-/// A bicluster's people and edges.
-pub type Block = (Vec<usize>, Vec<usize>);
+/// One block's figures.
+#[derive(Clone, Copy)]
+struct Figures {
+    /// Cheng and Church's mean squared residue: what a row's and a column's mean leave unexplained.
+    msr: f64,
+    /// The mean Pearson correlation between two members, over the block's edges.
+    apcc: f64,
+    /// The participation coefficient: local over global connectivity.
+    pc: f64,
+    /// `pc / (1 + pc)`.
+    ei: f64,
+}
 
-/// The weights that turn absolute edges into a block's global connectivity: the mean of each touched
-/// region's other edges, averaged over those regions.
-pub fn outside_weights(own: &[usize], regions: usize) -> Array1<f64> {
-    let (mut inside, mut degrees) = (vec![false; edges::count(regions)], vec![0; regions]);
-    own.iter().for_each(|&edge| inside[edge] = true);
-    edges::pairs(regions)
-        .zip(&inside)
-        .filter(|(_, inside)| **inside)
-        .flat_map(|((from, to), _)| [from, to])
-        .for_each(|end| degrees[end] += 1);
-    let counts = |degree: usize| (1..regions - 1).contains(&degree);
-    let touched = degrees.iter().filter(|&&degree| counts(degree)).count();
-    let share = |region: usize| {
-        if counts(degrees[region]) {
-            1.0 / (touched * (regions - 1 - degrees[region])) as f64
-        } else {
-            0.0
+impl Figures {
+    /// NaN for a block too small to have them. `values` is people x edges.
+    fn of(values: &Array2<f32>, block: &Block, regions: usize) -> Self {
+        if block.people.len() < 2 || block.edges.len() < 2 {
+            return Self { msr: f64::NAN, apcc: f64::NAN, pc: f64::NAN, ei: f64::NAN };
         }
-    };
-    edges::pairs(regions)
-        .zip(inside)
-        .map(|((from, to), inside)| if inside { 0.0 } else { share(from) + share(to) })
-        .collect()
-}
-
-/// MSR, APCC, PC and EI; NaN for a block too small to have them.
-pub fn figures(values: &Array2<f32>, (people, own): &Block, regions: usize) -> [f64; 4] {
-    if people.len() < 2 || own.len() < 2 {
-        return [f64::NAN; 4];
+        let people = block.people.len() as f64;
+        let edges = block.edges.len() as f64;
+        let mut edge_means = Array1::<f64>::zeros(values.ncols());
+        let mut sum_of_unit_rows = Array1::<f64>::zeros(block.edges.len());
+        let mut squares_about_row_means = 0.0;
+        let mut local = 0.0;
+        for row in block.people.iter().map(|&person| values.row(person)) {
+            edge_means.zip_mut_with(&row, |mean, &value| *mean += f64::from(value) / people);
+            local += block.local_connectivity(row) / people;
+            let mut centred: Array1<f64> =
+                block.edges.iter().map(|&edge| row[edge].into()).collect();
+            centred -= centred.sum() / edges;
+            let squares = centred.dot(&centred);
+            squares_about_row_means += squares / people;
+            sum_of_unit_rows.scaled_add(squares.sqrt().max(1e-300).recip(), &centred);
+        }
+        let pc =
+            participation(local, block.global_weights(regions).dot(&edge_means.mapv(f64::abs)));
+        // The squared length of a sum of unit rows is their number plus all their correlations.
+        let all_correlations = sum_of_unit_rows.dot(&sum_of_unit_rows) - people;
+        Self {
+            msr: squares_about_row_means / edges
+                - edge_means.select(Axis(0), &block.edges).var(0.0),
+            apcc: all_correlations / (people * (people - 1.0)),
+            pc,
+            ei: pc / (1.0 + pc),
+        }
     }
-    let (mut typical, mut directions) =
-        (Array1::<f64>::zeros(values.ncols()), Array1::<f64>::zeros(own.len()));
-    let (mut squares, mut local, count) = (0.0, 0.0, people.len() as f64);
-    for row in people.iter().map(|&person| values.row(person)) {
-        typical.zip_mut_with(&row, |sum, &value| *sum += f64::from(value) / count);
-        let mut inside: Array1<f64> = own.iter().map(|&edge| row[edge].into()).collect();
-        local += mean(inside.iter().map(|value| value.abs())) / count;
-        inside -= inside.sum() / own.len() as f64;
-        squares += inside.dot(&inside) / count;
-        directions.scaled_add(inside.dot(&inside).sqrt().max(1e-300).recip(), &inside);
+
+    fn mean(all: &[Self]) -> Self {
+        let mean_of = |figure: fn(&Self) -> f64| mean(all.iter().map(figure));
+        Self {
+            msr: mean_of(|figures| figures.msr),
+            apcc: mean_of(|figures| figures.apcc),
+            pc: mean_of(|figures| figures.pc),
+            ei: mean_of(|figures| figures.ei),
+        }
     }
-    let residue = squares / own.len() as f64 - typical.select(Axis(0), own).var(0.0);
-    let participation = local / outside_weights(own, regions).dot(&typical.mapv(f64::abs));
-    let participation = if participation.is_finite() { participation } else { f64::NAN };
-    [
-        residue,
-        (directions.dot(&directions) - count) / (count * (count - 1.0)),
-        participation,
-        participation / (1.0 + participation),
-    ]
+
+    fn listed(all: &[Self]) -> QualityFigures {
+        let each = |figure: fn(&Self) -> f64| all.iter().map(figure).collect();
+        let mean = Self::mean(all);
+        QualityFigures {
+            msr: each(|figures| figures.msr),
+            apcc: each(|figures| figures.apcc),
+            pc: each(|figures| figures.pc),
+            ei: each(|figures| figures.ei),
+            mean_msr: mean.msr,
+            mean_apcc: mean.apcc,
+            aei: mean.ei,
+        }
+    }
 }
 
-fn described(each: &[[f64; 4]]) -> Node {
-    let column = |at: usize| each.iter().map(move |figures| figures[at]);
-    let all = NAMES
-        .iter()
-        .enumerate()
-        .fold(tree! {}, |all, (at, name)| all.with(name, Node::numbers(column(at))));
-    all.and(
-        tree! { "mean_msr": mean(column(0)), "mean_apcc": mean(column(1)), "aei": mean(column(3)) },
-    )
-}
-
-/// `order` gives the cohort's row for each row of the components.
+/// `values` is the cohort's people x edges. The rows of `components` are in the order of IDs.
 pub fn quality(
     values: &Array2<f32>,
     blocks: &[Block],
-    regions: usize,
-    (components, order): (&Factors, &[usize]),
+    cohort: &Cohort,
+    components: &Factors,
     run: &Run,
-) -> Result<Node> {
-    let of =
-        |blocks: &[Block]| run.map(blocks.len(), |at| Ok(figures(values, &blocks[at], regions)));
-    let random = |(number, (people, own)): (usize, &Block)| {
-        let draw = |key: Key| {
-            (
-                key.shuffled(order.iter().copied())[..people.len()].to_vec(),
-                key.at(0).shuffled(0..values.ncols())[..own.len()].to_vec(),
-            )
-        };
-        let draws =
-            of(&(0..RANDOM_BLOCKS).map(|at| draw(Key(0).at(number).at(at))).collect::<Vec<_>>())?;
-        Ok(std::array::from_fn(|at| mean(draws.iter().map(|figures| figures[at]))))
+) -> Result<Quality> {
+    let by_id = cohort.by_id();
+    let figures_of = |blocks: &[Block]| {
+        run.consume(blocks, |_, block| Ok(Figures::of(values, block, cohort.regions())))
     };
-    let random: Vec<[f64; 4]> = blocks.iter().enumerate().map(random).collect::<Result<_>>()?;
-    let clustered = k_means_blocks(components, blocks.len())
-        .into_iter()
-        .map(|(people, own)| (crate::stats::pick(order, &people), own));
-    Ok(described(&of(blocks)?).and(tree! { "random": described(&random), "k_means": described(&of(&clustered.collect::<Vec<_>>())?) }))
+    let mut random = Vec::new();
+    for (bicluster, block) in blocks.iter().enumerate() {
+        let draw =
+            |number| random_like(block, &by_id, values.ncols(), Key(0).at(bicluster).at(number));
+        let draws: Vec<Block> = (0..RANDOM_BLOCKS).map(draw).collect();
+        random.push(Figures::mean(&figures_of(&draws)?));
+    }
+    Ok(Quality {
+        biclusters: Figures::listed(&figures_of(blocks)?),
+        random: Figures::listed(&random),
+        k_means: Figures::listed(&figures_of(&k_means_blocks(components, blocks.len(), &by_id))?),
+    })
+}
+
+/// A block of the same size, from all people and edges.
+fn random_like(block: &Block, by_id: &[usize], all_edges: usize, key: Key) -> Block {
+    Block {
+        people: key.shuffled(by_id.iter().copied())[..block.people.len()].to_vec(),
+        edges: key.at(0).shuffled(0..all_edges)[..block.edges.len()].to_vec(),
+    }
 }
 
 /// People and edges are clustered apart, on the leading components, and paired by their blocks' means.
-fn k_means_blocks(Factors { scores, loadings }: &Factors, count: usize) -> Vec<Block> {
-    let sizes = crate::stats::hypothesis::column_squares(loadings).mapv(f64::sqrt);
-    let clusters = |points: Array2<f64>| {
+fn k_means_blocks(
+    Factors { scores, loadings }: &Factors,
+    count: usize,
+    by_id: &[usize],
+) -> Vec<Block> {
+    let clusters_of = |points: &Array2<f64>| -> Vec<Vec<usize>> {
         let assigned = k_means(points.view(), count, Key(0));
-        (0..count).map(|cluster| rows_where(&assigned, |&own| own == cluster)).collect::<Vec<_>>()
+        (0..count).map(|cluster| rows_where(&assigned, |&other| other == cluster)).collect()
     };
-    let (people, edges) = (clusters(scores * &sizes), clusters(loadings.clone()));
+    let component_sizes = column_squares(loadings).mapv(f64::sqrt);
+    let people = clusters_of(&(scores * &component_sizes));
+    let edges = clusters_of(loadings);
     let centre = |points: &Array2<f64>, rows: &[usize]| {
         points.select(Axis(0), rows).sum_axis(Axis(0)) / rows.len().max(1) as f64
     };
-    let strength = Array2::from_shape_fn((count, count), |(p, e)| {
-        centre(scores, &people[p]).dot(&centre(loadings, &edges[e])).abs()
+    let block_means = Array2::from_shape_fn((count, count), |(of_people, of_edges)| {
+        centre(scores, &people[of_people]).dot(&centre(loadings, &edges[of_edges])).abs()
     });
-    people
-        .into_iter()
-        .zip(best_pairing(strength.view()))
-        .map(|(people, own)| (people, edges[own.unwrap_or(0)].clone()))
-        .collect()
+    let block = |(positions, partner): (&Vec<usize>, Option<usize>)| Block {
+        people: pick(by_id, positions),
+        edges: edges[partner.unwrap_or(0)].clone(),
+    };
+    people.iter().zip(best_pairing(block_means.view())).map(block).collect()
 }

@@ -1,85 +1,105 @@
 //! Saved biclusters on other people, and beside another cohort's.
 
 use super::analysis::Analyst;
-use super::{choose_people, summary};
+use super::options::AssociationOptions;
+use super::people;
+use super::subtypes::subtypes;
 use crate::base::linalg::double;
-use crate::base::{Node, Opt, Options, Result, Run, Type, bad_usage, tree};
-use crate::cohort::{Cohort, edges};
-use crate::models::bicluster::{Biclusters, NAME};
+use crate::base::{Result, Run, bad_usage};
+use crate::cohort::Cohort;
+use crate::models::bicluster::Biclusters;
+use crate::results::{Biclustering, Header, Match, Matching, ModelInfo, RESULT_FORMAT, VERSION};
 use crate::stats::cluster::{best_pairing, jaccard};
 use crate::stats::correlation;
 use crate::study::Saved;
+use crate::study::saved::{Accepted, FittedModel};
 
-pub const ASSOCIATION: &[Opt] = &[
-    Opt::new(
-        "associate",
-        Type::List(&Type::Text),
-        "",
-        "Columns, such as symptom scores, to relate to each bicluster's connectivity",
-    ),
-    Opt::new(
-        "adjust",
-        Type::List(&Type::Text),
-        "",
-        "Columns that tests adjust for, beside site and covariates; age and sex unless set, and none for neither",
-    ),
-];
-
-fn biclusters(saved: &Saved) -> Result<Biclusters> {
-    if saved.about.model != NAME {
-        return Err(bad_usage!(
+fn biclusters(saved: &Saved) -> Result<&Biclusters> {
+    match &saved.fitted {
+        FittedModel::Biclusters(biclusters) => Ok(biclusters),
+        FittedModel::Predictive(_) => Err(bad_usage!(
             "This is a {} model, and holds no biclusters. Use predict with it.",
             saved.about.model
-        ));
+        )),
     }
-    Biclusters::restore(
-        &saved.options.settings().read()?,
-        &saved.state,
-        edges::count(saved.about.atlas.names.len()),
-    )
 }
 
 /// Places people in saved biclusters, and analyses them as the fit did.
-pub fn assign(saved: &Saved, cohort: &Cohort, options: &Options, run: &Run) -> Result<Node> {
-    let found = biclusters(saved)?;
-    let cohort = saved.accept(cohort, &[found.feature_state()])?;
+pub fn assign(
+    saved: &Saved,
+    cohort: &Cohort,
+    options: &AssociationOptions,
+    run: &Run,
+) -> Result<Biclustering> {
+    let biclusters = biclusters(saved)?;
+    let Accepted { cohort, seen } = saved.accept(cohort)?;
     // Nobody is left out for lack of a label; groups are then simply not tested.
-    let everyone = options.with("within", ());
-    let outcome = choose_people(&cohort, &everyone)
-        .ok()
-        .and_then(|(kept, outcome)| outcome.filter(|_| kept.size() == cohort.size()));
-    let tested: Vec<bool> = saved.has_seen(&cohort).into_iter().map(|seen| !seen).collect();
-    let analyst = Analyst::new(&cohort, outcome.as_ref(), &tested, options)?;
+    let outcome = match people::with_classes(&cohort) {
+        Ok((labelled, outcome)) if labelled.size() == cohort.size() => outcome,
+        _ => None,
+    };
+    let label_is_unseen = seen.into_iter().map(|seen| !seen).collect();
+    let analyst = Analyst::new(&cohort, outcome.as_ref(), label_is_unseen, options)?;
     run.stage("Assigning");
-    let header = cohort
-        .header("assignment", outcome.as_ref())
-        .and(saved.describe())
-        .with("columns", analyst.columns());
-    let result = header.and(analyst.describe(&found, &saved.options, None, run)?);
-    let subtypes = summary::subtypes(&result);
-    Ok(result.with("subtypes", subtypes))
+    let analysis = analyst.analyse(biclusters, None, run)?;
+    let columns = analyst.score_columns();
+    let ModelInfo { model, options, training } = saved.info();
+    Ok(Biclustering {
+        header: Header::of(&cohort, outcome.as_ref()),
+        model,
+        options,
+        training: Some(training),
+        subtypes: subtypes(&analysis.biclusters, &columns, None, None),
+        columns,
+        analysis,
+        devices: None,
+        processors: None,
+        epochs: None,
+        stability: None,
+        comparison: None,
+    })
 }
 
 /// Like `assign`, and there must be columns to associate.
-pub fn associate(saved: &Saved, cohort: &Cohort, options: &Options, run: &Run) -> Result<Node> {
-    if options.items("associate").is_empty() {
+pub fn associate(
+    saved: &Saved,
+    cohort: &Cohort,
+    options: &AssociationOptions,
+    run: &Run,
+) -> Result<Biclustering> {
+    if options.associate.as_ref().is_none_or(Vec::is_empty) {
         return Err(bad_usage!("Name the columns to relate to the biclusters with 'associate'."));
     }
     assign(saved, cohort, options, run)
 }
 
 /// Pairs the biclusters of two fits by their edges.
-pub fn match_models(first: &Saved, second: &Saved) -> Result<Node> {
+pub fn match_models(first: &Saved, second: &Saved) -> Result<Matching> {
     first.about.atlas.check_same(&second.about.atlas)?;
-    let (a, b) = (biclusters(first)?.patterns, biclusters(second)?.patterns);
-    let overlap = jaccard(double(&a.edges).view(), double(&b.edges).view());
-    let lines = best_pairing(overlap.view()).into_iter().enumerate().filter_map(|(ours, theirs)| {
-        let theirs = theirs?;
-        let [p, q] = [a.edges.row(ours), b.edges.row(theirs)].map(|row| f64::from(row.sum()) / row.len() as f64);
-        let r = correlation(&double(&a.pattern.row(ours)).to_vec(), &double(&b.pattern.row(theirs)).to_vec());
-        Some(tree! { "first": ours + 1, "second": theirs + 1, "jaccard": overlap[[ours, theirs]], "chance": p * q / (p + q - p * q), "r": r })
-    });
-    Ok(
-        tree! { "kind": "match", "format": crate::cohort::RESULT_FORMAT, "version": env!("CARGO_PKG_VERSION"), "matches": Node::list(lines), "jaccard": overlap.clone() },
-    )
+    let first = &biclusters(first)?.patterns;
+    let second = &biclusters(second)?.patterns;
+    let overlap = jaccard(double(&first.edges).view(), double(&second.edges).view());
+    let all_edges = first.edges.ncols() as f64;
+    let mut matches = Vec::new();
+    for (bicluster, partner) in best_pairing(overlap.view()).into_iter().enumerate() {
+        let Some(partner) = partner else { continue };
+        // Random sets with these shares of the edges have `p q` of them in common.
+        let p = f64::from(first.edges.row(bicluster).sum()) / all_edges;
+        let q = f64::from(second.edges.row(partner).sum()) / all_edges;
+        let first_pattern = double(&first.pattern.row(bicluster)).to_vec();
+        let second_pattern = double(&second.pattern.row(partner)).to_vec();
+        matches.push(Match {
+            first: bicluster + 1,
+            second: partner + 1,
+            jaccard: overlap[[bicluster, partner]],
+            chance: p * q / (p + q - p * q),
+            r: correlation(&first_pattern, &second_pattern),
+        });
+    }
+    Ok(Matching {
+        format: RESULT_FORMAT,
+        version: VERSION.into(),
+        matches,
+        jaccard: overlap.into(),
+    })
 }

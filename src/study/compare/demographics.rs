@@ -1,100 +1,127 @@
-//! The table that describes the groups.
+//! The table that describes the groups, on each person's first scan.
 
 use ndarray::Array2;
 
-use crate::base::{Node, Result, tree};
+use crate::base::Result;
 use crate::cohort::folds::Kinship;
 use crate::cohort::{Cohort, Outcome};
+use crate::results::Demographic;
 use crate::stats::hypothesis::{Regression, anova, chi_squared};
 use crate::stats::{mean, pick, rows_where, variance};
 
-/// One line for each column: its values in each class, and a test of their difference.
-pub fn demographics(cohort: &Cohort, outcome: &Outcome, more: &[&str]) -> Result<Node> {
+/// With more levels than this, a cell only says how many there are.
+const MOST_LEVELS_LISTED: usize = 4;
+
+/// One line for each of age, sex, motion, site, the covariates and the columns named in `more`.
+pub fn demographics(
+    cohort: &Cohort,
+    outcome: &Outcome,
+    more: &[String],
+) -> Result<Vec<Demographic>> {
     let roles = &cohort.roles;
-    let named: Vec<usize> =
-        more.iter().map(|name| cohort.find_column(name)).collect::<Result<_>>()?;
-    let (mut seen, mut lines) = (Vec::new(), Vec::new());
-    let people =
-        Kinship::of(cohort).families.iter().flatten().map(|scans| scans[0]).collect::<Vec<_>>();
-    let (cohort, labels) = (cohort.select(&people), pick(&outcome.values, &people));
-    let groups: Vec<_> = (0..outcome.width())
-        .map(|class| rows_where(&labels, |&own| outcome.classes.is_empty() || own == class as f64))
-        .collect();
-    for number in [roles.age, roles.sex, roles.motion, roles.site]
-        .into_iter()
-        .flatten()
-        .chain(roles.covariates.clone())
-        .chain(named)
-    {
-        if seen.contains(&number) {
-            continue;
-        }
-        seen.push(number);
-        let column = cohort.column(number);
-        let (levels, codes) = column.groups();
-        let values = if [roles.sex, roles.site].contains(&Some(number)) {
-            None
-        } else {
-            column.numbers()?
-        };
-        let present = |rows: &Vec<usize>| {
-            rows.iter().copied().filter(|&row| !column.cells[row].is_empty()).collect::<Vec<_>>()
-        };
-        let at_level = |rows: &[usize], level| {
-            rows.iter().copied().filter(|&row| codes[row] == level).collect::<Vec<_>>()
-        };
-        let (groups, filled): (Vec<_>, _) =
-            (groups.iter().map(present).collect(), rows_where(&levels, |level| !level.is_empty()));
-        let (test, (statistic, p)) = match (&values, outcome.classes.is_empty()) {
-            (Some(values), false) => (
-                "ANOVA F",
-                anova(&groups.iter().map(|rows| pick(values, rows)).collect::<Vec<_>>()),
-            ),
-            (Some(values), true) => {
-                let effect = Regression::new(
-                    &pick(values, &groups[0]),
-                    Array2::zeros((groups[0].len(), 0)).view(),
-                )
-                .effect(&pick(&labels, &groups[0]));
-                ("Pearson r", (effect.r, effect.p))
-            }
-            (None, false) => (
-                "chi squared",
-                chi_squared(
-                    Array2::from_shape_fn((groups.len(), filled.len()), |(g, l)| {
-                        at_level(&groups[g], filled[l]).len() as f64
-                    })
-                    .view(),
-                ),
-            ),
-            (None, true) => (
-                "ANOVA F",
-                anova(
-                    &filled
-                        .iter()
-                        .map(|&level| pick(&labels, &at_level(&groups[0], level)))
-                        .collect::<Vec<_>>(),
-                ),
-            ),
-        };
-        let cell = |rows: &Vec<usize>| match &values {
-            Some(values) => format!(
-                "{:.2} \u{b1} {:.2}",
-                mean(pick(values, rows)),
-                variance(&pick(values, rows)).sqrt()
-            ),
-            None if filled.len() > 4 => format!(
-                "{} different",
-                filled.iter().filter(|&&level| !at_level(rows, level).is_empty()).count()
-            ),
-            None => filled
-                .iter()
-                .map(|&level| format!("{}: {}", levels[level], at_level(rows, level).len()))
-                .collect::<Vec<_>>()
-                .join(", "),
-        };
-        let missing = cohort.size() - groups.iter().map(Vec::len).sum::<usize>();
-        lines.push(tree! { "column": column.name, "groups": Node::list(groups.iter().map(cell)), "missing": missing, "test": test, "statistic": statistic, "p_value": p });
+    let mut columns =
+        Vec::from_iter([roles.age, roles.sex, roles.motion, roles.site].into_iter().flatten());
+    columns.extend(&roles.covariates);
+    for name in more {
+        columns.push(cohort.find_column(name)?);
     }
-    Ok(Node::List(lines))
+    let kinship = Kinship::of(cohort);
+    let first_scans: Vec<usize> = kinship.families.iter().flatten().map(|scans| scans[0]).collect();
+    let people = cohort.select(&first_scans);
+    let labels = Outcome { values: pick(&outcome.values, &first_scans), ..outcome.clone() };
+    let mut lines = Vec::new();
+    for (position, &column) in columns.iter().enumerate() {
+        if !columns[..position].contains(&column) {
+            lines.push(describe(&people, &labels, column)?);
+        }
+    }
+    Ok(lines)
+}
+
+/// What a column says of each class, and the test of their difference.
+struct Description {
+    cells: Vec<String>,
+    test: &'static str,
+    /// The statistic and its p-value.
+    outcome: (f64, f64),
+}
+
+fn describe(people: &Cohort, labels: &Outcome, position: usize) -> Result<Demographic> {
+    let column = people.column(position);
+    // Each class's rows that have a value. For a continuous target, everyone is one class.
+    let mut groups: Vec<Vec<usize>> = if labels.is_continuous() {
+        vec![(0..people.size()).collect()]
+    } else {
+        (0..labels.width()).map(|class| labels.rows_of(class)).collect()
+    };
+    for rows in &mut groups {
+        rows.retain(|&row| !column.cells[row].is_empty());
+    }
+    // Sexes and sites are names even when they are written as numbers.
+    let holds_names = [people.roles.sex, people.roles.site].contains(&Some(position));
+    let numbers = if holds_names { None } else { column.numbers()? };
+    let Description { cells, test, outcome: (statistic, p_value) } = match numbers {
+        Some(values) => describe_measure(&values, &groups, labels),
+        None => {
+            let (levels, codes) = column.groups();
+            describe_levels(&levels, &codes, &groups, labels)
+        }
+    };
+    Ok(Demographic {
+        column: column.name.into(),
+        groups: cells,
+        missing: people.size() - groups.iter().map(Vec::len).sum::<usize>(),
+        test: test.into(),
+        statistic,
+        p_value,
+    })
+}
+
+fn describe_measure(values: &[f64], groups: &[Vec<usize>], labels: &Outcome) -> Description {
+    let by_group: Vec<Vec<f64>> = groups.iter().map(|rows| pick(values, rows)).collect();
+    let cell = |values: &Vec<f64>| {
+        format!("{:.2} \u{b1} {:.2}", mean(values.iter().copied()), variance(values).sqrt())
+    };
+    let cells = by_group.iter().map(cell).collect();
+    if labels.is_continuous() {
+        let no_nuisance = Array2::zeros((groups[0].len(), 0));
+        let regression = Regression::new(&by_group[0], no_nuisance.view());
+        let effect = regression.effect(&pick(&labels.values, &groups[0]));
+        Description { cells, test: "Pearson r", outcome: (effect.r, effect.p) }
+    } else {
+        Description { cells, test: "ANOVA F", outcome: anova(&by_group) }
+    }
+}
+
+/// `codes` gives each person's position among the `names` of the levels.
+fn describe_levels(
+    names: &[String],
+    codes: &[usize],
+    groups: &[Vec<usize>],
+    labels: &Outcome,
+) -> Description {
+    let levels = rows_where(names, |name| !name.is_empty());
+    let rows_at = |group: usize, level: usize| -> Vec<usize> {
+        groups[group].iter().copied().filter(|&row| codes[row] == level).collect()
+    };
+    let counts = Array2::from_shape_fn((groups.len(), levels.len()), |(group, position)| {
+        rows_at(group, levels[position]).len() as f64
+    });
+    let mut cells = Vec::new();
+    for of_group in counts.rows() {
+        cells.push(if levels.len() > MOST_LEVELS_LISTED {
+            format!("{} different", of_group.iter().filter(|&&count| count > 0.0).count())
+        } else {
+            let each = levels.iter().zip(of_group);
+            let each = each.map(|(&level, count)| format!("{}: {count}", names[level]));
+            each.collect::<Vec<_>>().join(", ")
+        });
+    }
+    if labels.is_continuous() {
+        let labels_at = |&level: &usize| pick(&labels.values, &rows_at(0, level));
+        let by_level: Vec<Vec<f64>> = levels.iter().map(labels_at).collect();
+        Description { cells, test: "ANOVA F", outcome: anova(&by_level) }
+    } else {
+        Description { cells, test: "chi squared", outcome: chi_squared(counts.view()) }
+    }
 }

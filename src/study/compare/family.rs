@@ -1,132 +1,179 @@
 //! Tests of many columns, corrected in two ways. Each column is tested on the people who have it.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
-use ndarray::{Array1, Array2, Axis};
+use ndarray::{Array1, Array2, ArrayView2, Axis};
 
 use crate::base::linalg::single;
-use crate::base::{Node, Result, Run, tree};
+use crate::base::{Key, Result, Run};
+use crate::cohort::folds::Exchange;
+use crate::results::{Difference, SIGNIFICANCE, TestFamily};
 use crate::stats::hypothesis::{Effect, Regression, column_squares, fdr};
 use crate::stats::{pick, ranking, rows_where};
 
+/// The sizes of the blocks in which columns and permutations are multiplied; they fit in cache.
 const COLUMNS_AT_ONCE: usize = 256;
+const PERMUTATIONS_AT_ONCE: usize = 250;
+/// A permuted statistic within single precision of the observed one counts as no smaller.
+const TIE: f32 = 1e-6;
 
+/// What is tested, and how labels may be permuted.
+pub struct Design {
+    pub regression: Regression,
+    pub exchange: Exchange,
+    pub permutations: usize,
+    pub key: Key,
+}
+
+/// One value for each column.
 pub struct Family {
     pub effects: Vec<Effect>,
-    pub q: Vec<f64>,
+    pub q_values: Vec<f64>,
     /// From the permutation distribution of the largest statistic; NaN without permutations.
     pub family_wise: Vec<f64>,
 }
 
+/// Some columns, tested.
+struct TestedBlock {
+    effects: Vec<Effect>,
+    /// Columns x people: what the nuisance leaves of each, at unit length, with 0 for a gap.
+    residuals: Array2<f32>,
+}
+
 impl Family {
-    /// Permutes what the nuisance leaves of the variable and removes the nuisance again (Smith's
-    /// method), so that all permutations of all columns are one matrix product.
-    pub fn new(
-        values: &Array2<f32>,
-        regression: &Regression,
-        orders: &(dyn Fn(usize) -> Vec<usize> + Sync),
-        permutations: usize,
-        run: &Run,
-    ) -> Result<Self> {
-        let tested = run.map(values.ncols().div_ceil(COLUMNS_AT_ONCE), |block| {
-            let (people, start) = (values.nrows(), block * COLUMNS_AT_ONCE);
-            let columns = start..values.ncols().min(start + COLUMNS_AT_ONCE);
-            let mut absent = vec![Vec::new(); columns.len()];
-            for (row, own) in
-                values.slice(ndarray::s![.., columns.clone()]).rows().into_iter().enumerate()
-            {
-                own.iter()
-                    .zip(&mut absent)
-                    .filter(|(value, _)| value.is_nan())
-                    .for_each(|(_, rows)| rows.push(row));
-            }
-            let mut patterns: BTreeMap<Vec<usize>, Vec<usize>> = BTreeMap::new();
-            absent
-                .into_iter()
-                .enumerate()
-                .for_each(|(at, rows)| patterns.entry(rows).or_default().push(at));
-            let (mut effects, mut unit) =
-                (vec![None; columns.len()], Array2::zeros((columns.len(), people)));
-            for (absent, own) in patterns {
-                let rows = rows_where(0..people, |row| absent.binary_search(&row).is_err());
-                // Everyone's basis spans the nuisance among any of them.
-                let among_these = (!absent.is_empty()).then(|| {
-                    Regression::new(
-                        &pick(&regression.variable.to_vec(), &rows),
-                        regression.basis.select(Axis(0), &rows).view(),
-                    )
-                });
-                let regression = among_these.as_ref().unwrap_or(regression);
-                let present = Array2::from_shape_fn((rows.len(), own.len()), |(row, at)| {
-                    f64::from(values[[rows[row], start + own[at]]])
-                });
-                let left = Regression::residuals(&regression.basis, present);
-                own.iter()
-                    .zip(regression.effects_on_residuals(&left))
-                    .for_each(|(&at, effect)| effects[at] = Some(effect));
-                for ((row, at), &value) in to_unit_length(left).indexed_iter() {
-                    unit[[own[at], rows[row]]] = value as f32;
-                }
-            }
-            Ok((effects, unit))
-        })?;
-        let effects: Vec<Effect> =
-            tested.iter().flat_map(|(effects, _)| effects.iter().flatten().copied()).collect();
+    /// `values` is people x columns, with NaN for a gap.
+    pub fn new(values: &Array2<f32>, design: &Design, run: &Run) -> Result<Self> {
+        let blocks: Vec<_> = values.axis_chunks_iter(Axis(1), COLUMNS_AT_ONCE).collect();
+        let blocks = run.consume(blocks, |_, block| Ok(test_block(block, &design.regression)))?;
+        let effects: Vec<Effect> = blocks.iter().flat_map(|block| block.effects.clone()).collect();
+        let p_values: Vec<f64> = effects.iter().map(|effect| effect.p).collect();
+
         // The statistic that is permuted: r, or for a column with gaps somewhat less.
-        let variable = single(&to_unit_length(regression.variable.clone().insert_axis(Axis(1))));
-        let observed = tested.iter().flat_map(|(_, unit)| unit.dot(&variable));
-        let mut peaks = run
-            .each(permutations.div_ceil(250), |block, _| {
-                let orders: Vec<_> =
-                    (250 * block..permutations.min(250 * (block + 1))).map(orders).collect();
-                let permuted =
-                    Array2::from_shape_fn((values.nrows(), orders.len()), |(row, at)| {
-                        regression.variable[orders[at][row]]
-                    });
-                let permuted =
-                    single(&to_unit_length(Regression::residuals(&regression.basis, permuted)));
-                let mut peaks = Array1::<f32>::zeros(orders.len());
-                for (_, unit) in &tested {
-                    run.check()?;
-                    unit.dot(&permuted).rows().into_iter().for_each(|row| {
-                        peaks.zip_mut_with(&row, |peak, r| *peak = peak.max(r.abs()))
-                    });
-                }
-                Ok(peaks.to_vec())
-            })?
-            .concat();
-        peaks.sort_unstable_by(f32::total_cmp);
+        let variable = design.regression.variable.clone().insert_axis(Axis(1));
+        let variable = single(&to_unit_length(variable));
+        let observed = blocks.iter().flat_map(|block| block.residuals.dot(&variable));
+        let peaks = null_peaks(&blocks, design, run)?;
         let family_wise = effects.iter().zip(observed).map(|(effect, r)| {
-            match effect.r.is_nan() || permutations == 0 {
-                true => f64::NAN,
-                false => {
-                    (1 + permutations - peaks.partition_point(|&peak| peak < r.abs() - 1e-6)) as f64
-                        / (1 + permutations) as f64
-                }
+            if effect.r.is_nan() || peaks.is_empty() {
+                return f64::NAN;
             }
+            let smaller = peaks.partition_point(|&peak| peak < r.abs() - TIE);
+            (1 + peaks.len() - smaller) as f64 / (1 + peaks.len()) as f64
         });
-        Ok(Self {
-            family_wise: family_wise.collect(),
-            q: fdr(&effects.iter().map(|effect| effect.p).collect::<Vec<_>>()),
-            effects,
-        })
+        Ok(Self { family_wise: family_wise.collect(), q_values: fdr(&p_values), effects })
     }
 
-    /// The strongest, as lines of a table.
-    pub fn table<'a>(&self, most: usize, names: impl Fn(usize) -> [&'a str; 2]) -> Node {
-        let order = ranking(&self.effects.iter().map(|effect| effect.t.abs()).collect::<Vec<_>>());
-        Node::list(order.into_iter().take(most).map(|at| {
-            let (Effect { slope, r, t, p, size }, [from, to]) = (self.effects[at], names(at));
-            tree! { "from": from, "to": to, "difference": slope, "effect_size": size, "r": r, "t": t, "p_value": p, "q_value": self.q[at], "p_fwe": self.family_wise[at] }
-        }))
-    }
-
-    pub fn counts(&self) -> Node {
-        let below = |values: &[f64]| values.iter().filter(|&&p| p <= 0.05).count();
-        tree! { "tests": self.effects.len(), "significant_fdr": below(&self.q), "significant_fwe": self.family_wise.iter().any(|p| !p.is_nan()).then(|| below(&self.family_wise)) }
+    /// The counts, and up to `listed` columns with the largest t. `names` gives a column's two ends.
+    pub fn summary<'a>(&self, listed: usize, names: impl Fn(usize) -> [&'a str; 2]) -> TestFamily {
+        let sizes: Vec<f64> = self.effects.iter().map(|effect| effect.t.abs()).collect();
+        let difference = |column: usize| {
+            let Effect { slope, r, t, p, size } = self.effects[column];
+            let [from, to] = names(column);
+            Difference {
+                from: from.into(),
+                to: to.into(),
+                difference: slope,
+                effect_size: size,
+                r,
+                t,
+                p_value: p,
+                q_value: self.q_values[column],
+                p_fwe: self.family_wise[column],
+            }
+        };
+        let significant = |values: &[f64]| values.iter().filter(|&&p| p <= SIGNIFICANCE).count();
+        let was_permuted = self.family_wise.iter().any(|p| !p.is_nan());
+        TestFamily {
+            tests: self.effects.len(),
+            significant_fdr: significant(&self.q_values),
+            significant_fwe: was_permuted.then(|| significant(&self.family_wise)),
+            top: ranking(&sizes).into_iter().take(listed).map(difference).collect(),
+        }
     }
 }
 
+/// Tests people x columns. Columns that the same people lack are tested together.
+fn test_block(values: ArrayView2<f32>, regression: &Regression) -> TestedBlock {
+    let (people, width) = values.dim();
+    let mut effects = vec![None; width];
+    let mut all_residuals = Array2::zeros((width, people));
+    for (absent, columns) in columns_by_gaps(values) {
+        let rows = rows_where(0..people, |row| absent.binary_search(&row).is_err());
+        let among_present = (!absent.is_empty()).then(|| among(regression, &rows));
+        let regression = among_present.as_ref().unwrap_or(regression);
+        let present = Array2::from_shape_fn((rows.len(), columns.len()), |(row, column)| {
+            f64::from(values[[rows[row], columns[column]]])
+        });
+        let residuals = Regression::residuals(&regression.basis, present);
+        for (&column, effect) in columns.iter().zip(regression.effects_on_residuals(&residuals)) {
+            effects[column] = Some(effect);
+        }
+        for ((row, column), &value) in to_unit_length(residuals).indexed_iter() {
+            all_residuals[[columns[column], rows[row]]] = value as f32;
+        }
+    }
+    TestedBlock { effects: effects.into_iter().flatten().collect(), residuals: all_residuals }
+}
+
+/// For each set of rows that some column lacks, those columns.
+fn columns_by_gaps(values: ArrayView2<f32>) -> BTreeMap<Vec<usize>, Vec<usize>> {
+    let mut gaps = vec![Vec::new(); values.ncols()];
+    for (row, of_person) in values.rows().into_iter().enumerate() {
+        for (value, absent) in of_person.iter().zip(&mut gaps) {
+            if value.is_nan() {
+                absent.push(row);
+            }
+        }
+    }
+    let mut columns: BTreeMap<Vec<usize>, Vec<usize>> = BTreeMap::new();
+    for (column, absent) in gaps.into_iter().enumerate() {
+        columns.entry(absent).or_default().push(column);
+    }
+    columns
+}
+
+/// The same regression on some of the people. Everyone's basis spans the nuisance among any of them.
+fn among(regression: &Regression, rows: &[usize]) -> Regression {
+    let variable = pick(&regression.variable.to_vec(), rows);
+    Regression::new(&variable, regression.basis.select(Axis(0), rows).view())
+}
+
+/// Each permutation's largest absolute statistic over all columns, rising.
+fn null_peaks(blocks: &[TestedBlock], design: &Design, run: &Run) -> Result<Vec<f32>> {
+    let groups = run.each(design.permutations.div_ceil(PERMUTATIONS_AT_ONCE), |group, _| {
+        let first = group * PERMUTATIONS_AT_ONCE;
+        let permuted =
+            design.permuted(first..design.permutations.min(first + PERMUTATIONS_AT_ONCE));
+        let mut peaks = Array1::<f32>::zeros(permuted.ncols());
+        for block in blocks {
+            run.check()?;
+            for statistics in block.residuals.dot(&permuted).rows() {
+                peaks.zip_mut_with(&statistics, |peak, r| *peak = peak.max(r.abs()));
+            }
+        }
+        Ok(peaks.to_vec())
+    })?;
+    let mut peaks = groups.concat();
+    peaks.sort_unstable_by(f32::total_cmp);
+    Ok(peaks)
+}
+
+impl Design {
+    /// People x permutations, at unit length. What the nuisance leaves of the variable is permuted,
+    /// and the nuisance removed again (Smith's method), so that all statistics are one product.
+    fn permuted(&self, numbers: Range<usize>) -> Array2<f32> {
+        let Regression { variable, basis, .. } = &self.regression;
+        let orders: Vec<Vec<usize>> =
+            numbers.map(|number| self.exchange.permutation(self.key.at(number))).collect();
+        let permuted = Array2::from_shape_fn((variable.len(), orders.len()), |(row, order)| {
+            variable[orders[order][row]]
+        });
+        single(&to_unit_length(Regression::residuals(basis, permuted)))
+    }
+}
+
+/// A column of zeros stays so.
 fn to_unit_length(columns: Array2<f64>) -> Array2<f64> {
     let scale =
         column_squares(&columns).mapv(|sum| if sum > 0.0 { sum.sqrt().recip() } else { 0.0 });

@@ -1,119 +1,133 @@
 //! An evaluation's folds, and the numbering of its fits.
+//!
+//! Folds are numbered through all repeats: with five in a repeat, fold 7 is the third of the second.
 
 use std::ops::Range;
 
-use ndarray::Array2;
-
-use crate::base::{Node, Options, Result, bad_data, tree};
-use crate::cohort::folds::{Exchange, Kinship};
+use super::options::{EvaluateOptions, MOST_FOLDS};
+use crate::base::{Key, Result, bad_data};
+use crate::cohort::folds::Kinship;
 use crate::cohort::{Cohort, Outcome};
+use crate::results::FoldAssignment;
 
 const FEWEST_TO_TRAIN_ON: usize = 4;
+/// A correlation on fewer is 1 or -1 whatever the model.
+const FEWEST_TO_CORRELATE: usize = 3;
 
-pub struct Folds {
-    /// In one repeat.
-    pub count: usize,
-    /// Repeats x people.
-    assigned: Vec<Vec<usize>>,
-    names: Option<Vec<String>>,
-    by_id: Vec<usize>,
-    kinship: Kinship,
+/// One fold's rows, both in the order of IDs.
+pub struct FoldRows {
+    pub train: Vec<usize>,
+    pub test: Vec<usize>,
 }
 
-impl Folds {
-    pub fn new(cohort: &Cohort, outcome: &Outcome, options: &Options) -> Result<Self> {
-        let kinship = Kinship::of(cohort);
-        let (count, assigned, names) = match options.text("fold_by") {
-            Some(name) => {
-                let column = cohort.column(
-                    cohort
-                        .roles
-                        .site
-                        .filter(|_| name == "site")
-                        .map_or_else(|| cohort.find_column(name), Ok)?,
-                );
-                let (names, folds) = column.groups();
-                if !(2..=1000).contains(&names.len()) || names.contains(&String::new()) {
-                    return Err(bad_data!(
-                        "Column '{}' must give everyone one of 2 to 1,000 folds. Fill its empty cells, or choose another for 'fold_by'.",
-                        column.name
-                    ));
-                }
-                kinship.check_together(&folds, cohort)?;
-                (names.len(), vec![folds], Some(names))
-            }
-            None => {
-                let count = options.int("folds");
-                let sizes = (0..outcome.classes.len()).map(|class| {
-                    (
-                        outcome.rows_of(class).len(),
-                        format!("scans of class '{}'", outcome.classes[class]),
-                    )
-                });
-                let continuous = outcome
-                    .classes
-                    .is_empty()
-                    .then(|| (cohort.size() / 3, "threes of scans".into()));
-                let groups = sizes
-                    .chain(continuous)
-                    .chain([(kinship.families.len(), "unrelated people".into())]);
-                if let Some((size, what)) = groups.min().filter(|(size, _)| *size < count) {
-                    return Err(bad_data!(
-                        "There are only {size} {what}, too few for {count} folds. {} scans were left out; inspect says why. Add people, lower 'folds', or leave a rare class out with 'where'.",
-                        cohort.record.excluded.len()
-                    ));
-                }
-                let repeat = |repeat| {
-                    kinship.folds(count, Some(outcome), options.key().of("folds").at(repeat))
-                };
-                (count, (0..options.int("repeats")).map(repeat).collect(), None)
-            }
-        };
-        let folds = Self { count, assigned, names, by_id: cohort.by_id(), kinship };
-        for (train, _) in (0..folds.total()).map(|fold| folds.split(fold)) {
-            if train.len() < FEWEST_TO_TRAIN_ON
-                || train.iter().all(|&row| outcome.values[row] == outcome.values[train[0]])
-            {
-                return Err(bad_data!(
-                    "A fold leaves under {FEWEST_TO_TRAIN_ON} people, or only one label, to train on. Use other folds, or add people."
-                ));
-            }
+impl FoldAssignment {
+    /// The number of folds in all repeats.
+    pub(super) fn total(&self) -> usize {
+        self.count * self.fold_index.len()
+    }
+
+    /// `by_id` is every row, in the order of IDs.
+    pub(super) fn rows(&self, fold: usize, by_id: &[usize]) -> FoldRows {
+        let of_repeat = &self.fold_index[fold / self.count];
+        let (test, train) = by_id.iter().partition(|&&row| of_repeat[row] == fold % self.count);
+        FoldRows { train, test }
+    }
+
+    /// The numbers of a fold's fits: the one with the true labels and then, in the first repeat only,
+    /// one for each permutation.
+    pub(super) fn fits(&self, fold: usize, permutations: usize) -> Range<usize> {
+        let first_fit = |fold: usize| fold + fold.min(self.count) * permutations;
+        first_fit(fold)..first_fit(fold + 1)
+    }
+}
+
+/// Folds from a column, or else at random, with families together and classes and sites balanced.
+pub fn assign(
+    cohort: &Cohort,
+    outcome: &Outcome,
+    kinship: &Kinship,
+    options: &EvaluateOptions,
+    key: Key,
+) -> Result<FoldAssignment> {
+    let (names, fold_index) = match &options.fold_by {
+        Some(column) => {
+            let (names, folds) = from_column(cohort, column)?;
+            kinship.check_together(&folds, cohort)?;
+            (Some(names), vec![folds])
         }
-        Ok(folds)
+        None => {
+            check_enough(cohort, outcome, kinship, options.folds)?;
+            let draw =
+                |repeat| kinship.folds(options.folds, Some(outcome), key.of("folds").at(repeat));
+            (None, (0..options.repeats).map(draw).collect())
+        }
+    };
+    let mut independent = vec![false; cohort.size()];
+    for row in kinship.independent(|_| true) {
+        independent[row] = true;
     }
+    let assignment = FoldAssignment {
+        count: names.as_ref().map_or(options.folds, Vec::len),
+        independent: independent.into_iter().collect(),
+        repeats: fold_index.len(),
+        names,
+        fold_index,
+    };
+    check_training_sets(&assignment, outcome)?;
+    Ok(assignment)
+}
 
-    pub fn total(&self) -> usize {
-        self.count * self.assigned.len()
+/// The folds' names, and each scan's fold.
+fn from_column(cohort: &Cohort, name: &str) -> Result<(Vec<String>, Vec<usize>)> {
+    let column = cohort.column(match cohort.roles.site {
+        Some(site) if name == "site" => site,
+        _ => cohort.find_column(name)?,
+    });
+    let (names, folds) = column.groups();
+    if !(2..=MOST_FOLDS).contains(&names.len()) || names.contains(&String::new()) {
+        return Err(bad_data!(
+            "Column '{}' must give everyone one of 2 to 1,000 folds. Fill its empty cells, or \
+             choose another for 'fold_by'.",
+            column.name
+        ));
     }
+    Ok((names, folds))
+}
 
-    /// The training rows and the test rows, both in ID order.
-    pub fn split(&self, fold: usize) -> (Vec<usize>, Vec<usize>) {
-        self.by_id
-            .iter()
-            .partition(|&&row| self.assigned[fold / self.count][row] != fold % self.count)
+/// Fails unless every fold can get a family, and a scan of each class or enough to correlate.
+fn check_enough(cohort: &Cohort, outcome: &Outcome, kinship: &Kinship, folds: usize) -> Result<()> {
+    let mut supplies = vec![(kinship.families.len(), "unrelated people".to_owned())];
+    for (class, name) in outcome.classes.iter().enumerate() {
+        supplies.push((outcome.rows_of(class).len(), format!("scans of class '{name}'")));
     }
-
-    /// A fold's fits: the true labels first and then, in the first repeat only, the permutations.
-    pub fn units(&self, fold: usize, permutations: usize) -> Range<usize> {
-        units(self.count, fold, permutations)
+    if outcome.is_continuous() {
+        supplies.push((cohort.size() / FEWEST_TO_CORRELATE, "threes of scans".into()));
     }
-
-    pub fn exchange(&self) -> Exchange {
-        self.kinship.exchange(&self.assigned[0])
-    }
-
-    pub fn describe(&self) -> Node {
-        let assigned =
-            Array2::from_shape_fn((self.assigned.len(), self.by_id.len()), |(repeat, row)| {
-                self.assigned[repeat][row] as f64
-            });
-        let mut independent = vec![0.0; self.by_id.len()];
-        self.kinship.independent(|_| true).into_iter().for_each(|row| independent[row] = 1.0);
-        tree! { "count": self.count, "independent": independent, "repeats": self.assigned.len(), "names": self.names.as_ref().map(Node::list), "fold_index": assigned }
+    match supplies.into_iter().min() {
+        Some((count, what)) if count < folds => Err(bad_data!(
+            "There are only {count} {what}, too few for {folds} folds. {} scans were left out; \
+             inspect says why. Add people, lower 'folds', or leave a rare class out with 'where'.",
+            cohort.record.excluded.len()
+        )),
+        _ => Ok(()),
     }
 }
 
-pub fn units(count: usize, fold: usize, permutations: usize) -> Range<usize> {
-    let start = |fold: usize| fold + fold.min(count) * permutations;
-    start(fold)..start(fold + 1)
+fn check_training_sets(
+    assignment: &FoldAssignment,
+    Outcome { values, .. }: &Outcome,
+) -> Result<()> {
+    let everyone: Vec<usize> = (0..values.len()).collect();
+    for fold in 0..assignment.total() {
+        let train = assignment.rows(fold, &everyone).train;
+        if train.len() < FEWEST_TO_TRAIN_ON
+            || train.iter().all(|&row| values[row] == values[train[0]])
+        {
+            return Err(bad_data!(
+                "A fold leaves under {FEWEST_TO_TRAIN_ON} people, or only one label, to train on. \
+                 Use other folds, or add people."
+            ));
+        }
+    }
+    Ok(())
 }

@@ -1,285 +1,210 @@
 //! From an evaluation's pieces to its result. Merging does this too, so it needs no data.
 
-use ndarray::{Array2, ArrayView2, Axis, Ix2};
+use ndarray::{Array2, Axis, concatenate};
 
-use super::folds::units;
-use crate::base::{Node, Result, tree};
-use crate::cohort::ids::natural;
-use crate::stats::hypothesis::{FoldMean, Regression, permutation_p_value};
-use crate::stats::{mean, metrics, pick, rows_where};
-use crate::study::ledger::damaged;
-use crate::study::{explain, predict};
+use super::options::{EvaluateOptions, MOST_FOLDS};
+use super::pieces::{ConfoundColumns, Motion, ObservedFold, Piece, Setup};
+use super::scores::{Contender, ScoredFold, Scores};
+use super::sites::Sites;
+use crate::base::Result;
+use crate::models::targets;
+use crate::results::{
+    Baselines, ConfoundCheck, Evaluation, Explanation, FEWEST_PERMUTATIONS, Findings,
+    FoldAssignment, FoldResults, Header, MotionCheck, Performance, PermutationTest, Predictions,
+    SIGNIFICANCE,
+};
+use crate::stats::hypothesis::{Regression, permutation_p_value};
+use crate::stats::{mean, metrics, pick};
+use crate::study::explain::{self, Caveat};
+use crate::study::options::Top;
+use crate::study::shards::{Plan, Splittable, StudyKind, damaged};
 
-/// Confounds that reach this AUC, or as far above a correlation of zero, are worth a warning.
-const CONFOUNDING: f64 = 0.08;
+/// Confounds alone make a study confounded once their AUC is so far above 0.5. A correlation has
+/// twice the range, and so must be twice as far above 0.
+const CONFOUNDING_AUC: f64 = 0.08;
 
-/// Under the null, a cross-validated score varies about so much more than one on separate people.
-const CROSS_VALIDATION_VARIANCE: f64 = 1.5;
-/// With fewer, no p-value can reach 0.05.
-const FEWEST_PERMUTATIONS: usize = 19;
+impl Splittable for Setup {
+    const KIND: StudyKind = StudyKind::Evaluation;
+    type Piece = Piece;
 
-struct Fold<'a> {
-    rows: Vec<usize>,
-    truth: Vec<f64>,
-    piece: &'a Node,
-}
-
-struct Summary<'a> {
-    header: &'a Node,
-    folds: Vec<Fold<'a>>,
-    /// Folds in one repeat.
-    count: usize,
-    width: usize,
-    truth: &'a [f64],
-    /// One row of each person or family.
-    independent: Vec<usize>,
-}
-
-pub fn summarise(header: Node, pieces: &[Node]) -> Result<Node> {
-    let permutations = header.number("options.permutations") as usize;
-    let summary = Summary::new(&header, pieces, permutations).ok_or_else(damaged)?;
-    let (name, chance) = (metrics::names(summary.width)[0], metrics::chance(summary.width));
-    let scores = summary.scores("model");
-    let fit = tree! { "fits": Node::list(summary.folds.iter().filter_map(|fold| fold.piece.find("notes").cloned())) };
-    let per_fold = metrics::names(summary.width)
-        .iter()
-        .enumerate()
-        .fold(tree! {}, |all, (at, name)| all.with(name, scores.column(at).to_owned()));
-    let mut result = summary.metrics("model");
-    let permutation = (permutations > 0).then(|| {
-        let score = |fold, permutation| if let Node::Number(score) = pieces[units(summary.count, fold, permutations).start + permutation] { score } else { f64::NAN };
-        let null: Vec<f64> = (1..=permutations).map(|permutation| mean((0..summary.count).map(|fold| score(fold, permutation)))).collect();
-        let observed = mean(scores.column(0).iter().take(summary.count).copied());
-        tree! { "p_value": permutation_p_value(observed, &null), "observed": observed, "null": null }
-    });
-    let above_chance = match permutation.as_ref().filter(|_| permutations >= FEWEST_PERMUTATIONS) {
-        Some(test) => test.number("p_value") <= 0.05,
-        None => result.values(&format!("intervals.{name}"))[0] > chance,
-    };
-    let (pooled, full) = (summary.pooled(), !header.flag("options.scores_only"));
-    let explanations: Vec<&Node> =
-        summary.folds.iter().filter_map(|fold| fold.piece.find("explanation")).collect();
-    let confounds =
-        header.find("confounds").cloned().map(|confounds| confounds.and(summary.confounds()));
-    let only_confounds = confounds
-        .as_ref()
-        .is_some_and(|check| check.flag("confounded") && !check.flag("model_adds"));
-    let doubt = explain::doubt(above_chance, only_confounds);
-    result = result.and(tree! {
-        "above_chance": above_chance,
-        "permutation": permutation,
-        "folds": header.find("folds").cloned().map(|folds| folds.with("scores", per_fold).and(fit)),
-        "predictions": predict::describe(&header, &pooled),
-        "baselines": full.then(|| tree! { "linear": summary.baseline("linear"), "majority": summary.baseline("majority") }),
-        "confounds": confounds,
-        "motion": header.find("motion").cloned().map(|motion| motion.and(summary.motion(&pooled))),
-        "explanation": (!explanations.is_empty()).then(|| explain::summarise(&header, &explanations, doubt)).transpose()?,
-    });
-    let result = result.and(summary.sites());
-    Ok(header.and(result))
-}
-
-impl<'a> Summary<'a> {
-    /// None if the header and the pieces do not fit each other.
-    fn new(header: &'a Node, pieces: &'a [Node], permutations: usize) -> Option<Self> {
-        let (ids, width, count) = (
-            header.texts("subjects.ids"),
-            header.items("classes").len().max(1),
-            header.number("folds.count") as usize,
-        );
-        let truth =
-            header.values(if width == 1 { "subjects.labels" } else { "subjects.class_index" });
-        let assigned =
-            header.array("folds.fold_index")?.view().into_dimensionality::<Ix2>().ok()?;
-        let lengths = [
-            truth.len(),
-            assigned.ncols(),
-            header.values("folds.independent").len(),
-            header
-                .find("subjects.sites")
-                .map_or(ids.len(), |_| header.items("subjects.sites").len()),
-        ];
-        let labels_fit =
-            width == 1 || truth.iter().all(|class| (0.0..width as f64).contains(class));
-        (lengths == [ids.len(); 4]
-            && labels_fit
-            && (2..=1000).contains(&count)
-            && permutations <= pieces.len())
-        .then_some(())?;
-        let mut by_id: Vec<usize> = (0..ids.len()).collect();
-        by_id.sort_by_cached_key(|&row| natural(ids[row]));
-        let fold = |number: usize| {
-            let rows: Vec<usize> = by_id
-                .iter()
-                .copied()
-                .filter(|&row| assigned[[number / count, row]] == (number % count) as f64)
-                .collect();
-            let piece = pieces.get(units(count, number, permutations))?.first()?;
-            let fits = |name: &str| {
-                piece.array(name).is_some_and(|predicted| predicted.shape() == [rows.len(), width])
-            };
-            let optional = ["linear", "confounds"].iter().all(|name| {
-                piece.has(name) == pieces[0].has(name) && (fits(name) || !piece.has(name))
-            });
-            (fits("model") && fits("majority") && optional).then(|| Fold {
-                truth: pick(truth, &rows),
-                rows,
-                piece,
-            })
-        };
-        Some(Self {
+    fn summarise(plan: Plan<Self>, pieces: Vec<Piece>) -> Result<Findings> {
+        let options: EvaluateOptions = plan.options.read()?;
+        let scores = scores(&plan, &pieces, options.permutations).ok_or_else(damaged)?;
+        let Plan { header, setup, .. } = plan;
+        let performance = scores.performance(Contender::Evaluated);
+        let permutation = permutation_test(&setup.folds, &scores, &pieces, options.permutations)?;
+        let above_chance = is_above_chance(&performance, permutation.as_ref(), scores.width);
+        let confounds = setup.confounds.map(|columns| confound_check(columns, &scores));
+        let caveat = caveat(above_chance, confounds.as_ref());
+        let pooled = scores.pooled();
+        let sites = Sites::of(&header.subjects);
+        let (by_site, within_site) = sites.scores(&scores).unzip();
+        let baselines = (!options.scores_only.is_on()).then(|| Baselines {
+            linear: scores.baseline(Contender::Linear),
+            majority: scores.baseline(Contender::Majority),
+        });
+        Ok(Findings::Evaluation(Box::new(Evaluation {
+            model: plan.model,
+            options: plan.options,
+            devices: plan.devices,
+            processors: plan.processors,
+            folds: FoldResults {
+                assignment: setup.folds,
+                scores: scores.by_fold(Contender::Evaluated),
+                fits: scores.folds.iter().map(|fold| fold.observed.notes.clone()).collect(),
+            },
+            confounds,
+            motion: setup.motion.map(|motion| motion_check(motion, &scores, &sites, &pooled)),
+            demographics: setup.demographics,
+            performance,
+            above_chance,
+            permutation,
+            predictions: Predictions::new(&header.classes, pooled),
+            baselines,
+            explanation: explanation(&header, &scores, options.top, caveat)?,
+            sites: by_site,
+            within_site,
             header,
-            folds: (0..count * assigned.nrows()).map(fold).collect::<Option<_>>()?,
-            count,
-            width,
-            truth,
-            independent: rows_where(header.values("folds.independent"), |&is| is == 1.0),
-        })
+        })))
     }
+}
 
-    fn predicted(fold: &Fold<'a>, model: &str) -> ArrayView2<'a, f64> {
-        fold.piece
-            .array(model)
-            .and_then(|all| all.view().into_dimensionality().ok())
-            .expect("checked when the summary was made")
+/// Each fold's people and predictions; None if the plan and the pieces do not fit each other.
+fn scores<'a>(plan: &Plan<Setup>, pieces: &'a [Piece], permutations: usize) -> Option<Scores<'a>> {
+    let Plan { header, setup, .. } = plan;
+    let truth = header.subjects.truth()?;
+    if !is_consistent(header, &setup.folds, &truth) || permutations > pieces.len() {
+        return None;
     }
-
-    /// Folds x metrics.
-    fn scores(&self, model: &str) -> Array2<f64> {
-        let rows: Vec<_> = self
-            .folds
-            .iter()
-            .map(|fold| metrics::all(Self::predicted(fold, model), &fold.truth))
-            .collect();
-        Array2::from_shape_vec((rows.len(), rows[0].len()), rows.concat()).expect("equal sizes")
+    let by_id = header.subjects.by_id();
+    let mut folds = Vec::new();
+    for fold in 0..setup.folds.total() {
+        let of_fold = pieces.get(setup.folds.fits(fold, permutations))?;
+        let Piece::Observed(observed) = of_fold.first()? else { return None };
+        let rows = setup.folds.rows(fold, &by_id).test;
+        let ObservedFold { model, majority, linear, confounds, .. } = &**observed;
+        let mut predictions = [model, majority].into_iter().chain(linear).chain(confounds);
+        let have_its_shape = predictions.all(|matrix| matrix.dim() == (rows.len(), header.width()));
+        if !have_its_shape || confounds.is_some() != setup.confounds.is_some() {
+            return None;
+        }
+        folds.push(ScoredFold { truth: pick(&truth, &rows), rows, observed });
     }
+    Some(Scores {
+        folds,
+        folds_in_a_repeat: setup.folds.count,
+        width: header.width(),
+        truth,
+        independent: setup.folds.independent.positions(),
+    })
+}
 
-    fn metrics(&self, model: &str) -> Node {
-        let (mut means, mut spreads, mut intervals) = (tree! {}, tree! {}, tree! {});
-        for (name, scores) in metrics::names(self.width).iter().zip(self.scores(model).columns()) {
-            let found = FoldMean::new(scores.iter().copied(), self.count);
-            let (low, high) = match *name {
-                "r" => (-1.0, 1.0),
-                "r2" => (f64::MIN, 1.0),
-                "mae" => (0.0, f64::MAX),
-                _ => (0.0, 1.0),
-            };
-            (means, spreads) = (means.with(name, found.mean), spreads.with(name, found.spread));
-            let mut interval = found.interval().map(|end| end.clamp(low, high));
-            if *name == metrics::names(self.width)[0] && model != "majority" {
-                let people = (&pick(self.truth, &self.independent)[..], self.width);
-                interval =
-                    metrics::widened(interval, found.mean, people, CROSS_VALIDATION_VARIANCE);
+/// Whether every list over scans has one entry for each, and every number is in its range.
+fn is_consistent(header: &Header, folds: &FoldAssignment, truth: &[f64]) -> bool {
+    let mut lengths = vec![truth.len(), folds.independent.len()];
+    lengths.extend(folds.fold_index.iter().map(Vec::len));
+    lengths.extend(header.subjects.sites.as_ref().map(Vec::len));
+    let is_a_class = |value: &f64| (0.0..header.width() as f64).contains(value);
+    lengths.iter().all(|&length| length == header.subjects.ids.len())
+        && (header.width() == 1 || truth.iter().all(is_a_class))
+        && (2..=MOST_FOLDS).contains(&folds.count)
+        && !folds.fold_index.is_empty()
+}
+
+/// Only the first repeat is permuted, so only that one is observed. Averaging repeats that were
+/// permuted apart would narrow the null.
+fn permutation_test(
+    folds: &FoldAssignment,
+    scores: &Scores,
+    pieces: &[Piece],
+    permutations: usize,
+) -> Result<Option<PermutationTest>> {
+    if permutations == 0 {
+        return Ok(None);
+    }
+    let mut null = Vec::new();
+    for permutation in 1..=permutations {
+        let mut by_fold = Vec::new();
+        for fold in 0..folds.count {
+            match pieces[folds.fits(fold, permutations).start + permutation] {
+                Piece::Permuted(score) => by_fold.push(score),
+                Piece::Observed(_) => return Err(damaged()),
             }
-            intervals = intervals.with(name, interval);
         }
-        tree! { "metrics": means, "spread": spreads, "intervals": intervals }
+        null.push(mean(by_fold));
     }
+    let observed =
+        mean(scores.headline_by_fold(Contender::Evaluated).into_iter().take(folds.count));
+    Ok(Some(PermutationTest { p_value: permutation_p_value(observed, &null), observed, null }))
+}
 
-    /// Each person's prediction, averaged over repeats.
-    fn pooled(&self) -> Array2<f64> {
-        let mut pooled = Array2::zeros((self.truth.len(), self.width));
-        for fold in &self.folds {
-            for (&row, predicted) in fold.rows.iter().zip(Self::predicted(fold, "model").rows()) {
-                pooled
-                    .row_mut(row)
-                    .scaled_add(self.count as f64 / self.folds.len() as f64, &predicted);
-            }
+/// By the permutation test if it has enough permutations, and else by the interval.
+fn is_above_chance(
+    performance: &Performance,
+    test: Option<&PermutationTest>,
+    width: usize,
+) -> bool {
+    match test {
+        Some(test) if test.null.len() >= FEWEST_PERMUTATIONS => test.p_value <= SIGNIFICANCE,
+        _ => {
+            let [lowest, _] = performance.interval(performance.headline());
+            lowest > metrics::chance(width)
         }
-        pooled
     }
+}
 
-    /// Another model's scores, and the paired test of the difference in the first metric.
-    fn baseline(&self, name: &str) -> Node {
-        let name = if self.folds[0].piece.has(name) { name } else { "model" };
-        let gain = FoldMean::new(
-            &self.scores("model").column(0) - &self.scores(name).column(0),
-            self.count,
-        );
-        self.metrics(name).and(tree! { "difference": gain.mean, "difference_interval": gain.interval(), "p_value": gain.p_value() })
+fn confound_check(ConfoundColumns { columns }: ConfoundColumns, scores: &Scores) -> ConfoundCheck {
+    let chance = metrics::chance(scores.width);
+    let least_lead = if scores.width == 1 { 2.0 * CONFOUNDING_AUC } else { CONFOUNDING_AUC };
+    let alone = scores.fold_mean(scores.headline_by_fold(Contender::Confounds));
+    let [lowest, _] = alone.interval();
+    let added = scores.fold_mean(scores.folds.iter().filter_map(|fold| fold.observed.added));
+    ConfoundCheck {
+        columns,
+        alone: scores.baseline(Contender::Confounds),
+        confounded: lowest > chance && alone.mean - chance >= least_lead,
+        added_r: added.mean,
+        added_p_value: added.p_value(),
+        model_adds: added.mean > 0.0 && added.p_value() < SIGNIFICANCE,
     }
+}
 
-    fn confounds(&self) -> Node {
-        if !self.folds[0].piece.has("confounds") {
-            return tree! {};
-        }
-        let (alone, chance) = (
-            FoldMean::new(self.scores("confounds").column(0).to_vec(), self.count),
-            metrics::chance(self.width),
-        );
-        let added =
-            FoldMean::new(self.folds.iter().map(|fold| fold.piece.number("added")), self.count);
-        self.baseline("confounds").and(tree! {
-            "confounded": alone.interval()[0] > chance && alone.mean - chance >= CONFOUNDING * if self.width == 1 { 2.0 } else { 1.0 },
-            "added_r": added.mean,
-            "added_p_value": added.p_value(),
-            "model_adds": added.mean > 0.0 && added.p_value() < 0.05,
-        })
-    }
+/// The partial correlation of the pooled predictions with head motion, given label and site.
+fn motion_check(
+    Motion { values }: Motion,
+    scores: &Scores,
+    sites: &Sites,
+    pooled: &Array2<f64>,
+) -> MotionCheck {
+    let mut rows = scores.independent.clone();
+    rows.retain(|&row| values.get(row).is_some_and(|value| !value.is_nan()));
+    let at_site = Array2::from_shape_fn((sites.codes.len(), sites.names.len()), |(row, site)| {
+        f64::from(sites.codes[row] == site)
+    });
+    let known = concatenate![Axis(1), targets(&scores.truth, scores.width), at_site];
+    let predictions = pick(&pooled.column(scores.width - 1).to_vec(), &rows);
+    let regression = Regression::new(&pick(&values, &rows), known.select(Axis(0), &rows).view());
+    let effect = regression.effect(&predictions);
+    MotionCheck { values, r: effect.r, p_value: effect.p }
+}
 
-    /// The partial correlation of predictions with head motion, given label and site.
-    fn motion(&self, pooled: &Array2<f64>) -> Node {
-        let (motion, (names, sites)) = (self.header.values("motion.values"), self.site_codes());
-        let mut rows = self.independent.clone();
-        rows.retain(|&row| motion.get(row).is_some_and(|value| !value.is_nan()));
-        let indicators = Array2::from_shape_fn((sites.len(), names.len()), |(row, site)| {
-            f64::from(sites[row] == site)
-        });
-        let known = ndarray::concatenate![
-            Axis(1),
-            crate::models::targets(self.truth, self.width),
-            indicators
-        ]
-        .select(Axis(0), &rows);
-        let effect = Regression::new(&pick(motion, &rows), known.view())
-            .effect(&pick(&pooled.column(self.width - 1).to_vec(), &rows));
-        tree! { "r": effect.r, "p_value": effect.p }
+fn caveat(above_chance: bool, confounds: Option<&ConfoundCheck>) -> Option<Caveat> {
+    if !above_chance {
+        Some(Caveat::NotAboveChance)
+    } else if confounds.is_some_and(|check| check.confounded && !check.model_adds) {
+        Some(Caveat::OnlyConfounds)
+    } else {
+        None
     }
+}
 
-    fn site_codes(&self) -> (Vec<String>, Vec<usize>) {
-        let mut cells = self.header.texts("subjects.sites");
-        cells.resize(self.truth.len(), "");
-        crate::cohort::Column { name: "site", cells }.groups()
-    }
-
-    /// Scores that compare people of one site, and of one fold, only with each other.
-    fn sites(&self) -> Node {
-        let ((names, sites), [metric, second, ..]) =
-            (self.site_codes(), metrics::names(self.width))
-        else {
-            unreachable!()
-        };
-        if names.len() < 2 {
-            return tree! {};
-        }
-        // For a site in a fold: the weight and value of the first metric, and the size and the second.
-        let cell = |fold: &Fold<'a>, site: usize| {
-            let own = rows_where(&fold.rows, |&row| sites[row] == site);
-            let truth = pick(&fold.truth, &own);
-            let scores =
-                metrics::all(Self::predicted(fold, "model").select(Axis(0), &own).view(), &truth);
-            let unlike: usize =
-                truth.iter().map(|a| truth.iter().filter(|b| a != *b).count()).sum();
-            [
-                (if self.width == 1 { own.len().saturating_sub(2) } else { unlike }, scores[0]),
-                (own.len(), scores[1]),
-            ]
-        };
-        let cells: Vec<Vec<_>> = (0..names.len())
-            .map(|site| self.folds.iter().map(|fold| cell(fold, site)).collect())
-            .collect();
-        let average = |cells: &[[(usize, f64); 2]], at: usize| {
-            let present = cells.iter().map(|cell| cell[at]).filter(|(_, value)| !value.is_nan());
-            let (total, sum) = present.fold((0.0, 0.0), |(total, sum), (weight, value)| {
-                (total + weight as f64, sum + weight as f64 * value)
-            });
-            sum / total
-        };
-        let each = names.iter().zip(&cells).enumerate().map(|(site, (name, cells))| {
-            tree! { "name": name, "count": rows_where(&sites, |&own| own == site).len() }
-                .with(metric, average(cells, 0))
-                .with(second, average(cells, 1))
-        });
-        tree! { "sites": Node::list(each), "within_site": tree! {}.with(metric, average(&cells.concat(), 0)) }
-    }
+/// None if no fold was explained.
+fn explanation(
+    header: &Header,
+    scores: &Scores,
+    top: Top,
+    caveat: Option<Caveat>,
+) -> Result<Option<Explanation>> {
+    let pieces: Vec<_> = scores.folds.iter().flat_map(|fold| &fold.observed.explanation).collect();
+    (!pieces.is_empty()).then(|| explain::summarise(header, &pieces, top, caveat)).transpose()
 }

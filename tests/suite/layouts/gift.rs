@@ -1,5 +1,6 @@
 //! GIFT's summaries, time courses and Mancovan results.
 
+use bnkit::api;
 use bnkit::base::Node;
 use bnkit::cohort::{Cohort, edges};
 use ndarray::{Array2, Array3, Array4, Axis};
@@ -32,7 +33,10 @@ fn an_old_summary_holds_everyone_without_ids() {
     let table = folder.write("t.csv", PARTICIPANTS);
     assert_fault(folder.load("old", json!({"participants": table})), &["by_position"]);
     let cohort = folder.load("old", json!({"participants": table, "by_position": true})).unwrap();
-    assert_eq!(cohort.info().texts("subjects.labels"), ["SZ", "SZ", "HC", "HC", "HC", "HC"]);
+    assert_eq!(
+        api::inspect(&cohort).texts("subjects.labels"),
+        ["SZ", "SZ", "HC", "HC", "HC", "HC"]
+    );
 
     folder.mat("one_postprocess_results.mat", vec![("fnc_corrs_all", fisher_z(4).into())]);
     assert_edges(&folder.load("one_postprocess_results.mat", json!({})).unwrap(), 0, &pearson(4));
@@ -81,7 +85,7 @@ fn a_new_summary_is_followed_and_named_by_its_inputs() {
         let cohort = folder.load(path, json!({"participants": table})).unwrap();
         assert_fnc(&cohort);
         assert_eq!(ids(&cohort)[1..3], ["P30_ses-2", "P10_ses-1"], "{path}");
-        assert_eq!(cohort.info().texts("subjects.labels")[2], "SZ", "{path}");
+        assert_eq!(api::inspect(&cohort).texts("subjects.labels")[2], "SZ", "{path}");
     }
 }
 

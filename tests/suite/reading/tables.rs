@@ -2,6 +2,7 @@
 
 use std::io::{Cursor, Write};
 
+use bnkit::api;
 use bnkit::base::{Node, Result};
 use serde_json::{Value, json};
 
@@ -12,7 +13,7 @@ fn info_with_table(folder: &Folder, table: &str, options: Value) -> Result<Node>
     let table = folder.write("table.csv", table);
     let cohort = folder.load("data", and(json!({"participants": table}), options))?;
     cohort.labelled()?.outcome()?;
-    Ok(cohort.info())
+    Ok(api::inspect(&cohort))
 }
 
 #[test]
@@ -112,10 +113,13 @@ fn sheets_are_stacked_or_listed() {
     };
     let by_group =
         [("MDD", "Patients\nID,Age,HAMD\nsub-2,30,21"), ("Controls", "ID,Age\nsub-1,31\nsub-3,32")];
-    let info = load(&by_group, json!({})).unwrap().info();
+    let info = api::inspect(&load(&by_group, json!({})).unwrap());
     assert_eq!(info.texts("subjects.labels"), ["Controls", "MDD", "Controls"]);
     assert_eq!(info.text("positive"), "MDD");
     let mixed = [("People", "ID,group\n1,HC\n2,SZ"), ("Notes", "Scanner,Field\nTrio,3")];
     assert_fault(load(&mixed, json!({})), &["People, Notes", "'sheet'"]);
-    assert_eq!(load(&mixed, json!({"sheet": "People"})).unwrap().info().text("positive"), "SZ");
+    assert_eq!(
+        api::inspect(&load(&mixed, json!({"sheet": "People"})).unwrap()).text("positive"),
+        "SZ"
+    );
 }

@@ -1,0 +1,289 @@
+//! Results about biclusters. Where a field is one bicluster's number, it counts from 1.
+
+use serde::{Deserialize, Serialize};
+
+use super::header::Header;
+use super::prediction::TrainingInfo;
+use crate::base::options::Settings;
+use crate::base::tree::{Flags, Matrix};
+
+/// What stands for a class in the rows that concern everyone.
+pub const ALL_GROUPS: &str = "all";
+
+/// Biclusters in a cohort: found there, or saved and assigned to it.
+#[derive(Serialize, Deserialize)]
+pub struct Biclustering {
+    #[serde(flatten)]
+    pub header: Header,
+    pub model: String,
+    pub options: Settings,
+    /// Only for saved biclusters.
+    pub training: Option<TrainingInfo>,
+    /// Only for a fit, as are `processors` and `epochs`.
+    pub devices: Option<Vec<String>>,
+    /// The columns that were to be associated.
+    pub columns: Vec<ScoreColumn>,
+    pub processors: Option<Vec<String>>,
+    #[serde(flatten)]
+    pub analysis: Analysis,
+    pub epochs: Option<usize>,
+    pub subtypes: Option<Subtypes>,
+    pub stability: Option<Stability>,
+    /// One for each number of biclusters, if several were tried.
+    pub comparison: Option<Vec<CountTried>>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ScoreColumn {
+    pub name: String,
+    pub values: Vec<f64>,
+}
+
+/// What one set of biclusters says of a cohort. With `scores_only` there is only `biclusters`.
+#[derive(Serialize, Deserialize)]
+pub struct Analysis {
+    pub biclusters: Members,
+    pub quality: Option<Quality>,
+    pub groups: Option<GroupTests>,
+    pub associations: Option<Vec<Association>>,
+    pub adjusted_for: Option<Vec<String>>,
+    pub hubs: Option<Vec<Hub>>,
+    pub picture: Option<Picture>,
+}
+
+/// Every matrix has one row for each bicluster.
+#[derive(Serialize, Deserialize)]
+pub struct Members {
+    pub count: usize,
+    /// For each scan and for each edge, 1 if it is a member and else 0.
+    pub subjects: Matrix,
+    pub edges: Matrix,
+    /// How far above the threshold of membership each scan is.
+    pub strength: Matrix,
+    #[serde(flatten)]
+    pub measures: Option<BiclusterMeasures>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct BiclusterMeasures {
+    /// For each edge, how members differ from others, in standard deviations.
+    pub pattern: Matrix,
+    /// Each scan's mean over the bicluster's edges, signed by the pattern.
+    pub connectivity: Matrix,
+    /// Each scan's participation coefficient: local over global connectivity.
+    pub pc: Matrix,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Quality {
+    #[serde(flatten)]
+    pub biclusters: QualityFigures,
+    /// Random blocks of the same sizes.
+    pub random: QualityFigures,
+    pub k_means: QualityFigures,
+}
+
+/// The paper's figures for each block, and their means.
+#[derive(Serialize, Deserialize)]
+pub struct QualityFigures {
+    pub msr: Vec<f64>,
+    pub apcc: Vec<f64>,
+    pub pc: Vec<f64>,
+    pub ei: Vec<f64>,
+    pub mean_msr: f64,
+    pub mean_apcc: f64,
+    /// The mean of `ei`.
+    pub aei: f64,
+}
+
+/// The positive class against the rest, under one correction.
+#[derive(Serialize, Deserialize)]
+pub struct GroupTests {
+    /// For each scan, whether its label had no part in the fit.
+    pub tested: Flags,
+    pub tests: Vec<MeasureTest>,
+    /// Among each bicluster's members.
+    pub edges: Vec<EdgeTest>,
+    pub significant: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct MeasureTest {
+    pub bicluster: usize,
+    pub measure: TestedMeasure,
+    #[serde(flatten)]
+    pub test: GroupDifference,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TestedMeasure {
+    Membership,
+    Connectivity,
+    Pc,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct EdgeTest {
+    pub bicluster: usize,
+    pub from: String,
+    pub to: String,
+    #[serde(flatten)]
+    pub test: GroupDifference,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct GroupDifference {
+    /// These two are unadjusted, and the rest adjusted.
+    pub mean_positive: f64,
+    pub mean_other: f64,
+    pub difference: f64,
+    pub effect_size: f64,
+    pub t: f64,
+    pub p_value: f64,
+    pub q_value: f64,
+}
+
+/// The partial correlation of a column with a bicluster's connectivity, in one group.
+#[derive(Serialize, Deserialize)]
+pub struct Association {
+    pub bicluster: usize,
+    pub column: String,
+    pub group: String,
+    pub count: usize,
+    pub r: f64,
+    pub p_value: f64,
+    pub q_value: f64,
+}
+
+/// A region of a bicluster, among its members of one group.
+#[derive(Serialize, Deserialize)]
+pub struct Hub {
+    pub bicluster: usize,
+    pub group: String,
+    pub region: String,
+    pub rank: usize,
+    /// The mean absolute connectivity of its edges in the bicluster, and their number.
+    pub strength: f64,
+    pub edges: usize,
+    pub role: HubRole,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HubRole {
+    Central,
+    Peripheral,
+    #[serde(rename = "")]
+    Neither,
+}
+
+/// People x edges, sorted by bicluster and averaged down to a size that can be drawn.
+#[derive(Serialize, Deserialize)]
+pub struct Picture {
+    pub matrix: Matrix,
+    /// Where each bicluster ends, as a share of the axis.
+    pub people_bounds: Vec<f64>,
+    pub edge_bounds: Vec<f64>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Subtypes {
+    /// These two only for a fit.
+    #[serde(flatten)]
+    pub test: Option<MixtureTest>,
+    pub distinct: Option<bool>,
+    /// Each scan's strongest bicluster that is not known to be unstable; 0 for none.
+    pub labels: Vec<usize>,
+    pub profiles: Vec<Profile>,
+}
+
+/// Whether people fall into two groups along each component.
+#[derive(Serialize, Deserialize)]
+pub struct MixtureTest {
+    /// The least, corrected for the number of components.
+    pub p_value: f64,
+    pub apart: Flags,
+    /// The distance between the groups, in standard deviations.
+    pub separation: Vec<f64>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Profile {
+    pub subtype: usize,
+    pub count: usize,
+    /// The mean in each bicluster.
+    pub connectivity: Vec<f64>,
+    /// The mean of each associated column.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub means: Vec<f64>,
+}
+
+/// How far other runs find the same biclusters.
+#[derive(Serialize, Deserialize)]
+pub struct Stability {
+    /// Each one's mean Jaccard index with its match.
+    pub biclusters: Vec<f64>,
+    /// Only where shuffled edges were fitted too.
+    #[serde(flatten)]
+    pub verdict: Option<StabilityVerdict>,
+    /// The members in most runs.
+    pub consensus: Consensus,
+    /// Biclusters x scans, and x edges: the share of runs in which each is a member.
+    pub subjects: Matrix,
+    pub edges: Matrix,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct StabilityVerdict {
+    /// The greatest stability that shuffled edges reach.
+    pub null: f64,
+    pub stable: Flags,
+    pub any_stable: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Consensus {
+    pub subjects: Matrix,
+    pub edges: Matrix,
+}
+
+impl Stability {
+    /// Whether a bicluster, counted from 0, was judged and failed.
+    pub fn is_unstable(&self, bicluster: usize) -> bool {
+        self.verdict.as_ref().is_some_and(|verdict| verdict.stable.get(bicluster) == Some(&false))
+    }
+}
+
+/// How one number of biclusters fared.
+#[derive(Serialize, Deserialize)]
+pub struct CountTried {
+    pub biclusters: usize,
+    /// How many of them are stable; NaN if that was not judged.
+    pub stable: f64,
+    pub stability: f64,
+    pub null_stability: f64,
+    /// The share of held-out people's variance that is reproduced.
+    pub reconstruction: f64,
+}
+
+/// The biclusters of two fits, paired by their edges.
+#[derive(Serialize, Deserialize)]
+pub struct Matching {
+    pub format: usize,
+    pub version: String,
+    pub matches: Vec<Match>,
+    /// The first fit's biclusters x the second's.
+    pub jaccard: Matrix,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Match {
+    pub first: usize,
+    pub second: usize,
+    pub jaccard: f64,
+    /// The index of random sets of edges of the same sizes.
+    pub chance: f64,
+    /// The correlation of their patterns.
+    pub r: f64,
+}

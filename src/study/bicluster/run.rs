@@ -1,0 +1,185 @@
+//! Runs a biclustering's fits.
+
+use super::analysis::Analyst;
+use super::distinct;
+use super::fits::{CohortFits, FitSettings, RESAMPLES_OF_A_NULL};
+use super::options::BiclusterOptions;
+use super::people::{self, ShownLabels};
+use super::pieces::{Piece, Reported, Setup};
+use crate::base::options::{Options, Settings};
+use crate::base::{Key, Result, Run, bad_data, bad_usage, memory};
+use crate::cohort::Cohort;
+use crate::cohort::folds::Kinship;
+use crate::engine::Device;
+use crate::models::bicluster::{BrainBicOptions, Input, NAME, Trained};
+use crate::results::{Findings, Header};
+use crate::study::Saved;
+use crate::study::saved::FittedModel;
+use crate::study::shards::{Ledger, Plan};
+
+/// The number of the fit that is reported.
+const REPORTED: usize = 0;
+/// Unrelated people are needed: this many, and two for each bicluster.
+const FEWEST_PEOPLE: usize = 10;
+/// A shuffled cohort takes as long as this many runs.
+const RUNS_IN_A_NULL: usize = 1 + RESAMPLES_OF_A_NULL;
+
+struct Study<'a> {
+    options: &'a BiclusterOptions,
+    key: Key,
+    fits: CohortFits<'a>,
+    analyst: &'a Analyst<'a>,
+    ledger: &'a Ledger<Setup>,
+}
+
+/// The result, and unless this is a shard the reported fit as a model. `settings` hold
+/// [`BiclusterOptions`] and those of shards.
+pub fn fit(cohort: &Cohort, settings: &Settings, run: &Run) -> Result<(Findings, Option<Saved>)> {
+    let options: BiclusterOptions = settings.read()?;
+    let (cohort, outcome) = match &options.within {
+        Some(group) => (people::within(cohort, group)?, None),
+        None => people::with_classes(cohort)?,
+    };
+    let counts = options.model.counts()?;
+    check_feasible(&cohort, &options, &counts, run)?;
+    let key = options.model.seed.key().of("bicluster");
+    let by_id = cohort.by_id();
+
+    let supervision = outcome.as_ref().zip(options.model.labelled_share());
+    let shown = supervision
+        .map(|(outcome, share)| ShownLabels::draw(&cohort, outcome, share, key.of("labels")));
+    let shown_positions = shown.as_ref().map_or(&[][..], |shown| &shown.positions);
+    let mut label_is_unseen = vec![true; cohort.size()];
+    for &position in shown_positions {
+        label_is_unseen[by_id[position]] = false;
+    }
+    let analyst = Analyst::new(&cohort, outcome.as_ref(), label_is_unseen, &options.association)?;
+    let device = Device::choose(options.device, 1)?;
+    let header = Header::of(&cohort, outcome.as_ref());
+    let used = settings.only(&BiclusterOptions::declarations());
+    let plan = Plan::new(header, NAME, used, &device, Setup { columns: analyst.score_columns() });
+    let all_fits = options.runs + options.shuffled_cohorts();
+    let ledger = Ledger::open(settings.read()?, &cohort, &plan, all_fits)?;
+
+    run.stage("Biclustering");
+    let labels = shown.as_ref().map(|shown| &shown.targets);
+    let fit_settings =
+        FitSettings { options: &options.model, counts: &counts, labels, device: &device };
+    let sorted = cohort.select(&by_id);
+    let (fits, input) = CohortFits::new(fit_settings, sorted.clone(), run)?;
+    let study = Study { options: &options, key, fits, analyst: &analyst, ledger: &ledger };
+    let reported = study.run(input, run)?;
+
+    let findings = ledger.finish(plan)?;
+    let Findings::Biclusters(result) = &findings else { return Ok((findings, None)) };
+    let mut candidates = reported.into_iter().map(|trained| trained.biclusters);
+    let chosen =
+        candidates.find(|biclusters| biclusters.count() == result.analysis.biclusters.count);
+    let saved = chosen.map(|biclusters| {
+        let options = settings.only(&BrainBicOptions::declarations());
+        let fitted = FittedModel::Biclusters(biclusters.into());
+        Saved::new(NAME, options, fitted, &sorted, &[], shown_positions)
+    });
+    Ok((findings, saved))
+}
+
+/// Fails unless there are enough people, runs and memory.
+fn check_feasible(
+    cohort: &Cohort,
+    options: &BiclusterOptions,
+    counts: &[usize],
+    run: &Run,
+) -> Result<()> {
+    let needed = (2 * counts[counts.len() - 1]).max(FEWEST_PEOPLE);
+    if Kinship::of(cohort).families.len() < needed {
+        return Err(bad_data!(
+            "At least {needed} unrelated people are needed for this many biclusters. Add people, \
+             or ask for fewer."
+        ));
+    }
+    if counts.len() > 1 && (options.runs < 2 || !options.resample) {
+        return Err(bad_usage!(
+            "Comparing numbers of biclusters needs resampled runs. Set 'runs' to 2 or more, with \
+             resample=true."
+        ));
+    }
+    // Copies of everyone's edges: two for the input, one for each thread, and two for a shuffled
+    // cohort.
+    let for_shuffling = if options.shuffled_cohorts() > 0 { 2 } else { 0 };
+    let copies = 2 + run.threads().min(options.runs) + for_shuffling;
+    let bytes_a_copy = size_of::<f32>() as f64 * cohort.size() as f64 * cohort.edge_count() as f64;
+    memory::require(copies as f64 * bytes_a_copy, "Biclustering this cohort")
+}
+
+impl Study<'_> {
+    /// Does this shard's fits, and returns the reported one for each count if it is among them.
+    fn run(&self, input: Input, run: &Run) -> Result<Vec<Trained>> {
+        let reported = self.fit_on_everyone(input, run)?;
+        if !reported.is_empty() {
+            self.report(&reported, run)?;
+        }
+        let runs = self.options.runs;
+        let resamples = self.ledger.pending(REPORTED + 1..runs);
+        let nulls = self.ledger.pending(runs..runs + self.options.shuffled_cohorts());
+        let runs_left = resamples.len() + nulls.len() * RUNS_IN_A_NULL;
+        let resampling = run.part(resamples.len() as f64 / runs_left.max(1) as f64);
+        resampling.each(resamples.len(), |position, run| {
+            let fit = resamples[position];
+            self.ledger.record([(fit, Piece::Run(self.fits.resampled(self.key.at(fit), run)?))])
+        })?;
+        // One at a time, as each holds a cohort of its own.
+        for (done, &fit) in nulls.iter().enumerate() {
+            let run = run.part(1.0 / (nulls.len() - done) as f64);
+            let stabilities = self.fits.shuffled(self.key.of("null").at(fit - runs), &run)?;
+            self.ledger.record([(fit, Piece::Shuffled(stabilities))])?;
+        }
+        Ok(reported)
+    }
+
+    /// Does the fits that need everyone's input: the reported one, which it returns, and without
+    /// resampling the other runs.
+    fn fit_on_everyone(&self, input: Input, run: &Run) -> Result<Vec<Trained>> {
+        let BiclusterOptions { runs, resample, .. } = *self.options;
+        let mut fits = self.ledger.pending(REPORTED..if resample { REPORTED + 1 } else { runs });
+        // A resumed run repeats the reported fit, since the model is not in the checkpoint.
+        if !self.ledger.is_shard() && !fits.contains(&REPORTED) {
+            fits.insert(0, REPORTED);
+        }
+        let all_runs = runs + self.options.shuffled_cohorts() * RUNS_IN_A_NULL;
+        let fitting = run.part(fits.len() as f64 / all_runs as f64);
+        let kept = fitting.each(fits.len(), |position, run| {
+            let fit = fits[position];
+            let by_count = self.fits.on_everyone(&input, self.key.at(fit), run)?;
+            if fit == REPORTED {
+                return Ok(by_count);
+            }
+            let outcomes = by_count.iter().map(|trained| self.fits.outcome(trained, run));
+            self.ledger.record([(fit, Piece::Run(outcomes.collect::<Result<_>>()?))])?;
+            Ok(Vec::new())
+        })?;
+        Ok(kept.into_iter().flatten().collect())
+    }
+
+    /// Analyses the reported fit of each count, and records that.
+    fn report(&self, by_count: &[Trained], run: &Run) -> Result<()> {
+        let mut outcomes = Vec::new();
+        for (position, trained) in by_count.iter().enumerate() {
+            let mut outcome = self.fits.outcome(trained, run)?;
+            outcome.reported = Some(self.reported(trained, position, run)?.into());
+            outcomes.push(outcome);
+        }
+        self.ledger.record([(REPORTED, Piece::Run(outcomes))])
+    }
+
+    fn reported(&self, trained: &Trained, position: usize, run: &Run) -> Result<Reported> {
+        let Trained { biclusters, epochs, .. } = trained;
+        if self.options.scores_only.is_on() {
+            let analysis = self.analyst.members_only(biclusters, run)?;
+            return Ok(Reported { analysis, epochs: *epochs, subtypes: None });
+        }
+        let analysis = self.analyst.analyse(biclusters, Some(&self.fits.components), run)?;
+        let subtypes =
+            distinct::test(&self.fits.starts[position], &self.fits.cohort, self.key, run)?;
+        Ok(Reported { analysis, epochs: *epochs, subtypes: Some(subtypes) })
+    }
+}

@@ -1,0 +1,271 @@
+//! Runs an evaluation's fits: each fold is prepared once, and then fitted for every set of labels.
+
+use ndarray::{Array2, Axis};
+
+use super::folds::{self, FoldRows};
+use super::options::EvaluateOptions;
+use super::pieces::{ConfoundColumns, Motion, ObservedFold, Piece, Setup};
+use crate::base::options::{Options, Settings};
+use crate::base::tree::Matrix;
+use crate::base::{Key, Result, Run, memory};
+use crate::cohort::folds::{Exchange, Kinship};
+use crate::cohort::{Cohort, Outcome};
+use crate::engine::Device;
+use crate::features::{People, design};
+use crate::models::{
+    CommonOptions, Fitted, Method, Model, Split, Task, linear, relative_logits, targets,
+};
+use crate::results::{Findings, FoldAssignment, Header};
+use crate::stats::hypothesis::Regression;
+use crate::stats::{mean, metrics, pick};
+use crate::study::compare::demographics;
+use crate::study::explain::ExplanationPiece;
+use crate::study::memory::Workload;
+use crate::study::shards::{Ledger, Plan};
+
+/// A linear model's fits are so quick that this many lose little to a kill.
+const LINEAR_FITS_AT_ONCE: usize = 1024;
+
+struct CrossValidation<'a> {
+    cohort: &'a Cohort,
+    by_id: Vec<usize>,
+    outcome: &'a Outcome,
+    options: &'a EvaluateOptions,
+    key: Key,
+    folds: &'a FoldAssignment,
+    exchange: Exchange,
+    method: Box<dyn Method>,
+    /// The other models on the same folds.
+    linear: Option<Box<dyn Method>>,
+    on_confounds: Option<Box<dyn Method>>,
+    device: Device,
+    ledger: &'a Ledger<Setup>,
+}
+
+/// A fold with fits that are still to be done.
+struct PendingFold {
+    fold: usize,
+    fits: Vec<usize>,
+}
+
+/// `settings` hold the model's options, [`EvaluateOptions`] and those of shards.
+pub fn evaluate(
+    cohort: &Cohort,
+    model: &Model,
+    settings: &Settings,
+    run: &Run,
+) -> Result<Findings> {
+    let common: CommonOptions = settings.read()?;
+    let options: EvaluateOptions = settings.read()?;
+    let in_full = !options.scores_only.is_on();
+    let method = model.method(settings)?;
+    let recipe = model.recipe(settings)?;
+    let cohort = &cohort.labelled()?;
+    let outcome = &cohort.outcome()?;
+    let kinship = Kinship::of(cohort);
+    let folds = folds::assign(cohort, outcome, &kinship, &options, common.seed.key())?;
+    let deep_fits = if method.is_deep() { 1 + options.permutations } else { 0 };
+    let device = Device::choose(options.device, deep_fits)?;
+
+    let setup = setup(cohort, outcome, folds, in_full)?;
+    let recorded =
+        [CommonOptions::declarations(), EvaluateOptions::declarations(), model.own_declarations()];
+    let used = settings.only(&recorded.concat());
+    let plan = Plan::new(Header::of(cohort, Some(outcome)), model.name, used, &device, setup);
+    let folds = &plan.setup.folds;
+    let all_fits = folds.fits(folds.total() - 1, options.permutations).end;
+    let ledger = Ledger::open(settings.read()?, cohort, &plan, all_fits)?;
+
+    let workload = Workload {
+        footprint: recipe.footprint(),
+        is_deep: method.is_deep(),
+        held_out: 1.0 / folds.count as f64,
+        in_full,
+    };
+    let needs_baseline = in_full && model.name != linear::MODEL.name;
+    let baseline = || linear::baseline(&common, recipe.harmonise(), cohort.record.scale);
+    let validation = CrossValidation {
+        cohort,
+        by_id: cohort.by_id(),
+        outcome,
+        options: &options,
+        key: common.seed.key(),
+        folds,
+        exchange: kinship.exchange(&folds.fold_index[0]),
+        method,
+        linear: needs_baseline.then(baseline).transpose()?,
+        on_confounds: plan.setup.confounds.is_some().then(linear::on_confounds),
+        device,
+        ledger: &ledger,
+    };
+    validation.run_folds(workload.memory_needed(cohort), run)?;
+    ledger.finish(plan)
+}
+
+fn setup(
+    cohort: &Cohort,
+    outcome: &Outcome,
+    folds: FoldAssignment,
+    in_full: bool,
+) -> Result<Setup> {
+    if !in_full {
+        return Ok(Setup { folds, confounds: None, motion: None, demographics: None });
+    }
+    let columns = cohort.column_names(&design::confounds(cohort));
+    let motion = cohort.roles.motion.and_then(|column| cohort.column(column).numbers().ok()?);
+    Ok(Setup {
+        folds,
+        confounds: (!columns.is_empty()).then_some(ConfoundColumns { columns }),
+        motion: motion.map(|values| Motion { values }),
+        demographics: Some(demographics(cohort, outcome, &[])?),
+    })
+}
+
+/// How many of some folds to start together: all if every thread can hold one, and else as many as
+/// there is memory for.
+fn folds_at_once(folds: usize, bytes_each: f64, run: &Run) -> Result<usize> {
+    memory::require(bytes_each, "This evaluation")?;
+    let most = run.threads().min(folds);
+    let is_affordable = |&count: &usize| memory::require(bytes_each * count as f64, "").is_ok();
+    Ok(match (2..=most).rev().find(is_affordable) {
+        Some(count) if count == most => folds,
+        Some(count) => count,
+        None => 1,
+    })
+}
+
+impl CrossValidation<'_> {
+    fn run_folds(&self, bytes_a_fold: f64, run: &Run) -> Result<()> {
+        let mut pending = Vec::new();
+        for fold in 0..self.folds.total() {
+            let fits = self.ledger.pending(self.folds.fits(fold, self.options.permutations));
+            if !fits.is_empty() {
+                pending.push(PendingFold { fold, fits });
+            }
+        }
+        let at_once = folds_at_once(pending.len(), bytes_a_fold, run)?;
+        run.stage("Evaluating");
+        let mut fits_left: usize = pending.iter().map(|fold| fold.fits.len()).sum();
+        for wave in pending.chunks(at_once) {
+            let mut jobs = Vec::new();
+            for fold in wave {
+                jobs.push((fold, run.part(fold.fits.len() as f64 / fits_left as f64)));
+                fits_left -= fold.fits.len();
+            }
+            run.consume(jobs, |_, (fold, run)| self.run_fold(fold, &run))?;
+        }
+        Ok(())
+    }
+
+    fn run_fold(&self, PendingFold { fold, fits }: &PendingFold, run: &Run) -> Result<()> {
+        let FoldRows { train, test } = self.folds.rows(*fold, &self.by_id);
+        let people = |rows: &[usize]| People::new(self.cohort.select(rows).without_labels());
+        let split = Split {
+            train: people(&train),
+            test: Some(people(&test)),
+            width: self.outcome.width(),
+            device: self.device.clone(),
+        };
+        let prepared = self.method.prepare(&split, run)?;
+        let observed_fit = self.folds.fits(*fold, self.options.permutations).start;
+        let explains = self.explains(*fold, &test);
+        // Few enough that a kill loses little, and enough to fill the device.
+        let at_once =
+            if self.method.is_deep() { self.device.fits_at_once(run) } else { LINEAR_FITS_AT_ONCE };
+        for (done, group) in (0..).step_by(at_once).zip(fits.chunks(at_once)) {
+            let run = &run.part(group.len() as f64 / (fits.len() - done) as f64);
+            let mut tasks = Vec::new();
+            let mut truths = Vec::new();
+            for permutation in group.iter().map(|fit| fit - observed_fit) {
+                let labels = self.labels(permutation);
+                let key = self.key.of("fit").at(*fold).at(permutation);
+                let keep = explains && permutation == 0;
+                tasks.push(Task { values: pick(&labels, &train), key, keep });
+                truths.push(pick(&labels, &test));
+            }
+            let mut pieces = Vec::new();
+            for (position, fitted) in prepared.fit(&tasks, run)?.into_iter().enumerate() {
+                let truth = &truths[position];
+                let piece = if group[position] == observed_fit {
+                    let observed = self.observe(&split, &tasks[position], fitted, truth, run)?;
+                    Piece::Observed(observed.into())
+                } else {
+                    let predicted = metrics::probabilities(fitted.scores);
+                    Piece::Permuted(metrics::headline(predicted.view(), truth))
+                };
+                pieces.push((group[position], piece));
+            }
+            self.ledger.record(pieces)?;
+        }
+        Ok(())
+    }
+
+    /// Only the first repeat is explained, and people who are all alike have no separation.
+    fn explains(&self, fold: usize, test: &[usize]) -> bool {
+        let values = &self.outcome.values;
+        let labels_differ = test.iter().any(|&row| values[row] != values[test[0]]);
+        fold < self.folds.count && labels_differ && !self.options.scores_only.is_on()
+    }
+
+    /// Everyone's labels: the true ones for 0, and else a permutation, the same in every fold.
+    fn labels(&self, permutation: usize) -> Vec<f64> {
+        if permutation == 0 {
+            return self.outcome.values.clone();
+        }
+        let sources = self.exchange.permutation(self.key.of("permutation").at(permutation));
+        pick(&self.outcome.values, &sources)
+    }
+
+    /// All that the fit with the true labels leaves: its predictions and explanation, and the other
+    /// models' predictions. `truth` is the held-out people's labels.
+    fn observe(
+        &self,
+        split: &Split,
+        task: &Task,
+        fitted: Fitted,
+        truth: &[f64],
+        run: &Run,
+    ) -> Result<ObservedFold> {
+        let held_out = split.test.as_ref().expect("a fold has test people");
+        let explanation = match &fitted.predictor {
+            Some(predictor) => {
+                Some(ExplanationPiece::new(&**predictor, held_out, truth, split.width, run)?)
+            }
+            None => None,
+        };
+        let predictions_of = |method: &dyn Method| -> Result<Matrix> {
+            let task = Task { keep: false, ..task.clone() };
+            let scores = method.prepare(split, run)?.fit_one(task, run)?.scores;
+            Ok(metrics::probabilities(scores).into())
+        };
+        let linear = self.linear.as_deref().map(predictions_of).transpose()?;
+        let confounds = self.on_confounds.as_deref().map(predictions_of).transpose()?;
+        let added = || added_to_confounds(&held_out.cohort, &fitted.scores, truth);
+        let added = confounds.is_some().then(added).transpose()?;
+        let training_mean =
+            targets(&task.values, split.width).mean_axis(Axis(0)).unwrap_or_default();
+        let majority =
+            Array2::from_shape_fn(fitted.scores.dim(), |(_, class)| training_mean[class]);
+        Ok(ObservedFold {
+            model: metrics::probabilities(fitted.scores).into(),
+            notes: fitted.notes,
+            explanation,
+            majority: majority.into(),
+            linear,
+            confounds,
+            added,
+        })
+    }
+}
+
+/// Among held-out people, the partial correlation of scores with labels given the confounds,
+/// averaged over the classes.
+fn added_to_confounds(held_out: &Cohort, scores: &Array2<f64>, truth: &[f64]) -> Result<f64> {
+    let confounds = design::coded(held_out, &design::confounds(held_out))?;
+    let scores = relative_logits(scores.clone());
+    let targets = targets(truth, scores.ncols());
+    let by_class = targets.columns().into_iter().zip(scores.columns());
+    Ok(mean(by_class.map(|(target, scores)| {
+        Regression::new(&target.to_vec(), confounds.view()).effect(&scores.to_vec()).r
+    })))
+}

@@ -1,0 +1,89 @@
+//! Scores that compare people only with others of the same site, and of the same fold.
+
+use ndarray::Axis;
+
+use super::scores::{ScoredFold, Scores};
+use crate::cohort::Column;
+use crate::results::{ByMetric, SiteScore, Subjects};
+use crate::stats::metrics::{self, Metric};
+use crate::stats::{pick, rows_where};
+
+/// Without a column of sites, everyone is at one site with no name.
+pub struct Sites {
+    pub names: Vec<String>,
+    /// Each scan's site.
+    pub codes: Vec<usize>,
+}
+
+/// One site's people in one fold.
+struct Cell {
+    headline: Weighted,
+    /// Accuracy, or the mean absolute error.
+    second: Weighted,
+}
+
+#[derive(Clone, Copy)]
+struct Weighted {
+    value: f64,
+    weight: usize,
+}
+
+impl Sites {
+    pub fn of(subjects: &Subjects) -> Self {
+        let cells = match &subjects.sites {
+            Some(sites) => sites.iter().map(String::as_str).collect(),
+            None => vec![""; subjects.ids.len()],
+        };
+        let (names, codes) = Column { name: "site", cells }.groups();
+        Self { names, codes }
+    }
+
+    /// Each site's scores, and the headline metric over all sites; None for one site.
+    pub fn scores(&self, scores: &Scores) -> Option<(Vec<SiteScore>, ByMetric<f64>)> {
+        if self.names.len() < 2 {
+            return None;
+        }
+        let &[headline, second, ..] = Metric::for_width(scores.width) else { unreachable!() };
+        let mut by_site = Vec::new();
+        let mut all_cells = Vec::new();
+        for (site, name) in self.names.iter().enumerate() {
+            let cells: Vec<Cell> = scores.folds.iter().map(|fold| self.cell(fold, site)).collect();
+            let metrics = ByMetric::from([
+                (headline, weighted_mean(cells.iter().map(|cell| cell.headline))),
+                (second, weighted_mean(cells.iter().map(|cell| cell.second))),
+            ]);
+            let count = self.codes.iter().filter(|&&code| code == site).count();
+            by_site.push(SiteScore { name: name.clone(), count, metrics });
+            all_cells.extend(cells);
+        }
+        let overall = weighted_mean(all_cells.iter().map(|cell| cell.headline));
+        Some((by_site, ByMetric::from([(headline, overall)])))
+    }
+
+    fn cell(&self, fold: &ScoredFold, site: usize) -> Cell {
+        let members = rows_where(&fold.rows, |&row| self.codes[row] == site);
+        let truth = pick(&fold.truth, &members);
+        let predicted = fold.observed.model.select(Axis(0), &members);
+        let values = metrics::all(predicted.view(), &truth);
+        // An AUC rests on its pairs of unlike labels, and a correlation on its degrees of freedom.
+        let evidence = match predicted.ncols() {
+            1 => members.len().saturating_sub(2),
+            _ => truth.iter().map(|a| truth.iter().filter(|&b| a != b).count()).sum(),
+        };
+        Cell {
+            headline: Weighted { value: values[0], weight: evidence },
+            second: Weighted { value: values[1], weight: members.len() },
+        }
+    }
+}
+
+/// Of the values that are not NaN.
+fn weighted_mean(values: impl Iterator<Item = Weighted>) -> f64 {
+    let mut sum = 0.0;
+    let mut total_weight = 0.0;
+    for Weighted { value, weight } in values.filter(|weighted| !weighted.value.is_nan()) {
+        sum += weight as f64 * value;
+        total_weight += weight as f64;
+    }
+    sum / total_weight
+}

@@ -1,0 +1,126 @@
+//! One fit's explanation, on one set of held-out people.
+
+use ndarray::{Array1, Array2, ArrayD, Axis, azip};
+use serde::{Deserialize, Serialize};
+
+use crate::base::linalg::double;
+use crate::base::tree::Numbers;
+use crate::base::{Result, Run};
+use crate::cohort::{Cohort, edges};
+use crate::features::People;
+use crate::features::networks::mean_edges;
+use crate::models::{Ablation, Depth, Predictor, Workings, targets};
+use crate::stats::metrics;
+
+/// Stands in for a sum of zero, which people who are all alike give.
+const LEAST_DIVISOR: f64 = 1e-12;
+
+#[derive(Serialize, Deserialize)]
+pub struct ExplanationPiece {
+    /// Each edge's part in the separation, if the model uses edges.
+    pub(super) edges: Option<Vec<f64>>,
+    /// Each edge's difference in Pearson's r.
+    pub(super) differences: Vec<f64>,
+    /// Each region's own part, and half that of each of its edges.
+    pub(super) regions: Vec<f64>,
+    /// The number of people in each class, and the sums of their workings.
+    pub(super) counts: Vec<f64>,
+    pub(super) sums: Workings<Numbers>,
+    pub(super) ablation: Option<Losses>,
+    pub(super) networks: Option<Vec<String>>,
+}
+
+/// For each region, what is lost without it.
+#[derive(Serialize, Deserialize)]
+pub struct Losses {
+    /// In the headline metric.
+    pub drop: Vec<f64>,
+    /// In the separation.
+    pub gap: Vec<f64>,
+}
+
+impl ExplanationPiece {
+    pub fn new(
+        predictor: &dyn Predictor,
+        people: &People,
+        truth: &[f64],
+        width: usize,
+        run: &Run,
+    ) -> Result<Self> {
+        let cohort = &people.cohort;
+        let contrast = contrast(truth, width);
+        let explained = predictor.explain(people, &contrast, Depth::Everything, run)?;
+        let mut regions = explained.regions.unwrap_or_else(|| Array1::zeros(cohort.regions()));
+        let edge_scores = explained.edges.iter().flatten();
+        for ((from, to), score) in edges::pairs(cohort.regions()).zip(edge_scores) {
+            regions[from] += score / 2.0;
+            regions[to] += score / 2.0;
+        }
+        // People x classes, with everyone in one class for a continuous target.
+        let membership =
+            if width == 1 { Array2::ones((truth.len(), 1)) } else { targets(truth, width) };
+        Ok(Self {
+            edges: explained.edges.map(|scores| scores.to_vec()),
+            differences: differences(cohort, &contrast),
+            regions: regions.to_vec(),
+            counts: membership.sum_axis(Axis(0)).to_vec(),
+            sums: explained.workings.map(|by_person| sum_by_class(&by_person, &membership)),
+            ablation: explained.ablation.map(|ablation| Losses::of(&ablation, truth, &contrast)),
+            networks: explained.networks,
+        })
+    }
+}
+
+/// People x outputs: the weights under which the sum of scores is the separation. That is the gap in
+/// log odds between the classes, or the change in prediction for one standard deviation of the truth.
+fn contrast(truth: &[f64], width: usize) -> Array2<f64> {
+    let targets = targets(truth, width);
+    let centred = &targets - &targets.mean_axis(Axis(0)).unwrap_or_default();
+    let squares = centred.iter().map(|value| value * value).sum::<f64>();
+    let divisor = if width == 1 { (squares * truth.len() as f64).sqrt() } else { squares / 2.0 };
+    centred / divisor.max(LEAST_DIVISOR)
+}
+
+/// For each edge, the positive class's mean r less the others', or the change in r for one standard
+/// deviation of a continuous target. A missing value counts as the mean.
+fn differences(cohort: &Cohort, contrast: &Array2<f64>) -> Vec<f64> {
+    let weights = contrast.column(contrast.ncols() - 1);
+    let scale = match contrast.ncols() {
+        1 => 1.0,
+        _ => 1.0 / weights.iter().filter(|&&weight| weight > 0.0).sum::<f64>().max(LEAST_DIVISOR),
+    };
+    let means = mean_edges(cohort);
+    let mut differences = Array1::<f64>::zeros(cohort.edge_count());
+    for (scan, &weight) in cohort.scans.iter().zip(weights) {
+        azip!((difference in &mut differences, &r in &scan.data.edges[..], &mean in &means) {
+            if !r.is_nan() {
+                *difference += scale * weight * f64::from(r - mean);
+            }
+        });
+    }
+    differences.to_vec()
+}
+
+/// An array with people first, as one with classes first.
+fn sum_by_class(by_person: &ArrayD<f32>, membership: &Array2<f64>) -> Numbers {
+    let (people, classes) = membership.dim();
+    let flat = by_person.to_shape((people, by_person.len() / people)).expect("people first");
+    let sums = membership.t().dot(&double(&flat));
+    let shape = [&[classes], &by_person.shape()[1..]].concat();
+    Numbers(sums.to_shape(shape).expect("the same size").to_owned())
+}
+
+impl Losses {
+    fn of(Ablation { whole, without }: &Ablation, truth: &[f64], contrast: &Array2<f64>) -> Self {
+        let headline = |scores: &Array2<f64>| {
+            metrics::headline(metrics::probabilities(scores.clone()).view(), truth)
+        };
+        let separation = |scores: &Array2<f64>| (scores * contrast).sum();
+        let whole_headline = headline(whole);
+        let whole_separation = separation(whole);
+        Self {
+            drop: without.iter().map(|scores| whole_headline - headline(scores)).collect(),
+            gap: without.iter().map(|scores| whole_separation - separation(scores)).collect(),
+        }
+    }
+}

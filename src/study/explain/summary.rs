@@ -1,0 +1,169 @@
+//! From the folds' pieces to rankings of edges and regions.
+
+use ndarray::Array2;
+
+use super::piece::ExplanationPiece;
+use super::workings;
+use crate::base::Result;
+use crate::cohort::edges;
+use crate::results::{AblatedRegion, Direction, Explanation, Header, RankedEdge, RankedRegion};
+use crate::stats::{mean, ranking, variance};
+use crate::study::options::Top;
+use crate::study::shards::damaged;
+
+/// An edge is stable if it is often in the top hundredth, or the top ten where that is more.
+const EDGES_FOR_EACH_TOP_ONE: usize = 100;
+const FEWEST_TOP_EDGES: usize = 10;
+/// A region is if it is often in the top tenth.
+const REGIONS_FOR_EACH_TOP_ONE: usize = 10;
+
+/// Why a ranking should not be read.
+#[derive(Clone, Copy)]
+pub enum Caveat {
+    NotAboveChance,
+    OnlyConfounds,
+}
+
+impl Caveat {
+    fn sentence(self) -> &'static str {
+        match self {
+            Self::NotAboveChance => {
+                "The model is not shown to be better than chance, so its ranking of edges and \
+                 regions means nothing."
+            }
+            Self::OnlyConfounds => {
+                "The model is not shown to add to the confounds, so its ranking of edges and \
+                 regions may reflect only those."
+            }
+        }
+    }
+}
+
+/// There must be one piece at least.
+pub fn summarise(
+    header: &Header,
+    pieces: &[&ExplanationPiece],
+    top: Top,
+    caveat: Option<Caveat>,
+) -> Result<Explanation> {
+    let names = &header.regions.names;
+    let edge_count = edges::count(names.len());
+    let edge_scores = ByFold::new(pieces, edge_count, |piece| piece.edges.as_ref())?;
+    let differences = ByFold::new(pieces, edge_count, |piece| Some(&piece.differences))?;
+    let region_scores = ByFold::new(pieces, names.len(), |piece| Some(&piece.regions))?;
+    let workings = workings::summarise(&header.classes, pieces).ok_or_else(damaged)?;
+    let listed = if edge_scores.is_empty() { 0 } else { top.edges() };
+    Ok(Explanation {
+        meaningful: caveat.is_none(),
+        note: caveat.map(|caveat| caveat.sentence().into()),
+        edges: ranked_edges(names, &edge_scores, &differences.means(), listed),
+        regions: ranked_regions(names, &region_scores),
+        edge_scores: (!edge_scores.is_empty()).then(|| edge_scores.means()),
+        ablation: ablated_regions(names, pieces)?,
+        networks: workings.networks,
+        pathways: workings.pathways,
+        uniform_attention: workings.uniform_attention,
+        workings: workings.means,
+    })
+}
+
+/// Folds x edges or regions, for the folds that have such values.
+struct ByFold(Array2<f64>);
+
+impl ByFold {
+    fn new(
+        pieces: &[&ExplanationPiece],
+        length: usize,
+        values_of: fn(&ExplanationPiece) -> Option<&Vec<f64>>,
+    ) -> Result<Self> {
+        let rows = pieces.iter().filter_map(|piece| values_of(piece));
+        let rows: Vec<&[f64]> = rows.map(Vec::as_slice).collect();
+        Array2::from_shape_vec((rows.len(), length), rows.concat()).map(Self).map_err(|_| damaged())
+    }
+
+    fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    fn means(&self) -> Vec<f64> {
+        self.0.columns().into_iter().map(|column| mean(column.iter().copied())).collect()
+    }
+
+    fn standard_deviations(&self) -> Vec<f64> {
+        self.0.columns().into_iter().map(|column| variance(&column.to_vec()).sqrt()).collect()
+    }
+
+    /// For each column, the share of folds in which it is among the `top`. One fold tells nothing.
+    fn stability(&self, top: usize) -> Vec<f64> {
+        let (folds, columns) = self.0.dim();
+        if folds < 2 {
+            return vec![f64::NAN; columns];
+        }
+        let mut counts = vec![0.0; columns];
+        for fold in self.0.rows() {
+            for column in ranking(&fold.to_vec()).into_iter().take(top) {
+                counts[column] += 1.0;
+            }
+        }
+        counts.into_iter().map(|count| count / folds as f64).collect()
+    }
+}
+
+fn ranked_edges(
+    names: &[String],
+    by_fold: &ByFold,
+    differences: &[f64],
+    listed: usize,
+) -> Vec<RankedEdge> {
+    let ends: Vec<(usize, usize)> = edges::pairs(names.len()).collect();
+    let scores = by_fold.means();
+    let stability = by_fold.stability((ends.len() / EDGES_FOR_EACH_TOP_ONE).max(FEWEST_TOP_EDGES));
+    let ranked = |edge: usize| {
+        let (from, to) = ends[edge];
+        let difference = differences[edge];
+        RankedEdge {
+            from: names[from].clone(),
+            to: names[to].clone(),
+            score: scores[edge],
+            direction: if difference > 0.0 { Direction::Stronger } else { Direction::Weaker },
+            difference,
+            stability: stability[edge],
+        }
+    };
+    ranking(&scores).into_iter().take(listed).map(ranked).collect()
+}
+
+fn ranked_regions(names: &[String], by_fold: &ByFold) -> Vec<RankedRegion> {
+    let scores = by_fold.means();
+    let stability = by_fold.stability(names.len().div_ceil(REGIONS_FOR_EACH_TOP_ONE));
+    let ranked = |region: usize| RankedRegion {
+        name: names[region].clone(),
+        score: scores[region],
+        stability: stability[region],
+    };
+    ranking(&scores).into_iter().map(ranked).collect()
+}
+
+/// By the drop in the headline metric. That moves in steps, so the gap breaks its ties.
+fn ablated_regions(
+    names: &[String],
+    pieces: &[&ExplanationPiece],
+) -> Result<Option<Vec<AblatedRegion>>> {
+    let by_fold = ByFold::new(pieces, names.len(), |piece| Some(&piece.ablation.as_ref()?.drop))?;
+    if by_fold.is_empty() {
+        return Ok(None);
+    }
+    let drops = by_fold.means();
+    let spreads = by_fold.standard_deviations();
+    let gaps =
+        ByFold::new(pieces, names.len(), |piece| Some(&piece.ablation.as_ref()?.gap))?.means();
+    let mut order = ranking(&gaps);
+    order.sort_by(|&a, &b| drops[b].total_cmp(&drops[a]));
+    let ablated = |region: usize| AblatedRegion {
+        name: names[region].clone(),
+        drop: drops[region],
+        spread: spreads[region],
+        gap: gaps[region],
+    };
+    Ok(Some(order.into_iter().map(ablated).collect()))
+}

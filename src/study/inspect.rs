@@ -1,0 +1,82 @@
+//! Looking at a cohort with no model: what was read, and its matrices.
+
+use ndarray::Array3;
+
+use crate::base::options::{Options, Settings};
+use crate::base::{Result, Run, memory};
+use crate::cohort::{Cohort, Outcome, edges};
+use crate::features::{FeatureOptions, Spec};
+use crate::results::{ConnectivityResult, Header, Inspection, LevelCount, MissingRegions};
+use crate::stats::pick;
+
+/// For each cell of the matrices: as an edge, in single precision, and as the host's double.
+const BYTES_A_CELL: f64 = 2.0 + 4.0 + 8.0;
+
+/// Those who have a label, or everyone if nobody has.
+fn people_shown(cohort: &Cohort) -> Cohort {
+    cohort.labelled().unwrap_or_else(|_| cohort.clone())
+}
+
+/// What was read and what looks wrong. Faults in the labels are warnings here, not errors.
+pub fn inspect(cohort: &Cohort) -> Inspection {
+    let mut shown = people_shown(cohort);
+    let mut outcome = None;
+    if cohort.roles.label.is_some() {
+        match cohort.labelled().and_then(|labelled| labelled.outcome()) {
+            Ok(labels) => outcome = Some(labels),
+            Err(fault) => shown.warn(fault.message),
+        }
+    }
+    let is_continuous = outcome.as_ref().is_some_and(Outcome::is_continuous);
+    let class_column = if is_continuous { None } else { shown.roles.label };
+    let signals = shown.scans.iter().map(|scan| scan.data.signal.as_ref());
+    Inspection {
+        header: Header::of(&shown, outcome.as_ref()),
+        class_counts: class_column.map(|column| level_counts(&shown, column)),
+        site_counts: shown.roles.site.map(|column| level_counts(&shown, column)),
+        columns: shown.columns.to_vec(),
+        groupings: shown.atlas.groupings.iter().map(|(name, _)| name.clone()).collect(),
+        time_points: signals.map(|signal| Some(signal?.length)).collect(),
+        missing_regions: missing_regions(&shown),
+    }
+}
+
+fn level_counts(cohort: &Cohort, column: usize) -> Vec<LevelCount> {
+    let (names, codes) = cohort.column(column).groups();
+    let mut counts: Vec<_> = names.into_iter().map(|name| LevelCount { name, count: 0 }).collect();
+    for code in codes {
+        counts[code].count += 1;
+    }
+    counts
+}
+
+fn missing_regions(cohort: &Cohort) -> Vec<MissingRegions> {
+    let each = cohort.scans.iter().map(|scan| MissingRegions {
+        id: scan.id.clone(),
+        regions: pick(&cohort.atlas.names, &scan.data.missing_regions()),
+    });
+    each.filter(|missing| !missing.regions.is_empty()).collect()
+}
+
+/// People x regions x regions with a zero diagonal, for the people that [`inspect`] lists.
+pub fn connectivity(
+    cohort: &Cohort,
+    settings: &Settings,
+    run: &Run,
+) -> Result<(ConnectivityResult, Array3<f32>)> {
+    let cohort = people_shown(cohort);
+    let spec = Spec::single(&settings.read()?)?;
+    let regions = cohort.regions();
+    let cells = cohort.size() as f64 * (regions * regions) as f64;
+    memory::require(BYTES_A_CELL * cells, "These matrices")?;
+    run.stage("Connecting");
+    let values = spec.fit(&cohort, run)?.values;
+    let mut matrices = Array3::zeros((cohort.size(), regions, regions));
+    run.consume(matrices.outer_iter_mut(), |person, mut matrix| {
+        let row = values.row(person).to_slice().expect("row-major");
+        matrix.assign(&edges::to_matrix(regions, row, 0.0));
+        Ok(())
+    })?;
+    let options = settings.only(&FeatureOptions::declarations());
+    Ok((ConnectivityResult { header: Header::of(&cohort, None), options }, matrices))
+}

@@ -1,0 +1,9 @@
+//! Fitting on everyone, and using the fitted model on others.
+
+mod fit;
+mod truth;
+mod using;
+mod validation;
+
+pub use fit::{FitOptions, fit};
+pub use using::{ExplainOptions, ForwardOptions, explain, forward, predict};

@@ -1,0 +1,87 @@
+//! A new cohort's labels, in the terms of a saved model.
+
+use crate::base::{Error, Result, bad_data, list};
+use crate::cohort::column::canonical;
+use crate::cohort::{Cohort, Column, Outcome};
+use crate::stats::{pick, rows_where};
+use crate::study::Saved;
+use crate::study::saved::Accepted;
+
+/// Each scan's class number or value. It is NaN for a scan with no label, and for one that shaped
+/// the model. This also settles the cohort's column of labels, and adds to its warnings.
+pub fn truth(saved: &Saved, Accepted { cohort, seen }: &mut Accepted) -> Result<Vec<f64>> {
+    // Unless the user names a column, the one that the model was fitted on comes first.
+    if cohort.options.label.is_none()
+        && let Some(name) = &saved.about.label
+        && let Ok(column) = cohort.find_column(name)
+    {
+        cohort.roles.label = Some(column);
+    }
+    let mut truth = vec![f64::NAN; cohort.size()];
+    let Some(label) = cohort.roles.label else { return Ok(truth) };
+    let labelled = rows_where(&cohort.column(label).cells, |cell| !cell.is_empty());
+    let values = values_of(&labelled, cohort, label, &saved.about.classes)?;
+
+    let mut unscored = 0;
+    for (&row, value) in labelled.iter().zip(values) {
+        if seen[row] {
+            unscored += 1;
+        } else {
+            truth[row] = value;
+        }
+    }
+    if unscored > 0 {
+        cohort.warn(format!(
+            "{unscored} scans are of the people or families that the model was fitted on. They \
+             are predicted, but never scored."
+        ));
+    }
+    Ok(truth)
+}
+
+/// The labels of some rows as the model's `classes`, or with none as values.
+fn values_of(
+    rows: &[usize],
+    cohort: &mut Cohort,
+    label: usize,
+    classes: &[String],
+) -> Result<Vec<f64>> {
+    let column = cohort.column(label);
+    let names_its_positive_class = cohort.options.positive.is_some() && classes.len() == 2;
+    if !names_its_positive_class && let Some(values) = by_name(&pick(&column.cells, rows), classes)
+    {
+        return Ok(values);
+    }
+    if classes.is_empty() {
+        return Ok(pick(&column.numbers()?.ok_or_else(|| mismatch(&column, classes))?, rows));
+    }
+    // Two classes under other names are matched by which is the positive one.
+    let Ok(Outcome { classes: names, values }) = cohort.select(rows).outcome() else {
+        return Err(mismatch(&column, classes));
+    };
+    let ([_, positive], [_, model_positive]) = (&names[..], classes) else {
+        return Err(mismatch(&column, classes));
+    };
+    if canonical(positive) != canonical(model_positive) {
+        cohort.warn(format!("'{positive}' was scored as the model's '{model_positive}'."));
+    }
+    Ok(values)
+}
+
+/// Each cell's position among the classes, if every cell names one.
+fn by_name(cells: &[&str], classes: &[String]) -> Option<Vec<f64>> {
+    let position =
+        |cell: &&str| classes.iter().position(|class| canonical(class) == canonical(cell));
+    cells.iter().map(|cell| Some(position(cell)? as f64)).collect()
+}
+
+fn mismatch(column: &Column, classes: &[String]) -> Error {
+    let (levels, _) = column.groups();
+    let predicted = if classes.is_empty() { "a measure".into() } else { list(classes) };
+    bad_data!(
+        "Column '{}' ({}) does not fit what the model predicts ({predicted}). Set 'label' and \
+         'positive', or label=none.",
+        column.name,
+        list(levels)
+    )
+}

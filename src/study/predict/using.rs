@@ -1,0 +1,144 @@
+//! Predicting, explaining and looking inside, with a saved predictive model.
+
+use ndarray::Array2;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::truth::truth;
+use super::validation::{FEWEST_TO_SCORE, validate};
+use crate::base::options::{Options, Preset};
+use crate::base::{Result, Run, bad_data, bad_usage};
+use crate::cohort::Cohort;
+use crate::features::People;
+use crate::models::{NetworkRegions, Predictor};
+use crate::results::{ForwardPass, Header, Prediction, Predictions};
+use crate::stats::{metrics, pick};
+use crate::study::Saved;
+use crate::study::explain::{self, Caveat, ExplanationPiece};
+use crate::study::options::Top;
+use crate::study::saved::FittedModel;
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub struct ExplainOptions {
+    top: Top,
+}
+
+impl Options for ExplainOptions {
+    fn defaults(_: Preset) -> Self {
+        Self::default()
+    }
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct ForwardOptions {
+    /// The member of an ensemble to look inside.
+    #[schemars(range(min = 1, max = 1000))]
+    member: usize,
+}
+
+impl Options for ForwardOptions {
+    fn defaults(_: Preset) -> Self {
+        Self { member: 1 }
+    }
+}
+
+/// Predictions for everyone, and scores if the cohort has labels.
+pub fn predict(saved: &Saved, cohort: &Cohort, run: &Run) -> Result<Prediction> {
+    // A model of the wrong kind is the first thing to mention.
+    predictor(saved)?;
+    let mut accepted = saved.accept(cohort)?;
+    let truth = truth(saved, &mut accepted)?;
+    prediction(saved, &accepted.cohort, &truth, run)
+}
+
+/// Like `predict`, with what carries the model's separation of labelled people whom it has not seen.
+pub fn explain(
+    saved: &Saved,
+    cohort: &Cohort,
+    options: &ExplainOptions,
+    run: &Run,
+) -> Result<Prediction> {
+    let predictor = predictor(saved)?;
+    let mut accepted = saved.accept(cohort)?;
+    let truth = truth(saved, &mut accepted)?;
+    let cohort = &accepted.cohort;
+    let mut rows = cohort.by_id();
+    rows.retain(|&row| !truth[row].is_nan());
+    let labels = pick(&truth, &rows);
+    if labels.len() < FEWEST_TO_SCORE || labels.iter().all(|&label| label == labels[0]) {
+        return Err(bad_data!(
+            "An explanation needs at least {FEWEST_TO_SCORE} people with different labels whom \
+             the model was not fitted on. For one cohort, evaluate gives it."
+        ));
+    }
+    let mut result = prediction(saved, cohort, &truth, run)?;
+
+    run.stage("Explaining");
+    let people = People::new(cohort.select(&rows));
+    let piece = ExplanationPiece::new(predictor, &people, &labels, saved.about.width(), run)?;
+    let above_chance = result.validation.as_ref().is_some_and(|scores| scores.above_chance);
+    let caveat = (!above_chance).then_some(Caveat::NotAboveChance);
+    result.explanation = Some(explain::summarise(&result.header, &[&piece], options.top, caveat)?);
+    result.model.options = result.model.options.with(options);
+    Ok(result)
+}
+
+/// The predictions, and what happens inside one member.
+pub fn forward(
+    saved: &Saved,
+    cohort: &Cohort,
+    options: &ForwardOptions,
+    run: &Run,
+) -> Result<ForwardPass> {
+    let predictor = predictor(saved)?;
+    let people = People::new(saved.accept(cohort)?.cohort);
+    let inside = predictor.forward(&people, options.member - 1, run)?;
+    Ok(ForwardPass {
+        header: header(saved, &people.cohort),
+        model: saved.info(),
+        probabilities: predicted(predictor, &people, run)?.into(),
+        networks: NetworkRegions::of_each(&inside.networks),
+        members: inside.members,
+        arrays: inside.arrays,
+    })
+}
+
+fn predictor(saved: &Saved) -> Result<&dyn Predictor> {
+    match &saved.fitted {
+        FittedModel::Predictive(predictor) => Ok(predictor.as_ref()),
+        FittedModel::Biclusters(_) => {
+            Err(bad_usage!("This model holds biclusters. Use assign or associate with it."))
+        }
+    }
+}
+
+/// The result for a cohort that the model has accepted.
+fn prediction(saved: &Saved, cohort: &Cohort, truth: &[f64], run: &Run) -> Result<Prediction> {
+    run.stage("Predicting");
+    let predicted = predicted(predictor(saved)?, &People::new(cohort.clone()), run)?;
+    Ok(Prediction {
+        header: header(saved, cohort),
+        model: saved.info(),
+        validation: validate(cohort, &predicted, truth, run)?,
+        predictions: Predictions::new(&saved.about.classes, predicted),
+        explanation: None,
+    })
+}
+
+/// People x classes of probabilities, or one column of values.
+fn predicted(predictor: &dyn Predictor, people: &People, run: &Run) -> Result<Array2<f64>> {
+    let scores = predictor.predict(people, run)?;
+    if !scores.iter().all(|score| score.is_finite()) {
+        return Err(bad_data!(
+            "The model gave no finite score. Look for extreme values in the data and its \
+             covariates."
+        ));
+    }
+    Ok(metrics::probabilities(scores))
+}
+
+/// The cohort's header, with the model's classes.
+fn header(saved: &Saved, cohort: &Cohort) -> Header {
+    let classes = saved.about.classes.clone();
+    Header { positive: classes.last().cloned(), classes, ..Header::of(cohort, None) }
+}

@@ -1,0 +1,182 @@
+//! A saved model, and the checks that a cohort must pass before the model is used on it.
+
+use serde::{Deserialize, Serialize};
+
+use super::seen::SeenFilter;
+use crate::base::options::{Options, Settings};
+use crate::base::state::Entries;
+use crate::base::{Result, bad_data};
+use crate::cohort::{Atlas, Cohort, Scale, edges};
+use crate::features::{self, FeatureState};
+use crate::models::bicluster::{self, Biclusters, BrainBicOptions};
+use crate::models::{Model, Predictor};
+use crate::results::{ModelInfo, TrainingInfo, VERSION};
+
+/// The version of the layout of model files.
+pub const MODEL_FORMAT: u32 = 1;
+
+pub struct Saved {
+    pub about: About,
+    pub(in crate::study) fitted: FittedModel,
+    pub(super) seen: SeenFilter,
+}
+
+/// What the model is, and what it was fitted on.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct About {
+    format: u32,
+    version: String,
+    pub model: String,
+    pub(super) options: Settings,
+    pub atlas: Atlas,
+    pub label: Option<String>,
+    /// Empty for a continuous target and for biclusters.
+    pub classes: Vec<String>,
+    pub people: usize,
+    scale: Scale,
+    simulated: bool,
+}
+
+pub enum FittedModel {
+    Predictive(Box<dyn Predictor>),
+    Biclusters(Box<Biclusters>),
+}
+
+impl FittedModel {
+    pub(super) fn store(&self) -> Entries {
+        match self {
+            Self::Predictive(predictor) => predictor.store(),
+            Self::Biclusters(biclusters) => biclusters.store(),
+        }
+    }
+
+    /// The reverse of `store`, which checks the options and the arrays on the way.
+    pub(super) fn restore(about: &About, entries: &Entries) -> Result<Self> {
+        let stored = about.options.clone().into_given();
+        if about.model == bicluster::NAME {
+            let options = Settings::check(&BrainBicOptions::declarations(), &stored)?.read()?;
+            let edges = edges::count(about.atlas.names.len());
+            return Ok(Self::Biclusters(Biclusters::restore(&options, entries, edges)?.into()));
+        }
+        let model = Model::named(&about.model)?;
+        let method = model.method(&Settings::check(&model.declarations(), &stored)?)?;
+        Ok(Self::Predictive(method.restore(entries, about.width())?))
+    }
+
+    fn feature_states(&self) -> Vec<&FeatureState> {
+        match self {
+            Self::Predictive(predictor) => predictor.feature_states(),
+            Self::Biclusters(biclusters) => vec![biclusters.feature_state()],
+        }
+    }
+}
+
+impl About {
+    /// The number of columns of a prediction.
+    pub fn width(&self) -> usize {
+        self.classes.len().max(1)
+    }
+}
+
+/// A cohort that fits a saved model.
+pub struct Accepted {
+    /// With the model's names for the regions, and with any warnings added.
+    pub cohort: Cohort,
+    /// For each scan, whether its label, or that of the same person or family, shaped the model.
+    pub seen: Vec<bool>,
+}
+
+impl Saved {
+    /// `options` are the model's alone, and `labelled` the rows whose labels the fit saw.
+    pub(in crate::study) fn new(
+        model: &str,
+        options: Settings,
+        fitted: FittedModel,
+        cohort: &Cohort,
+        classes: &[String],
+        labelled: &[usize],
+    ) -> Self {
+        let about = About {
+            format: MODEL_FORMAT,
+            version: VERSION.into(),
+            model: model.into(),
+            options,
+            atlas: Atlas::clone(&cohort.atlas),
+            label: cohort.roles.label.map(|label| cohort.columns[label].clone()),
+            classes: classes.into(),
+            people: cohort.size(),
+            scale: cohort.record.scale,
+            simulated: cohort.record.simulated,
+        };
+        let seen = SeenFilter::of(labelled.iter().map(|&row| &*cohort.scans[row]));
+        Self { about, fitted, seen }
+    }
+
+    pub fn holds_biclusters(&self) -> bool {
+        matches!(self.fitted, FittedModel::Biclusters(_))
+    }
+
+    pub fn info(&self) -> ModelInfo {
+        let about = &self.about;
+        ModelInfo {
+            model: about.model.clone(),
+            options: about.options.clone(),
+            training: TrainingInfo {
+                people: about.people,
+                label: about.label.clone(),
+                classes: about.classes.clone(),
+                regions: about.atlas.names.len(),
+                simulated: about.simulated,
+                version: about.version.clone(),
+            },
+        }
+    }
+
+    /// Fails unless the cohort has the model's regions, scale and covariates.
+    pub(in crate::study) fn accept(&self, cohort: &Cohort) -> Result<Accepted> {
+        let same_regions = self.about.atlas.check_same(&cohort.atlas);
+        same_regions.map_err(|error| error.at("The cohort does not fit the model"))?;
+        let mut cohort = Cohort { atlas: self.about.atlas.clone().into(), ..cohort.clone() };
+        self.check_scale(&mut cohort)?;
+        features::check_newcomers(&self.fitted.feature_states(), &mut cohort)?;
+        let seen = self.seen.has_seen(&cohort);
+        self.warn_of_namesakes(&mut cohort, &seen);
+        Ok(Accepted { cohort, seen })
+    }
+
+    fn check_scale(&self, cohort: &mut Cohort) -> Result<()> {
+        let scale = cohort.record.scale;
+        if (self.about.scale == Scale::Raw) != (scale == Scale::Raw) {
+            return Err(bad_data!(
+                "Only one of the model's data and this cohort has values=raw. Load both alike."
+            ));
+        }
+        // A few people's z may all lie below 1, and then pass for r.
+        if self.about.scale == Scale::Z && scale == Scale::R {
+            cohort.warn(
+                "The model's data was Fisher's z, and these matrices were taken as r. If they are \
+                 z too, set values=z."
+                    .into(),
+            );
+        }
+        Ok(())
+    }
+
+    /// Other data under a training person's ID may be a later session, or a namesake in another study.
+    fn warn_of_namesakes(&self, cohort: &mut Cohort, seen: &[bool]) {
+        let mut numbered = (1_usize..).zip(&cohort.scans);
+        let ids_are_positions = numbered.all(|(number, scan)| scan.id == number.to_string());
+        if ids_are_positions || cohort.record.simulated {
+            return;
+        }
+        let scans = cohort.scans.iter().zip(seen);
+        let count = scans.filter(|(scan, seen)| !**seen && self.seen.knows_id_of(scan)).count();
+        if count > 0 {
+            cohort.warn(format!(
+                "{count} scans have the IDs of people that the model was fitted on, but other \
+                 data. If they are the same people, their scores and tests are too good: leave \
+                 them out."
+            ));
+        }
+    }
+}
