@@ -67,9 +67,11 @@ impl Display for Error {
 
 impl std::error::Error for Error {}
 
+/// An error in the data, with a message as for `format!`.
 macro_rules! bad_data {
     ($($text:tt)*) => { $crate::base::Error::new($crate::base::Kind::Data, format!($($text)*)) };
 }
+/// An error in the options or the call, with a message as for `format!`.
 macro_rules! bad_usage {
     ($($text:tt)*) => { $crate::base::Error::new($crate::base::Kind::Usage, format!($($text)*)) };
 }
@@ -89,9 +91,13 @@ pub fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
 
 /// A question about the known name that is most like a mistyped one; empty if none is close.
 pub fn did_you_mean<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let typed: String = typed.chars().take(100).collect::<String>().to_lowercase();
+    /// Longer than any name; it bounds the cost of comparing.
+    const MOST_CHARACTERS: usize = 100;
+    /// Jaro-Winkler similarity, from 0 to 1. A choice: lower would suggest unrelated names.
+    const LEAST_LIKENESS: f64 = 0.75;
+    let typed = typed.chars().take(MOST_CHARACTERS).collect::<String>().to_lowercase();
     let likeness = |name: &str| strsim::jaro_winkler(&typed, &name.to_lowercase());
-    let close = known.into_iter().filter(|name| likeness(name) >= 0.75);
+    let close = known.into_iter().filter(|name| likeness(name) >= LEAST_LIKENESS);
     let nearest = close.max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
     nearest.map_or(String::new(), |name| format!(" Did you mean '{name}'?"))
 }

@@ -3,38 +3,51 @@
 
 use faer::{Accum, MatMut, MatRef, Par, Side};
 use ndarray::linalg::general_mat_mul;
-use ndarray::{Array1, Array2, ArrayView2, Axis, CowArray, Ix2, LinalgScalar, s};
+use ndarray::{
+    Array, Array1, Array2, ArrayRef, ArrayView1, ArrayView2, Axis, CowArray, Dimension, Ix2,
+    LinalgScalar, s,
+};
 
 use super::{Result, Run, bad_data};
 
 /// Rows that one thread multiplies at a time. Each sum's order is the same for any split.
 const BLOCK: usize = 128;
+/// A variance or eigenvalue below this share of the total is taken for rounding. A choice: some
+/// thousands of times the precision of `f64`, since long sums gather error.
+const ROUNDING_SHARE: f64 = 1e-12;
+/// A column adds nothing new if less than this share of its length lies outside the earlier ones.
+const COLLINEAR_SHARE: f64 = 1e-9;
 
 /// The same matrix, copied unless it lies whole in row or column order.
-fn whole(matrix: ArrayView2<f32>) -> CowArray<f32, Ix2> {
-    match matrix.is_standard_layout() || matrix.t().is_standard_layout() {
-        true => matrix.into(),
-        false => matrix.as_standard_layout().into_owned().into(),
+fn contiguous(matrix: ArrayView2<f32>) -> CowArray<f32, Ix2> {
+    if matrix.is_standard_layout() || matrix.t().is_standard_layout() {
+        matrix.into()
+    } else {
+        matrix.as_standard_layout().into_owned().into()
     }
 }
 
-fn for_faer<'a>(whole: &'a CowArray<f32, Ix2>) -> MatRef<'a, f32> {
-    let ((rows, columns), values) = (whole.dim(), whole.as_slice_memory_order().expect("whole"));
-    match whole.is_standard_layout() {
-        true => MatRef::from_row_major_slice(values, rows, columns),
-        false => MatRef::from_column_major_slice(values, rows, columns),
+/// faer's view of a matrix from `contiguous`.
+fn for_faer<'a>(matrix: &'a CowArray<f32, Ix2>) -> MatRef<'a, f32> {
+    let (rows, columns) = matrix.dim();
+    let values = matrix.as_slice_memory_order().expect("whole");
+    if matrix.is_standard_layout() {
+        MatRef::from_row_major_slice(values, rows, columns)
+    } else {
+        MatRef::from_column_major_slice(values, rows, columns)
     }
 }
 
+/// The matrix product `a b`, on the run's threads.
 pub fn product(a: ArrayView2<f32>, b: ArrayView2<f32>, run: &Run) -> Result<Array2<f32>> {
-    let (a, b) = (whole(a), whole(b));
-    let (a, b) = (for_faer(&a), for_faer(&b));
+    let a = contiguous(a);
+    let b = contiguous(b);
     let mut out = Array2::zeros((a.nrows(), b.ncols()));
     run.consume(out.axis_chunks_iter_mut(Axis(0), BLOCK), |block, out| {
         let (rows, columns) = out.dim();
         let out = MatMut::from_row_major_slice_mut(out.into_slice().expect("rows"), rows, columns);
-        let own = a.subrows(block * BLOCK, rows);
-        faer::linalg::matmul::matmul(out, Accum::Replace, own, b, 1.0, Par::Seq);
+        let a_rows = for_faer(&a).subrows(block * BLOCK, rows);
+        faer::linalg::matmul::matmul(out, Accum::Replace, a_rows, for_faer(&b), 1.0, Par::Seq);
         Ok(())
     })?;
     Ok(out)
@@ -45,8 +58,9 @@ pub fn gram(x: ArrayView2<f32>, run: &Run) -> Result<Array2<f32>> {
     let size = x.nrows();
     let mut out = Array2::<f32>::zeros((size, size));
     run.consume(out.axis_chunks_iter_mut(Axis(0), BLOCK), |block, mut out| {
-        let (start, end) = (block * BLOCK, block * BLOCK + out.nrows());
-        let (rows, later) = (x.slice(s![start..end, ..]), x.slice(s![start.., ..]));
+        let start = block * BLOCK;
+        let rows = x.slice(s![start..start + out.nrows(), ..]);
+        let later = x.slice(s![start.., ..]);
         general_mat_mul(1.0, &rows, &later.t(), 0.0, &mut out.slice_mut(s![.., start..]));
         Ok(())
     })?;
@@ -57,23 +71,25 @@ pub fn gram(x: ArrayView2<f32>, run: &Run) -> Result<Array2<f32>> {
 pub fn eigen<T: faer::traits::RealField + Copy>(
     matrix: ArrayView2<T>,
 ) -> Result<(Array1<T>, Array2<T>)> {
-    let (size, values) = (matrix.nrows(), matrix.as_standard_layout());
+    let size = matrix.nrows();
     if size == 0 {
         return Ok((Array1::from(Vec::new()), matrix.to_owned()));
     }
-    let values = values.as_slice().expect("standard layout");
-    let found = MatRef::from_column_major_slice(values, size, size).self_adjoint_eigen(Side::Lower);
-    let found = found.map_err(|_| {
+    let matrix = matrix.as_standard_layout();
+    let entries = matrix.as_slice().expect("standard layout");
+    let matrix = MatRef::from_column_major_slice(entries, size, size);
+    let decomposition = matrix.self_adjoint_eigen(Side::Lower).map_err(|_| {
         bad_data!(
             "A matrix could not be decomposed. Look for extreme or infinite values in the data."
         )
     })?;
-    let (values, vectors) = (found.S().column_vector(), found.U());
-    let rows = Array2::from_shape_fn((size, size), |(vector, at)| vectors[(at, vector)]);
+    let values = decomposition.S().column_vector();
+    let vectors = decomposition.U();
+    let rows = Array2::from_shape_fn((size, size), |(vector, entry)| vectors[(entry, vector)]);
     Ok((values.iter().copied().collect(), rows.reversed_axes()))
 }
 
-/// Applies a function to a symmetric matrix's eigenvalues.
+/// Applies a function to a symmetric matrix's eigenvalues: `V diag(f(values)) V'`.
 pub fn spectral(matrix: ArrayView2<f64>, function: impl Fn(f64) -> f64) -> Result<Array2<f64>> {
     let (values, vectors) = eigen(matrix)?;
     Ok((&vectors * &values.mapv(function)).dot(&vectors.t()))
@@ -81,7 +97,7 @@ pub fn spectral(matrix: ArrayView2<f64>, function: impl Fn(f64) -> f64) -> Resul
 
 /// The pseudo-inverse of a positive semi-definite matrix.
 pub fn inverse(matrix: ArrayView2<f64>) -> Result<Array2<f64>> {
-    let negligible = 1e-12 * matrix.diag().sum();
+    let negligible = ROUNDING_SHARE * matrix.diag().sum();
     spectral(matrix, |value| if value > negligible { value.recip() } else { 0.0 })
 }
 
@@ -98,7 +114,7 @@ pub fn orthonormal(design: ArrayView2<f64>) -> Array2<f64> {
             }
         }
         let length = rest.dot(&rest).sqrt();
-        if length > 1e-9 * column.dot(&column).sqrt() {
+        if length > COLLINEAR_SHARE * column.dot(&column).sqrt() {
             basis.push_row((rest / length).view()).expect("rows are equally long");
         }
     }
@@ -111,11 +127,13 @@ pub fn project_out<T: LinalgScalar>(basis: ArrayView2<T>, x: &mut Array2<T>) {
     general_mat_mul(T::zero() - T::one(), &basis, &parts, T::one(), x);
 }
 
-pub fn single<D: ndarray::Dimension>(values: &ndarray::ArrayRef<f64, D>) -> ndarray::Array<f32, D> {
+/// A copy in single precision.
+pub fn single<D: Dimension>(values: &ArrayRef<f64, D>) -> Array<f32, D> {
     values.mapv(|value| value as f32)
 }
 
-pub fn double<D: ndarray::Dimension>(values: &ndarray::ArrayRef<f32, D>) -> ndarray::Array<f64, D> {
+/// A copy in double precision.
+pub fn double<D: Dimension>(values: &ArrayRef<f32, D>) -> Array<f64, D> {
     values.mapv(f64::from)
 }
 
@@ -124,30 +142,34 @@ pub fn column_moments(x: ArrayView2<f32>) -> (Array1<f32>, Array1<f32>) {
     moments(x.rows(), x.ncols())
 }
 
+/// `column_moments` for rows that do not lie in one matrix.
 pub fn moments<'a>(
-    rows: impl IntoIterator<Item = ndarray::ArrayView1<'a, f32>>,
+    rows: impl IntoIterator<Item = ArrayView1<'a, f32>>,
     width: usize,
 ) -> (Array1<f32>, Array1<f32>) {
-    let mut sums = [(); 3].map(|()| Array1::<f64>::zeros(width));
+    let mut count = Array1::<f64>::zeros(width);
+    let mut sum = Array1::<f64>::zeros(width);
+    let mut squares = Array1::<f64>::zeros(width);
     for row in rows {
-        let [count, sum, squares] = &mut sums;
-        ndarray::azip!((count in count, sum in sum, squares in squares, &value in &row) {
-            let (present, value) = if value.is_nan() { (0.0, 0.0) } else { (1.0, f64::from(value)) };
-            (*count, *sum, *squares) = (*count + present, *sum + value, *squares + value * value);
+        ndarray::azip!((count in &mut count, sum in &mut sum, squares in &mut squares, &x in &row) {
+            let value = if x.is_nan() { 0.0 } else { f64::from(x) };
+            *count += if x.is_nan() { 0.0 } else { 1.0 };
+            *sum += value;
+            *squares += value * value;
         });
     }
-    let [count, sum, squares] = sums;
     let count = count.mapv(|count| count.max(1.0));
     let mean = sum / &count;
-    let spread =
-        ndarray::Zip::from(&(squares / &count)).and(&mean).map_collect(|&square, &mean| {
-            // What is left of a constant column is rounding, which must not be scaled up.
-            let variance = square - mean * mean;
-            if variance > 1e-12 * square { variance.sqrt() as f32 } else { 0.0 }
-        });
+    let mean_square = squares / &count;
+    let spread = ndarray::Zip::from(&mean_square).and(&mean).map_collect(|&square, &mean| {
+        // What is left of a constant column is rounding, which must not be scaled up.
+        let variance = square - mean * mean;
+        if variance > ROUNDING_SHARE * square { variance.sqrt() as f32 } else { 0.0 }
+    });
     (single(&mean), spread)
 }
 
+/// The scales that give unit variance: `1 / spread`, or 0 for a constant column.
 pub fn reciprocal(spread: &Array1<f32>) -> Array1<f32> {
     spread.mapv(|spread| if spread > 0.0 { spread.recip() } else { 0.0 })
 }

@@ -1,13 +1,16 @@
 //! Refuses a job that cannot fit, since a failed allocation would end the host process.
 
+use std::fs::read_to_string;
+use std::path::Path;
+
 use super::{Error, Kind, Result};
 
 /// Jobs below this size are not worth a look at the system's counters.
-const TRIVIAL: f64 = 64e6;
+const TRIVIAL_BYTES: f64 = 64e6;
 
 /// Fails unless `bytes` more can be had. Callers compute in `f64`, which cannot overflow.
 pub fn require(bytes: f64, what: &str) -> Result<()> {
-    if bytes < TRIVIAL {
+    if bytes < TRIVIAL_BYTES {
         return Ok(());
     }
     // The trial reservation sees limits on address space; it touches no page.
@@ -16,20 +19,24 @@ pub fn require(bytes: f64, what: &str) -> Result<()> {
         return Ok(());
     }
     let remedy = "Use fewer regions, people or threads, or a machine with more memory.";
-    let size = bytes / 1e9;
-    Err(Error::new(Kind::Memory, format!("{what} needs {size:.1} GB, more than is free. {remedy}")))
+    let gigabytes = bytes / 1e9;
+    let message = format!("{what} needs {gigabytes:.1} GB, more than is free. {remedy}");
+    Err(Error::new(Kind::Memory, message))
 }
 
 /// The least of Linux's free memory and this process's control-group limit, as under Slurm.
 fn available() -> Option<f64> {
-    let read = |path: &str| std::fs::read_to_string(path).ok();
-    let counters = read("/proc/meminfo")?;
+    let counters = read_to_string("/proc/meminfo").ok()?;
     let line = counters.lines().find_map(|line| line.strip_prefix("MemAvailable:"))?;
     let free = line.trim().trim_end_matches(" kB").parse::<f64>().ok()? * 1024.0;
-    let groups = read("/proc/self/cgroup").unwrap_or_default();
+    // The line for version 2 of control groups starts with "0::". Every parent's limit holds too.
+    let groups = read_to_string("/proc/self/cgroup").unwrap_or_default();
     let group = groups.lines().find_map(|line| line.strip_prefix("0::")).unwrap_or("/");
-    let limits = std::path::Path::new(group).ancestors().filter_map(|group| {
-        read(&format!("/sys/fs/cgroup{}/memory.max", group.display()))?.trim().parse().ok()
-    });
-    Some(limits.fold(free, f64::min))
+    Some(Path::new(group).ancestors().filter_map(group_limit).fold(free, f64::min))
+}
+
+/// A control group's limit in bytes, if it has one.
+fn group_limit(group: &Path) -> Option<f64> {
+    let path = format!("/sys/fs/cgroup{}/memory.max", group.display());
+    read_to_string(path).ok()?.trim().parse().ok()
 }

@@ -11,9 +11,14 @@ use super::{Error, Kind, Result};
 /// Hears the stage and the finished fraction of it, on the calling thread. `false` cancels.
 pub type Observer<'a> = &'a mut dyn FnMut(&str, f64) -> bool;
 
+/// A stage's progress is counted in this many parts, few enough for an `f64` to hold exactly.
 const WHOLE: u64 = 1 << 52;
+/// How often the observer hears, and so how soon it can cancel.
 const TICK: Duration = Duration::from_millis(100);
+/// The usual stack of a main thread on Linux, for which the worker stands in.
+const WORKER_STACK_BYTES: usize = 8 << 20;
 
+/// What all pieces of one call have in common.
 #[derive(Default)]
 struct Shared {
     /// Found when first needed, since asking the system takes as long as a small call.
@@ -21,6 +26,7 @@ struct Shared {
     wanted_threads: usize,
     idle_threads: AtomicIsize,
     cancelled: AtomicBool,
+    /// The stage's progress, out of `WHOLE`.
     done: AtomicU64,
     stage: Mutex<&'static str>,
 }
@@ -58,15 +64,14 @@ impl Run {
         run.check()?;
         let (finished, waiting) = mpsc::channel::<()>();
         let outcome = thread::scope(|scope| {
-            let worker = thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, || {
+            let builder = thread::Builder::new().stack_size(WORKER_STACK_BYTES);
+            let worker = builder.spawn_scoped(scope, || {
                 let _closes_when_done = finished;
                 work(&run)
             });
             let worker = worker.map_err(|cause| {
-                Error::new(
-                    Kind::Memory,
-                    format!("Cannot start a thread: {cause}. Free some memory."),
-                )
+                let message = format!("Cannot start a thread: {cause}. Free some memory.");
+                Error::new(Kind::Memory, message)
             })?;
             while waiting.recv_timeout(TICK) == Err(mpsc::RecvTimeoutError::Timeout) {
                 report();
@@ -76,6 +81,7 @@ impl Run {
         run.check().and(outcome)
     }
 
+    /// The most threads that work at once, the calling one included.
     pub fn threads(&self) -> usize {
         *self.shared.threads.get_or_init(|| {
             let threads = match self.shared.wanted_threads {
@@ -98,16 +104,16 @@ impl Run {
 
     /// Fails once the call has been cancelled.
     pub fn check(&self) -> Result<()> {
-        match self.shared.cancelled.load(Relaxed) {
-            true => Err(Error::new(Kind::Cancelled, "Cancelled.")),
-            false => Ok(()),
+        if self.shared.cancelled.load(Relaxed) {
+            return Err(Error::new(Kind::Cancelled, "Cancelled."));
         }
+        Ok(())
     }
 
     /// Splits off a fraction of the progress that is still to be made.
     pub fn part(&self, fraction: f64) -> Run {
         let amount = (self.share.load(Relaxed) as f64 * fraction.min(1.0)) as u64;
-        let taken = self.share.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(amount));
+        let taken = self.share.fetch_update(Relaxed, Relaxed, |share| share.checked_sub(amount));
         self.with_share(taken.map_or(0, |_| amount))
     }
 
@@ -134,39 +140,25 @@ impl Run {
     ) -> Result<Vec<T>> {
         let idle = &self.shared.idle_threads;
         let next = AtomicUsize::new(0);
-        let drain = |before_each: &mut dyn FnMut()| {
-            let mut done = Vec::new();
-            loop {
-                let item = next.fetch_add(1, Relaxed);
-                if item >= count {
-                    return done;
-                }
-                before_each();
-                let outcome = self.check().and_then(|()| work(item));
-                if outcome.is_err() {
-                    next.fetch_max(count, Relaxed);
-                }
-                done.push((item, outcome));
-            }
-        };
         let help = || {
-            let done = drain(&mut || ());
+            let done = self.drain(&next, count, &work, &mut || ());
             idle.fetch_add(1, Relaxed);
             done
         };
         let mut outcomes = thread::scope(|scope| {
             let mut helpers = Vec::new();
-            let claim = || {
-                self.threads() > 1
-                    && idle.fetch_update(Relaxed, Relaxed, |n| (n > 0).then_some(n - 1)).is_ok()
-            };
-            let mut done = drain(&mut || {
-                // If the system refuses a thread, the others do its share.
-                while next.load(Relaxed) < count && helpers.len() + 1 < count && claim() {
-                    helpers.extend(thread::Builder::new().spawn_scoped(scope, help));
+            let mut start_helpers = || {
+                while next.load(Relaxed) < count && helpers.len() + 1 < count && self.claim_thread()
+                {
+                    // If the system refuses a thread, the others do its share.
+                    if let Ok(helper) = thread::Builder::new().spawn_scoped(scope, help) {
+                        helpers.push(helper);
+                    }
                 }
-            });
+            };
+            let mut done = self.drain(&next, count, &work, &mut start_helpers);
             if !helpers.is_empty() {
+                // This thread only waits from here, so a nested map may start another.
                 idle.fetch_add(1, Relaxed);
                 for helper in helpers {
                     done.extend(helper.join().unwrap_or_else(|panic| resume_unwind(panic)));
@@ -177,6 +169,37 @@ impl Run {
         });
         outcomes.sort_unstable_by_key(|(item, _)| *item);
         outcomes.into_iter().map(|(_, outcome)| outcome).collect()
+    }
+
+    /// One thread's part of a `map`: takes items until none remain, and returns each with its
+    /// outcome. After an error no thread takes another.
+    fn drain<T>(
+        &self,
+        next: &AtomicUsize,
+        count: usize,
+        work: &impl Fn(usize) -> Result<T>,
+        before_each: &mut dyn FnMut(),
+    ) -> Vec<(usize, Result<T>)> {
+        let mut done = Vec::new();
+        loop {
+            let item = next.fetch_add(1, Relaxed);
+            if item >= count {
+                return done;
+            }
+            before_each();
+            let outcome = self.check().and_then(|()| work(item));
+            if outcome.is_err() {
+                next.fetch_max(count, Relaxed);
+            }
+            done.push((item, outcome));
+        }
+    }
+
+    /// Takes one from the count of idle threads; false if none is idle.
+    fn claim_thread(&self) -> bool {
+        let one_fewer = |idle: isize| (idle > 0).then_some(idle - 1);
+        self.threads() > 1
+            && self.shared.idle_threads.fetch_update(Relaxed, Relaxed, one_fewer).is_ok()
     }
 
     /// Hands each item to `work` by value, as is needed for disjoint mutable pieces of an array.
@@ -215,7 +238,8 @@ mod tests {
 
     #[test]
     fn the_observer_is_called_on_the_calling_thread_and_can_cancel() {
-        let (caller, mut calls) = (thread::current().id(), 0);
+        let caller = thread::current().id();
+        let mut calls = 0;
         let mut observer = |_: &str, _| {
             assert_eq!(thread::current().id(), caller);
             calls += 1;

@@ -9,7 +9,8 @@ use rand::seq::SliceRandom;
 pub struct Key(pub u64);
 
 impl Key {
-    /// The numbered branch, by SplitMix64's mixing function.
+    /// The numbered branch, by SplitMix64's mixing function (Steele, Lea and Flood 2014), whose
+    /// multipliers and shifts these are.
     pub fn at(self, number: usize) -> Self {
         let step = (number as u64).wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         let mut mixed = self.0.rotate_left(23).wrapping_add(step);
@@ -23,6 +24,7 @@ impl Key {
         purpose.bytes().fold(self, |key, byte| key.at(byte.into()))
     }
 
+    /// This position's stream, from its start.
     pub fn generator(self) -> Xoshiro256PlusPlus {
         Xoshiro256PlusPlus::seed_from_u64(self.0)
     }
