@@ -1,4 +1,4 @@
-//! Hypothesis tests and corrections. Every p-value is two-sided, and NaN where it is undefined.
+//! Hypothesis tests and corrections. A parametric p-value is two-sided, and NaN where undefined.
 
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 use statrs::distribution::{ContinuousCDF, StudentsT};
@@ -7,23 +7,35 @@ use statrs::function::{beta::checked_beta_reg, gamma::checked_gamma_ur};
 use super::{mean, ranking, variance};
 use crate::base::linalg::{orthonormal, project_out};
 
+/// Equal scores may differ in their last bits, so a difference below this is a tie.
+const TIE: f64 = 1e-12;
+/// A residual below this share of a column's sum of squares (1e-9 of its length) is rounding.
+const ROUNDING_SHARE: f64 = 1e-18;
+/// The least `1 - r^2`, about the precision of `f64`, so that a perfect fit has a finite t.
+const LEAST_UNEXPLAINED: f64 = 1e-16;
+
+/// Student's t with `freedom` degrees of freedom, whose square is F(1, freedom).
 pub fn t_p_value(t: f64, freedom: f64) -> f64 {
     f_p_value(t * t, 1.0, freedom)
 }
 
-fn f_p_value(f: f64, between: f64, within: f64) -> f64 {
+/// The upper tail of F with d1 and d2 degrees of freedom, by the regularised incomplete beta
+/// function: `I_x(d2 / 2, d1 / 2)` at `x = d2 / (d2 + d1 F)`.
+fn f_p_value(f: f64, d1: f64, d2: f64) -> f64 {
     if f.is_nan() {
         return f64::NAN;
     }
-    checked_beta_reg(within / 2.0, between / 2.0, within / (within + between * f))
-        .unwrap_or(f64::NAN)
+    checked_beta_reg(d2 / 2.0, d1 / 2.0, d2 / (d2 + d1 * f)).unwrap_or(f64::NAN)
 }
 
-/// A mean over folds with Nadeau and Bengio's standard error, which allows for shared training sets.
+/// A mean over folds, whose standard error allows for their shared training sets.
 pub struct FoldMean {
     pub mean: f64,
+    /// The standard deviation over folds.
     pub spread: f64,
-    error: f64,
+    /// Nadeau and Bengio (2003): `spread sqrt(1 / count + n_test / n_train)`. With k folds in a
+    /// repeat, the last ratio is `1 / (k - 1)`.
+    standard_error: f64,
     freedom: f64,
 }
 
@@ -31,63 +43,89 @@ impl FoldMean {
     /// `folds` is the number in one repeat. NaNs are left out.
     pub fn new(values: impl IntoIterator<Item = f64>, folds: usize) -> Self {
         let values: Vec<f64> = values.into_iter().filter(|value| !value.is_nan()).collect();
-        let (count, spread) = (values.len() as f64, variance(&values).sqrt());
-        let error = spread * (1.0 / count + 1.0 / (folds as f64 - 1.0)).sqrt();
-        Self { mean: mean(values), spread, error, freedom: count - 1.0 }
+        let count = values.len() as f64;
+        let spread = variance(&values).sqrt();
+        let standard_error = spread * (1.0 / count + 1.0 / (folds as f64 - 1.0)).sqrt();
+        Self { mean: mean(values), spread, standard_error, freedom: count - 1.0 }
     }
 
-    /// The 95% interval.
+    /// The 95% interval, which leaves 2.5% of Student's t on each side.
     pub fn interval(&self) -> [f64; 2] {
         let t = StudentsT::new(0.0, 1.0, self.freedom).map_or(f64::NAN, |t| t.inverse_cdf(0.975));
-        [self.mean - t * self.error, self.mean + t * self.error]
+        let margin = t * self.standard_error;
+        [self.mean - margin, self.mean + margin]
     }
 
     /// Against a mean of zero.
     pub fn p_value(&self) -> f64 {
-        if self.mean == 0.0 { 1.0 } else { t_p_value(self.mean / self.error, self.freedom) }
+        if self.mean == 0.0 {
+            1.0
+        } else {
+            t_p_value(self.mean / self.standard_error, self.freedom)
+        }
     }
 }
 
-/// (1 + as good or better) / (1 + permutations)
+/// `(1 + as good or better) / (1 + permutations)` (Phipson and Smyth 2010). Higher is better.
 pub fn permutation_p_value(observed: f64, null: &[f64]) -> f64 {
-    // Equal scores may differ in their last bit, and an undefined score is no evidence.
-    let worse = null.iter().filter(|&&score| score < observed - 1e-12).count();
+    // Counting the worse ones makes an undefined score no evidence.
+    let worse = null.iter().filter(|&&score| score < observed - TIE).count();
     (1 + null.len() - worse) as f64 / (1 + null.len()) as f64
 }
 
-/// Benjamini and Hochberg's adjusted p-values. NaNs stay, and do not count as tests.
+/// Benjamini and Hochberg's (1995) adjusted p-values. NaNs stay, and do not count as tests.
+///
+/// Of m tests, the one with the i-th smallest p gets the least `p_j m / j` over all j from i up.
 pub fn fdr(p_values: &[f64]) -> Vec<f64> {
     let tests = p_values.iter().filter(|p| !p.is_nan()).count();
-    let (mut adjusted, mut least) = (p_values.to_vec(), 1.0_f64);
-    for (larger, &at) in ranking(p_values)[..tests].iter().enumerate() {
-        least = least.min(p_values[at] * tests as f64 / (tests - larger) as f64);
-        adjusted[at] = least;
+    let mut adjusted = p_values.to_vec();
+    let mut least = 1.0_f64;
+    for (larger, &test) in ranking(p_values)[..tests].iter().enumerate() {
+        let rank = tests - larger;
+        least = least.min(p_values[test] * tests as f64 / rank as f64);
+        adjusted[test] = least;
     }
     adjusted
 }
 
 /// One-way analysis of variance, which for two groups is Student's t-test: F and p.
+///
+/// For n values in k groups, `F = (SS_between / (k - 1)) / (SS_within / (n - k))`.
 pub fn anova(groups: &[Vec<f64>]) -> (f64, f64) {
     let groups: Vec<_> = groups.iter().filter(|group| !group.is_empty()).collect();
     let all: Vec<f64> = groups.iter().copied().flatten().copied().collect();
-    let squares = |values: &[f64]| {
-        if values.len() > 1 { variance(values) * (values.len() - 1) as f64 } else { 0.0 }
-    };
-    let inside: f64 = groups.iter().map(|group| squares(group)).sum();
-    let (between, within) = (groups.len() as f64 - 1.0, (all.len() - groups.len()) as f64);
-    let f = (squares(&all) - inside) / between / (inside / within);
-    (f.abs(), f_p_value(f.abs(), between, within))
+    let within: f64 = groups.iter().map(|group| sum_of_squares(group)).sum();
+    let between = sum_of_squares(&all) - within;
+    let freedom_between = groups.len() as f64 - 1.0;
+    let freedom_within = (all.len() - groups.len()) as f64;
+    // With equal means, rounding can leave `between` just below zero.
+    let f = (between / freedom_between / (within / freedom_within)).abs();
+    (f, f_p_value(f, freedom_between, freedom_within))
+}
+
+/// The sum of squared differences from the mean.
+fn sum_of_squares(values: &[f64]) -> f64 {
+    if values.len() > 1 { variance(values) * (values.len() - 1) as f64 } else { 0.0 }
 }
 
 /// Pearson's test of independence, with no continuity correction: chi squared and p.
+///
+/// The statistic sums `(count - expected)^2 / expected`, and has `(rows - 1)(columns - 1)`
+/// degrees of freedom. Empty rows and columns do not count.
 pub fn chi_squared(counts: ArrayView2<f64>) -> (f64, f64) {
-    let (rows, columns) = (counts.sum_axis(Axis(1)), counts.sum_axis(Axis(0)));
-    let (total, used) =
-        (rows.sum(), |sums: &Array1<f64>| sums.iter().filter(|&&sum| sum > 0.0).count() as f64);
-    let terms = counts.indexed_iter().map(|((i, j), count)| (count, rows[i] * columns[j] / total));
-    let statistic =
-        terms.filter(|(_, e)| *e > 0.0).map(|(count, e)| (count - e).powi(2) / e).sum::<f64>();
-    let freedom = (used(&rows) - 1.0) * (used(&columns) - 1.0);
+    let row_sums = counts.sum_axis(Axis(1));
+    let column_sums = counts.sum_axis(Axis(0));
+    let total = row_sums.sum();
+    let mut statistic = 0.0;
+    for ((row, column), count) in counts.indexed_iter() {
+        let expected = row_sums[row] * column_sums[column] / total;
+        if expected > 0.0 {
+            statistic += (count - expected).powi(2) / expected;
+        }
+    }
+    let filled = |sums: &Array1<f64>| sums.iter().filter(|&&sum| sum > 0.0).count() as f64;
+    let freedom = (filled(&row_sums) - 1.0) * (filled(&column_sums) - 1.0);
+    // The upper tail is the regularised incomplete gamma function, which refuses an exact zero.
     let p = checked_gamma_ur(freedom / 2.0, (statistic / 2.0).max(f64::MIN_POSITIVE));
     p.map_or((f64::NAN, f64::NAN), |p| (statistic, p))
 }
@@ -105,14 +143,19 @@ pub struct Effect {
 }
 
 /// A variable of interest beside an intercept and nuisance columns.
+///
+/// Those are first removed from both the variable and the data. A simple regression on what
+/// remains then has the slope of the full one (the Frisch-Waugh-Lovell theorem).
 pub struct Regression {
     /// Orthonormal columns for the intercept and the nuisance.
     pub basis: Array2<f64>,
     /// What is left of the variable; zero if the nuisance explains it.
     pub variable: Array1<f64>,
+    /// People, less the columns of the basis, less one for the variable.
     pub freedom: f64,
 }
 
+/// The columns, after a first column of ones.
 pub fn with_intercept(columns: ArrayView2<f64>) -> Array2<f64> {
     ndarray::concatenate![Axis(1), Array2::ones((columns.nrows(), 1)), columns]
 }
@@ -130,16 +173,16 @@ impl Regression {
     pub fn residuals(basis: &Array2<f64>, mut columns: Array2<f64>) -> Array2<f64> {
         let before = column_squares(&columns);
         project_out(basis.view(), &mut columns);
-        let real = (column_squares(&columns) - 1e-18 * before).mapv(|left| f64::from(left > 0.0));
-        columns * real
+        let beyond_rounding = column_squares(&columns) - ROUNDING_SHARE * before;
+        columns * beyond_rounding.mapv(|excess| f64::from(excess > 0.0))
     }
 
+    /// The t of a partial correlation: `r sqrt(freedom / (1 - r^2))`.
     pub fn t(&self, r: f64) -> f64 {
         if self.freedom < 1.0 {
-            f64::NAN
-        } else {
-            r * (self.freedom / (1.0 - r * r).max(1e-16)).sqrt()
+            return f64::NAN;
         }
+        r * (self.freedom / (1.0 - r * r).max(LEAST_UNEXPLAINED)).sqrt()
     }
 
     /// The variable's effect on each column.
@@ -147,28 +190,26 @@ impl Regression {
         self.effects_on_residuals(&Self::residuals(&self.basis, columns))
     }
 
-    pub fn effects_on_residuals(&self, left: &Array2<f64>) -> Vec<Effect> {
-        let own = self.variable.dot(&self.variable);
-        let products = self.variable.view().insert_axis(Axis(0)).dot(left);
-        let effect = |(product, squares): (&f64, f64)| {
-            let r = if self.freedom < 1.0 { f64::NAN } else { product / (own * squares).sqrt() };
+    /// `effects` for columns that `residuals` gave. For the variable x and a column y, the slope
+    /// is `x.y / x.x`, r is `x.y / sqrt(x.x y.y)`, and the size is `t / sqrt(x.x)`.
+    pub fn effects_on_residuals(&self, residuals: &Array2<f64>) -> Vec<Effect> {
+        let xx = self.variable.dot(&self.variable);
+        let products = self.variable.view().insert_axis(Axis(0)).dot(residuals);
+        let effect = |(xy, yy): (&f64, f64)| {
+            let r = if self.freedom < 1.0 { f64::NAN } else { xy / (xx * yy).sqrt() };
             let t = self.t(r);
-            Effect {
-                slope: product / own,
-                r,
-                t,
-                p: t_p_value(t, self.freedom),
-                size: t / own.sqrt(),
-            }
+            Effect { slope: xy / xx, r, t, p: t_p_value(t, self.freedom), size: t / xx.sqrt() }
         };
-        products.iter().zip(column_squares(left)).map(effect).collect()
+        products.iter().zip(column_squares(residuals)).map(effect).collect()
     }
 
-    pub fn effect(&self, on: &[f64]) -> Effect {
-        self.effects(Array1::from(on.to_vec()).insert_axis(Axis(1)))[0]
+    /// The variable's effect on a single column.
+    pub fn effect(&self, column: &[f64]) -> Effect {
+        self.effects(Array1::from(column.to_vec()).insert_axis(Axis(1)))[0]
     }
 }
 
+/// Each column's sum of squares, about zero.
 pub fn column_squares(columns: &Array2<f64>) -> Array1<f64> {
     columns.fold_axis(Axis(0), 0.0, |sum, value| sum + value * value)
 }

@@ -6,8 +6,12 @@ pub mod metrics;
 
 /// The mean of the values that are not NaN; NaN if there are none.
 pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
-    let present = values.into_iter().filter(|value| !value.is_nan());
-    let (count, sum) = present.fold((0.0, 0.0), |(count, sum), value| (count + 1.0, sum + value));
+    let mut count = 0.0;
+    let mut sum = 0.0;
+    for value in values.into_iter().filter(|value| !value.is_nan()) {
+        count += 1.0;
+        sum += value;
+    }
     sum / count
 }
 
@@ -18,9 +22,10 @@ pub fn variance(values: &[f64]) -> f64 {
         / (values.len() as f64 - 1.0).max(0.0)
 }
 
-/// Pearson's r; NaN if either side is constant.
+/// Pearson's r, `cov(x, y) / sqrt(var(x) var(y))`; NaN if either side is constant.
 pub fn correlation(x: &[f64], y: &[f64]) -> f64 {
-    let (mean_x, mean_y) = (mean(x.iter().copied()), mean(y.iter().copied()));
+    let mean_x = mean(x.iter().copied());
+    let mean_y = mean(y.iter().copied());
     let product = mean(x.iter().zip(y).map(|(x, y)| (x - mean_x) * (y - mean_y)));
     let count = x.len() as f64;
     product * count / (count - 1.0) / (variance(x) * variance(y)).sqrt()
@@ -32,22 +37,25 @@ pub fn quantile(values: &[f64], share: f64) -> f64 {
     sorted.sort_by(f64::total_cmp);
     let Some(last) = sorted.len().checked_sub(1) else { return f64::NAN };
     let place = share * last as f64;
-    let (low, high) = (sorted[place.floor() as usize], sorted[place.ceil() as usize]);
+    let low = sorted[place.floor() as usize];
+    let high = sorted[place.ceil() as usize];
     low + (high - low) * place.fract()
 }
 
 /// Positions from the greatest value down; ties keep their order, and NaNs come last.
 pub fn ranking(values: &[f64]) -> Vec<usize> {
-    let key = |at: usize| if values[at].is_nan() { f64::NEG_INFINITY } else { values[at] };
+    let key = |row: usize| if values[row].is_nan() { f64::NEG_INFINITY } else { values[row] };
     let mut order: Vec<usize> = (0..values.len()).collect();
     order.sort_by(|&a, &b| key(b).total_cmp(&key(a)));
     order
 }
 
+/// The values at these positions, in the order given.
 pub fn pick<T: Clone>(values: &[T], rows: &[usize]) -> Vec<T> {
     rows.iter().map(|&row| values[row].clone()).collect()
 }
 
+/// The positions of the values that pass the test.
 pub fn rows_where<T>(values: impl IntoIterator<Item = T>, test: impl Fn(T) -> bool) -> Vec<usize> {
     values.into_iter().enumerate().filter_map(|(row, value)| test(value).then_some(row)).collect()
 }
