@@ -7,6 +7,11 @@ use unicode_normalization::UnicodeNormalization;
 use super::ids::natural;
 use crate::base::{Result, bad_data};
 
+const MINUS_SIGN: char = '\u{2212}';
+const NO_BREAK_SPACE: char = '\u{a0}';
+const NARROW_NO_BREAK_SPACE: char = '\u{202f}';
+
+/// The usual names of an ID column, as `plain` gives them, the most telling first.
 pub const ID_NAMES: &[&str] = &[
     "participantid",
     "subjectid",
@@ -39,6 +44,7 @@ pub fn usual(columns: &[String], names: &[&str]) -> Option<usize> {
         .find_map(|name| columns.iter().position(|column| column == name))
 }
 
+/// Whether a cell is empty, or one of the words that people and programs write for that.
 pub fn is_missing(cell: &str) -> bool {
     const WORDS: &[&str] = &[
         "",
@@ -66,8 +72,9 @@ pub fn is_missing(cell: &str) -> bool {
 
 /// Whether a table's cell is missing, which it also is when it holds the usual code for that.
 pub fn is_missing_in_table(cell: &str) -> bool {
+    // ABIDE's table has -9999. The look at the sign spares parsing most cells.
     is_missing(cell)
-        || cell.starts_with(['-', '\u{2212}']) && matches!(number(cell), Some(-9999.0 | -999.0))
+        || cell.starts_with(['-', MINUS_SIGN]) && matches!(number(cell), Some(-9999.0 | -999.0))
 }
 
 /// A number with a decimal point or comma. With both, the first groups the thousands.
@@ -78,24 +85,35 @@ pub fn number(cell: &str) -> Option<f64> {
     let grouping = match (cell.find(','), cell.find('.')) {
         (Some(comma), Some(point)) if comma < point => ',',
         (Some(_), Some(_)) => '.',
-        _ => '\u{202f}',
+        _ => NARROW_NO_BREAK_SPACE,
     };
-    let tidy = cell.replace([grouping, '\u{a0}'], "").replace(',', ".").replace('\u{2212}', "-");
+    let tidy =
+        cell.replace([grouping, NO_BREAK_SPACE], "").replace(',', ".").replace(MINUS_SIGN, "-");
     fast_float2::parse(tidy).ok()
 }
 
 /// What two spellings of one value have in common.
 pub fn canonical(cell: &str) -> String {
-    match number(cell) {
-        Some(value) => (value + 0.0).to_string(),
-        None => cell
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ")
-            .nfkc()
-            .collect::<String>()
-            .to_lowercase(),
+    if let Some(value) = number(cell) {
+        // Adding zero turns -0 into 0.
+        return (value + 0.0).to_string();
     }
+    let words: Vec<&str> = cell.split_whitespace().collect();
+    words.join(" ").nfkc().collect::<String>().to_lowercase()
+}
+
+/// Whether the comma could group thousands, as in `1,234` but not in `0,234` or `12,5`.
+fn could_group_thousands(cell: &str) -> bool {
+    cell.split_once(',').is_some_and(|(before, after)| {
+        after.len() == 3 && before.len() <= 3 && !before.ends_with("-0") && before != "0"
+    })
+}
+
+/// The spelling with the greatest count, the first of equals; a number in its canonical form.
+fn commonest_spelling(counts: &BTreeMap<&str, usize>) -> String {
+    let commonest = counts.iter().rev().max_by_key(|(_, count)| **count);
+    let spelling = commonest.map_or("", |(spelling, _)| spelling);
+    if number(spelling).is_some() { canonical(spelling) } else { spelling.to_owned() }
 }
 
 /// A column's cells, which are empty where missing.
@@ -105,7 +123,7 @@ pub struct Column<'a> {
 }
 
 impl Column<'_> {
-    /// The values, with NaN where missing; none for a column of words.
+    /// The values, with NaN where missing; none if most of the filled cells are words.
     pub fn numbers(&self) -> Result<Option<Vec<f64>>> {
         let parse =
             |cell: &&str| number(cell).filter(|value| value.is_finite()).unwrap_or(f64::NAN);
@@ -121,42 +139,38 @@ impl Column<'_> {
                 self.name
             ));
         }
-        let commas: Vec<&str> = self
-            .cells
-            .iter()
-            .copied()
-            .filter(|cell| cell.contains(',') && !cell.contains('.'))
-            .collect();
-        let could_group = |cell: &&str| {
-            cell.split_once(',').is_some_and(|(a, b)| {
-                b.len() == 3 && a.len() <= 3 && !a.ends_with("-0") && a != "0"
-            })
-        };
-        if !commas.is_empty() && commas.iter().all(could_group) {
-            return Err(bad_data!(
-                "In column '{}', the comma of '{}' could mark decimals or thousands. Use decimal points, and no separator for thousands.",
-                self.name,
-                commas[0]
-            ));
-        }
+        self.check_commas()?;
         Ok(Some(values))
     }
 
-    /// The different values in natural order, each in its commonest spelling, and each cell's.
+    /// Fails if no cell shows whether the column's commas mark decimals or thousands.
+    fn check_commas(&self) -> Result<()> {
+        let mut with_comma =
+            self.cells.iter().filter(|cell| cell.contains(',') && !cell.contains('.'));
+        if let Some(first) = with_comma.next()
+            && could_group_thousands(first)
+            && with_comma.all(|cell| could_group_thousands(cell))
+        {
+            return Err(bad_data!(
+                "In column '{}', the comma of '{first}' could mark decimals or thousands. \
+                 Use decimal points, and no separator for thousands.",
+                self.name
+            ));
+        }
+        Ok(())
+    }
+
+    /// The different values in natural order, each in its commonest spelling, and for each cell
+    /// the position of its value among them.
     pub fn groups(&self) -> (Vec<String>, Vec<usize>) {
         let keys: Vec<_> = self.cells.iter().map(|cell| natural(&canonical(cell))).collect();
         let mut spellings: BTreeMap<_, BTreeMap<&str, usize>> = BTreeMap::new();
         for (key, cell) in keys.iter().zip(&self.cells) {
             *spellings.entry(key).or_default().entry(cell).or_default() += 1;
         }
-        let commonest = |counts: &BTreeMap<&str, usize>| {
-            let spelling =
-                counts.iter().rev().max_by_key(|(_, count)| **count).map_or("", |(text, _)| text);
-            if number(spelling).is_some() { canonical(spelling) } else { spelling.to_owned() }
-        };
         let order: Vec<_> = spellings.keys().copied().collect();
         let codes = keys.iter().map(|key| order.partition_point(|known| *known < key)).collect();
-        (spellings.values().map(commonest).collect(), codes)
+        (spellings.values().map(commonest_spelling).collect(), codes)
     }
 
     /// Fails if undecodable bytes might have made different values look alike.
@@ -181,8 +195,8 @@ mod tests {
 
     #[test]
     fn numbers_are_read_as_people_write_them() {
-        let found = column(&["12,5", "1.234,5", "1,234.5", "\u{2212}3", "1e2"]).numbers();
-        assert_eq!(found.unwrap().unwrap(), [12.5, 1234.5, 1234.5, -3.0, 100.0]);
+        let numbers = column(&["12,5", "1.234,5", "1,234.5", "\u{2212}3", "1e2"]).numbers();
+        assert_eq!(numbers.unwrap().unwrap(), [12.5, 1234.5, 1234.5, -3.0, 100.0]);
         assert!(column(&["1,234", "980"]).numbers().unwrap_err().message.contains("thousands"));
         assert!(column(&["12", "14", "13 y"]).numbers().unwrap_err().message.contains("13 y"));
         assert!(column(&["M", "F"]).numbers().unwrap().is_none());

@@ -1,54 +1,42 @@
 //! Folds and permutations that respect sites, people and families.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
+use rand::seq::SliceRandom;
+
+use super::column::canonical;
 use super::{Cohort, Outcome};
 use crate::base::{Key, Result, bad_data};
 
+/// The rows of one person's scans.
+type Person = Vec<usize>;
+
 /// Who must stay together: families, each a list of people, each a list of rows, all in ID order.
 pub struct Kinship {
-    pub families: Vec<Vec<Vec<usize>>>,
+    pub families: Vec<Vec<Person>>,
+    /// Each row's site.
     sites: Vec<usize>,
 }
 
 impl Kinship {
+    /// Without a family column, each person is a family.
     pub fn of(cohort: &Cohort) -> Self {
-        let (mut people, mut numbers) = (Vec::<Vec<usize>>::new(), HashMap::new());
-        for row in cohort.by_id() {
-            let number = *numbers.entry(&cohort.scans[row].person).or_insert(people.len());
-            people.resize(people.len().max(number + 1), Vec::new());
-            people[number].push(row);
+        let people = people_by_id(cohort);
+        let relatives = Relatives::new(cohort, &people);
+        let mut families: BTreeMap<usize, Vec<Person>> = BTreeMap::new();
+        for (person, rows) in people.into_iter().enumerate() {
+            families.entry(relatives.first_of_family(person)).or_default().push(rows);
         }
-        let mut roots: Vec<usize> = (0..people.len()).collect();
-        let root = |roots: &[usize], start| {
-            std::iter::successors(Some(start), |&at| (roots[at] != at).then(|| roots[at]))
-                .last()
-                .unwrap_or(start)
-        };
-        if let Some(column) = cohort.roles.family.map(|family| cohort.column(family)) {
-            let mut firsts = HashMap::new();
-            for (person, rows) in people.iter().enumerate() {
-                for cell in
-                    rows.iter().map(|&row| column.cells[row]).filter(|cell| !cell.is_empty())
-                {
-                    let relative = *firsts.entry(super::column::canonical(cell)).or_insert(person);
-                    let (a, b) = (root(&roots, person), root(&roots, relative));
-                    roots[a.max(b)] = a.min(b);
-                }
-            }
-        }
-        let mut families: BTreeMap<usize, Vec<Vec<usize>>> = BTreeMap::new();
-        people.into_iter().enumerate().for_each(|(person, rows)| {
-            families.entry(root(&roots, person)).or_default().push(rows)
-        });
-        Self { families: families.into_values().collect(), sites: cohort.sites().1 }
+        let (_, sites) = cohort.sites();
+        Self { families: families.into_values().collect(), sites }
     }
 
-    /// One scan of each family, among those that pass the test, for tests that assume independence.
-    pub fn independent(&self, test: impl Fn(usize) -> bool) -> Vec<usize> {
+    /// Each family's first scan that is eligible, for tests that assume independence.
+    pub fn independent(&self, is_eligible: impl Fn(usize) -> bool) -> Vec<usize> {
         self.families
             .iter()
-            .filter_map(|family| family.iter().flatten().copied().find(|&row| test(row)))
+            .filter_map(|family| family.iter().flatten().copied().find(|&row| is_eligible(row)))
             .collect()
     }
 
@@ -56,45 +44,48 @@ impl Kinship {
     pub fn share(&self, share: f64, key: Key) -> Vec<usize> {
         let mut order = key.shuffled(0..self.families.len());
         order.sort_by_key(|&family| self.sites[self.families[family][0][0]]);
-        let taken = |&(at, _): &(usize, usize)| {
-            ((at + 1) as f64 * share).ceil() > (at as f64 * share).ceil()
-        };
-        let mut chosen: Vec<usize> =
-            order.into_iter().enumerate().filter(taken).map(|(_, family)| family).collect();
+        // Systematic sampling: a family is taken whenever the quota for those seen so far rises.
+        let quota = |seen: usize| (seen as f64 * share).ceil();
+        let mut chosen = Vec::new();
+        for (seen, family) in order.into_iter().enumerate() {
+            if quota(seen + 1) > quota(seen) {
+                chosen.push(family);
+            }
+        }
         chosen.sort_unstable();
         chosen.into_iter().flat_map(|family| self.families[family].concat()).collect()
     }
 
     /// Each row's fold, balanced for site and, where classes are given, for class.
+    ///
+    /// Families are placed from the largest down. Each goes to an empty fold if there is one, and
+    /// else to the one with the fewest rows of its class and site, then of its class, then in all.
     pub fn folds(&self, count: usize, outcome: Option<&Outcome>, key: Key) -> Vec<usize> {
-        let class = |row: usize| {
-            outcome.filter(|o| !o.classes.is_empty()).map_or(0, |o| o.values[row] as usize)
-        };
+        let labels = outcome.filter(|outcome| !outcome.classes.is_empty());
+        let class = |row: usize| labels.map_or(0, |labels| labels.values[row] as usize);
         let mut families = key.shuffled(self.families.iter().map(|family| family.concat()));
-        families.sort_by_key(|rows| {
-            (std::cmp::Reverse(rows.len()), class(rows[0]), self.sites[rows[0]])
-        });
+        families.sort_by_key(|rows| (Reverse(rows.len()), class(rows[0]), self.sites[rows[0]]));
+
+        let class_and_site = |row| Stratum::ClassAndSite(class(row), self.sites[row]);
+        let class_alone = |row| Stratum::Class(class(row));
         let mut folds = vec![0; self.sites.len()];
-        let mut sizes: HashMap<(Option<usize>, Option<usize>), Vec<usize>> = HashMap::new();
-        let strata = |row: usize| {
-            [(Some(class(row)), Some(self.sites[row])), (Some(class(row)), None), (None, None)]
-        };
+        let mut fold_sizes = vec![0_usize; count];
+        let mut stratum_sizes: HashMap<Stratum, Vec<usize>> = HashMap::new();
         for rows in families {
-            let load = |fold: usize, level: usize| {
-                rows.iter()
-                    .map(|&row| sizes.get(&strata(row)[level]).map_or(0, |counts| counts[fold]))
-                    .sum::<usize>()
+            let size = |stratum, fold| stratum_sizes.get(&stratum).map_or(0, |sizes| sizes[fold]);
+            let crowding = |&fold: &usize| {
+                let same_site: usize =
+                    rows.iter().map(|&row| size(class_and_site(row), fold)).sum();
+                let same_class: usize = rows.iter().map(|&row| size(class_alone(row), fold)).sum();
+                (fold_sizes[fold] > 0, same_site, same_class, fold_sizes[fold])
             };
-            let fold = (0..count)
-                .min_by_key(|&fold| {
-                    (load(fold, 2) > 0, load(fold, 0), load(fold, 1), load(fold, 2))
-                })
-                .unwrap_or(0);
+            let fold = (0..count).min_by_key(crowding).unwrap_or(0);
             for &row in &rows {
                 folds[row] = fold;
-                strata(row).into_iter().for_each(|stratum| {
-                    sizes.entry(stratum).or_insert_with(|| vec![0; count])[fold] += 1
-                });
+                fold_sizes[fold] += 1;
+                for stratum in [class_and_site(row), class_alone(row)] {
+                    stratum_sizes.entry(stratum).or_insert_with(|| vec![0; count])[fold] += 1;
+                }
             }
         }
         folds
@@ -104,9 +95,11 @@ impl Kinship {
     pub fn check_together(&self, folds: &[usize], cohort: &Cohort) -> Result<()> {
         for rows in self.families.iter().map(|family| family.concat()) {
             if let Some(&other) = rows.iter().find(|&&row| folds[row] != folds[rows[0]]) {
-                let (a, b) = (&cohort.scans[rows[0]].id, &cohort.scans[other].id);
                 return Err(bad_data!(
-                    "'{a}' and '{b}' are one person, one family or the same data, yet in different folds. Put them in one fold, or leave one out."
+                    "'{}' and '{}' are one person, one family or the same data, yet in different \
+                     folds. Put them in one fold, or leave one out.",
+                    cohort.scans[rows[0]].id,
+                    cohort.scans[other].id
                 ));
             }
         }
@@ -115,47 +108,104 @@ impl Kinship {
 
     /// Prepares permutations that stay within each fold and site.
     pub fn exchange(&self, folds: &[usize]) -> Exchange {
-        let mut classes: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        let sites_of =
+            |person: &Person| -> Vec<usize> { person.iter().map(|&row| self.sites[row]).collect() };
+        let mut blocks: BTreeMap<_, Vec<Family>> = BTreeMap::new();
         for family in &self.families {
-            let shape =
-                |person: &Vec<usize>| person.iter().map(|&row| self.sites[row]).collect::<Vec<_>>();
             let mut people = family.clone();
-            people.sort_by_key(shape);
-            let shapes: Vec<_> = people.iter().map(shape).collect();
-            let alike: Vec<_> =
-                people.chunk_by(|a, b| shape(a) == shape(b)).map(<[_]>::to_vec).collect();
-            classes.entry((folds[family[0][0]], shapes)).or_default().push(alike);
+            people.sort_by_key(sites_of);
+            let fold = folds[family[0][0]];
+            let sites: Vec<_> = people.iter().map(sites_of).collect();
+            let alike = people.chunk_by(|a, b| sites_of(a) == sites_of(b)).map(<[_]>::to_vec);
+            blocks.entry((fold, sites)).or_default().push(Family { alike: alike.collect() });
         }
-        Exchange { classes: classes.into_values().collect(), rows: folds.len() }
+        Exchange { blocks: blocks.into_values().collect(), rows: folds.len() }
     }
 }
 
-/// People whose scans come from the same sites, each as a list of rows.
-type Alike = Vec<Vec<usize>>;
+/// The cohort's people, in the order of their first scan's ID.
+fn people_by_id(cohort: &Cohort) -> Vec<Person> {
+    let mut people: Vec<Person> = Vec::new();
+    let mut numbers = HashMap::new();
+    for row in cohort.by_id() {
+        let number = *numbers.entry(&cohort.scans[row].person).or_insert(people.len());
+        if number == people.len() {
+            people.push(Vec::new());
+        }
+        people[number].push(row);
+    }
+    people
+}
 
-/// Classes of families with the same fold, size and sites, which may swap labels.
+/// People joined by the family column (union-find). One whose scans name two families joins them.
+struct Relatives {
+    /// For each person, an earlier one of their family; the first has their own number.
+    earlier: Vec<usize>,
+}
+
+impl Relatives {
+    fn new(cohort: &Cohort, people: &[Person]) -> Self {
+        let mut relatives = Self { earlier: (0..people.len()).collect() };
+        let Some(family) = cohort.roles.family else { return relatives };
+        let cells = cohort.column(family).cells;
+        let mut first_with_name = HashMap::new();
+        for (person, rows) in people.iter().enumerate() {
+            for name in rows.iter().map(|&row| cells[row]).filter(|name| !name.is_empty()) {
+                let relative = *first_with_name.entry(canonical(name)).or_insert(person);
+                let a = relatives.first_of_family(person);
+                let b = relatives.first_of_family(relative);
+                relatives.earlier[a.max(b)] = a.min(b);
+            }
+        }
+        relatives
+    }
+
+    fn first_of_family(&self, mut person: usize) -> usize {
+        while self.earlier[person] != person {
+            person = self.earlier[person];
+        }
+        person
+    }
+}
+
+/// Rows that should be spread evenly over the folds.
+#[derive(PartialEq, Eq, Hash)]
+enum Stratum {
+    ClassAndSite(usize, usize),
+    Class(usize),
+}
+
+/// A family as a permutation sees it.
+struct Family {
+    /// Its people, in groups whose scans come from the same sites. Those may swap labels.
+    alike: Vec<Vec<Person>>,
+}
+
+/// Who may swap labels in a permutation test.
 pub struct Exchange {
-    classes: Vec<Vec<Vec<Alike>>>,
+    /// Exchangeability blocks: families with the same fold, size and sites.
+    blocks: Vec<Vec<Family>>,
     rows: usize,
 }
 
 impl Exchange {
-    /// For each row, the row whose label it takes.
+    /// For each row, the row whose label it takes. Families are shuffled within their block, then
+    /// people within their group; a person's scans keep their order.
     pub fn permutation(&self, key: Key) -> Vec<usize> {
-        use rand::seq::SliceRandom;
-        let (mut random, mut sources, mut people) =
-            (key.generator(), vec![0; self.rows], Vec::new());
-        for families in &self.classes {
-            let mut donors: Vec<_> = families.iter().collect();
+        let mut random = key.generator();
+        let mut sources = vec![0; self.rows];
+        let mut givers: Vec<&Person> = Vec::new();
+        for families in &self.blocks {
+            let mut donors: Vec<&Family> = families.iter().collect();
             donors.shuffle(&mut random);
-            for (takers, givers) in families.iter().flatten().zip(donors.into_iter().flatten()) {
-                people.extend(givers);
-                people.shuffle(&mut random);
-                takers
-                    .iter()
-                    .flatten()
-                    .zip(people.drain(..).flatten())
-                    .for_each(|(&to, &from)| sources[to] = from);
+            for (family, donor) in families.iter().zip(donors) {
+                for (takers, donor_group) in family.alike.iter().zip(&donor.alike) {
+                    givers.extend(donor_group);
+                    givers.shuffle(&mut random);
+                    for (&to, &from) in takers.iter().flatten().zip(givers.drain(..).flatten()) {
+                        sources[to] = from;
+                    }
+                }
             }
         }
         sources

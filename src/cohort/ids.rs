@@ -1,5 +1,10 @@
 //! Comparing IDs, which tables, spreadsheets and file names each spell their own way.
 
+/// Words before a person's number, which identify nobody.
+const SUBJECT_WORDS: [&str; 3] = ["sub", "subj", "subject"];
+/// What tells one person's scans apart in a name: BIDS entities, and two words in common use.
+const VISIT_KEYS: [&str; 7] = ["ses", "session", "run", "visit", "task", "acq", "dir"];
+
 /// Runs of letters and of digits, in lower case and without leading zeros.
 fn runs(text: &str) -> Vec<String> {
     let characters: Vec<char> = text.to_lowercase().chars().collect();
@@ -13,24 +18,32 @@ fn runs(text: &str) -> Vec<String> {
     runs.map(unpadded).collect()
 }
 
-/// A key that sorts 1000 after 999.
+/// A key that sorts 1000 after 999. Run by run, numbers go by their length and then their digits,
+/// and words come after them; the text itself breaks ties.
 pub fn natural(text: &str) -> (Vec<(usize, String)>, String) {
-    let weighed = |run: String| (if is_number(&run) { run.len() } else { usize::MAX }, run);
-    (runs(text).into_iter().map(weighed).collect(), text.to_owned())
+    let with_rank = |run: String| (if is_number(&run) { run.len() } else { usize::MAX }, run);
+    (runs(text).into_iter().map(with_rank).collect(), text.to_owned())
 }
 
+/// Whether the text is digits and nothing else.
 pub fn is_number(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
+/// An ID without the `.0` or `,00` that a spreadsheet adds. Three zeros could be thousands.
+fn without_zero_decimals(id: &str) -> &str {
+    let is_zero = |decimals: &str| decimals.len() < 3 && decimals.bytes().all(|byte| byte == b'0');
+    match id.split_once(['.', ',']) {
+        Some((whole, decimals)) if is_number(whole) && is_zero(decimals) => whole,
+        _ => id,
+    }
+}
+
 /// The parts that identify: `27018`, `27018.0` and `sub-0027018` all give `["27018"]`.
 pub fn tokens(id: &str) -> Vec<String> {
-    let whole = id.split_once(['.', ',']).filter(|(whole, rest)| {
-        is_number(whole) && rest.len() < 3 && rest.bytes().all(|b| b == b'0')
-    });
-    let mut tokens = runs(whole.map_or(id, |(whole, _)| whole));
+    let mut tokens = runs(without_zero_decimals(id));
     if tokens.len() > 1 {
-        tokens.retain(|token| !["sub", "subj", "subject"].contains(&token.as_str()));
+        tokens.retain(|token| !SUBJECT_WORDS.contains(&token.as_str()));
     }
     tokens
 }
@@ -42,20 +55,20 @@ pub fn entity<'a>(name: &'a str, key: &str) -> Option<&'a str> {
 
 /// The name without parts such as `ses-2` or `run1`, which tell one person's scans apart.
 pub fn person_of(name: &str) -> String {
-    let is_visit = |part: &&str| {
-        let part = part.to_lowercase();
-        let mut rests = ["ses", "session", "run", "visit", "task", "acq", "dir"]
-            .into_iter()
-            .filter_map(|key| part.strip_prefix(key));
-        rests.any(|rest| rest.starts_with('-') || is_number(rest))
-    };
     let mut parts = name.split('_');
-    parts
-        .next()
-        .into_iter()
-        .chain(parts.filter(|part| !is_visit(part)))
-        .collect::<Vec<_>>()
-        .join("_")
+    let mut person = parts.next().unwrap_or_default().to_owned();
+    for part in parts.filter(|part| !is_visit(part)) {
+        person.push('_');
+        person.push_str(part);
+    }
+    person
+}
+
+/// Whether a part of a name is one of `VISIT_KEYS` followed by a dash or a number.
+fn is_visit(part: &str) -> bool {
+    let part = part.to_lowercase();
+    let mut values = VISIT_KEYS.iter().filter_map(|key| part.strip_prefix(key));
+    values.any(|value| value.starts_with('-') || is_number(value))
 }
 
 /// The site, and whether this is a patient, from a REST-meta-MDD ID such as `S20-1-0007`.

@@ -1,6 +1,7 @@
 //! Joining a participants table to scans: by ID, or by row when that is asked for.
 
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 
 use super::column::{ID_NAMES, is_missing_in_table, usual};
 use super::{find_column, ids};
@@ -15,6 +16,7 @@ pub struct Table {
 }
 
 impl Table {
+    /// The column of the given name, or else the first with a usual name for IDs.
     pub fn id_column(&self, given: Option<&str>) -> Result<Option<usize>> {
         match given {
             Some(name) => find_column(&self.columns, name).map(Some),
@@ -24,74 +26,86 @@ impl Table {
 
     /// Each scan's row, when the rows are the scans or else the people in order.
     pub(super) fn match_by_position(&self, people: &[&str]) -> Result<Vec<Option<usize>>> {
-        let mut order = HashMap::new();
-        let by_person = people.iter().map(|person| {
-            let next = order.len();
-            Some(*order.entry(person).or_insert(next))
-        });
-        let by_person = by_person.collect();
+        let mut person_rows = HashMap::new();
+        for person in people {
+            let next = person_rows.len();
+            person_rows.entry(person).or_insert(next);
+        }
         match self.rows.len() {
             rows if rows == people.len() => Ok((0..rows).map(Some).collect()),
-            rows if rows == order.len() => Ok(by_person),
+            rows if rows == person_rows.len() => {
+                Ok(people.iter().map(|person| Some(person_rows[person])).collect())
+            }
             rows => Err(bad_data!(
-                "The table has {rows} rows and the data {} people; joining by position needs one row for each.",
-                order.len()
+                "The table has {rows} rows and the data {} people; joining by position needs one \
+                 row for each.",
+                person_rows.len()
             )),
         }
     }
 
-    /// Each scan's row. Scans are given as (ID, person).
+    /// Each scan's row. Scans are given as (ID, person); a row with the scan's own ID comes first.
     pub(super) fn match_by_id(
         &self,
-        id: usize,
+        id_column: usize,
         scans: &[(&str, &str)],
     ) -> Result<Vec<Option<usize>>> {
         let mut index = Index::default();
-        for (number, row) in
-            self.rows.iter().enumerate().filter(|(_, row)| !is_missing_in_table(&row[id]))
-        {
-            index.add(number, ids::tokens(&row[id]));
+        for (row, cells) in self.rows.iter().enumerate() {
+            if !is_missing_in_table(&cells[id_column]) {
+                index.add(row, ids::tokens(&cells[id_column]));
+            }
         }
         let names: Vec<_> = scans.iter().map(|(_, person)| ids::tokens(person)).collect();
-        let (mut owners, mut found) = (BTreeMap::new(), Vec::new());
-        let (before, after) = shared_ends(&names);
+        let shared = SharedEnds::of(&names);
+        let mut person_of_row = BTreeMap::new();
+        let mut matches = Vec::new();
         for (&(scan, person), name) in scans.iter().zip(&names) {
-            let own = index.whole.get(&ids::tokens(scan)).cloned();
-            let rows = own.unwrap_or_else(|| index.candidates(name, before..name.len() - after));
-            let row = self.choose(id, rows, scan, person)?;
-            if let Some(other) =
-                row.and_then(|row| owners.insert(row, person)).filter(|other| *other != person)
+            let candidates = match index.whole.get(&ids::tokens(scan)) {
+                Some(rows) => rows.clone(),
+                None => index.candidates(name, shared.prefix..name.len() - shared.suffix),
+            };
+            let row = self.choose(id_column, candidates, scan, person)?;
+            if let Some(row) = row
+                && let Some(other) = person_of_row.insert(row, person)
+                && other != person
             {
-                let wanted = &self.rows[row.unwrap_or_default()][id];
                 return Err(bad_data!(
-                    "ID '{wanted}' fits two candidates, '{other}' and '{person}'. Use a column with fuller IDs ('id'), or name one person's scans like sub-1_ses-2."
+                    "ID '{}' fits two candidates, '{other}' and '{person}'. Use a column with \
+                     fuller IDs ('id'), or name one person's scans like sub-1_ses-2.",
+                    self.rows[row][id_column]
                 ));
             }
-            found.push(row);
+            matches.push(row);
         }
-        Ok(found)
+        Ok(matches)
     }
 
+    /// Narrows a scan's candidate rows by exact spelling, then by session. Fails if those that
+    /// remain differ.
     fn choose(
         &self,
-        id: usize,
+        id_column: usize,
         mut rows: Vec<usize>,
         scan: &str,
         person: &str,
     ) -> Result<Option<usize>> {
-        if rows.iter().any(|&row| self.rows[row][id] == person) {
-            rows.retain(|&row| self.rows[row][id] == person);
+        let id = |row: usize| &self.rows[row][id_column];
+        if rows.iter().any(|&row| id(row) == person) {
+            rows.retain(|&row| id(row) == person);
         }
-        if let Some((column, session)) =
-            usual(&self.columns, &["sessionid", "session", "ses"]).zip(ids::entity(scan, "ses"))
+        if let Some(column) = usual(&self.columns, &["sessionid", "session", "ses"])
+            && let Some(session) = ids::entity(scan, "ses")
         {
             let session = ids::tokens(session);
             rows.retain(|&row| ids::tokens(&self.rows[row][column]).ends_with(&session));
         }
         if rows.iter().any(|&row| self.rows[row] != self.rows[rows[0]]) {
-            let candidates = list(rows.iter().map(|&row| format!("'{}'", self.rows[row][id])));
+            let candidates = list(rows.iter().map(|&row| format!("'{}'", id(row))));
             return Err(bad_data!(
-                "'{scan}' fits several rows that differ: {candidates}. Keep one row for each person, or choose another 'id' column. A workbook's sheets are stacked, unless 'sheet' names one."
+                "'{scan}' fits several rows that differ: {candidates}. Keep one row for each \
+                 person, or choose another 'id' column. A workbook's sheets are stacked, unless \
+                 'sheet' names one."
             ));
         }
         Ok(rows.first().copied())
@@ -116,28 +130,33 @@ impl Index {
             .take(Self::MOST_TOKENS)
             .take_while(|token| !ids::is_number(token))
             .count();
-        for start in (1..=words).filter(|_| words < tokens.len()) {
-            self.endings.entry(tokens[start..].to_vec()).or_default().push(row);
+        if words < tokens.len() {
+            for start in 1..=words {
+                self.endings.entry(tokens[start..].to_vec()).or_default().push(row);
+            }
         }
         self.whole.entry(tokens).or_default().push(row);
     }
 
-    /// The rows whose ID is the longest stretch of the name that reaches the end of its own part.
-    fn candidates(&self, name: &[String], own: std::ops::Range<usize>) -> Vec<usize> {
-        let has_number = |part: &[String]| part.iter().any(|token| ids::is_number(token));
-        let own = if has_number(&name[own.clone()]) { own } else { 0..name.len() };
-        let last_number = own.clone().rfind(|&at| ids::is_number(&name[at]));
+    /// The rows whose ID is the longest stretch of the name to overlap its distinctive part and
+    /// hold that part's last number. Failing that, the rows whose ID ends in the name.
+    fn candidates(&self, name: &[String], mut distinctive: Range<usize>) -> Vec<usize> {
+        if !name[distinctive.clone()].iter().any(|token| ids::is_number(token)) {
+            distinctive = 0..name.len();
+        }
+        let last_number = distinctive.clone().rfind(|&token| ids::is_number(&name[token]));
         for length in (1..=name.len().min(Self::MOST_TOKENS)).rev() {
-            let starts = (0..=name.len() - length)
-                .filter(|&start| start < own.end && start + length > own.start);
-            let starts = starts.filter(|&start| {
-                last_number.is_none_or(|at| (start..start + length).contains(&at))
-            });
-            let rows: Vec<usize> = starts
-                .filter_map(|start| self.whole.get(&name[start..start + length]))
-                .flatten()
-                .copied()
-                .collect();
+            let mut rows = Vec::new();
+            for start in 0..=name.len() - length {
+                let stretch = start..start + length;
+                let overlaps = stretch.start < distinctive.end && stretch.end > distinctive.start;
+                if overlaps
+                    && last_number.is_none_or(|token| stretch.contains(&token))
+                    && let Some(matching) = self.whole.get(&name[stretch])
+                {
+                    rows.extend(matching);
+                }
+            }
             if !rows.is_empty() {
                 return rows;
             }
@@ -147,15 +166,26 @@ impl Index {
 }
 
 /// How many tokens all names share at the start and at the end. Those identify nobody.
-fn shared_ends(names: &[Vec<String>]) -> (usize, usize) {
-    if names.iter().all(|name| *name == names[0]) {
-        return (0, 0);
+struct SharedEnds {
+    prefix: usize,
+    suffix: usize,
+}
+
+impl SharedEnds {
+    fn of(names: &[Vec<String>]) -> Self {
+        if names.iter().all(|name| *name == names[0]) {
+            return Self { prefix: 0, suffix: 0 };
+        }
+        // Even the shortest name keeps a token.
+        let most = names.iter().map(Vec::len).min().unwrap_or(0).saturating_sub(1);
+        let first = &names[0];
+        let same_from_start = |&n: &usize| names.iter().all(|name| name[n] == first[n]);
+        let same_from_end =
+            |&n: &usize| names.iter().all(|name| name[name.len() - n] == first[first.len() - n]);
+        let prefix = (0..most).take_while(same_from_start).count();
+        let suffix = (1..=most - prefix).take_while(same_from_end).count();
+        Self { prefix, suffix }
     }
-    let room = names.iter().map(Vec::len).min().unwrap_or(0).saturating_sub(1);
-    let shared =
-        |at: &dyn Fn(&Vec<String>) -> &String| names.iter().all(|name| at(name) == at(&names[0]));
-    let before = (0..room).take_while(|&n| shared(&|name| &name[n])).count();
-    (before, (0..room - before).take_while(|&n| shared(&|name| &name[name.len() - 1 - n])).count())
 }
 
 #[cfg(test)]

@@ -1,24 +1,40 @@
-//! One person's array becomes edges. Time series are not kept, only what later steps need of them.
+//! One person's array becomes edges. Of a time series, only what later steps need is kept.
 
-use ndarray::{Array1, Array2, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
 use super::edges;
-use crate::base::{Result, bad_data, memory};
+use crate::base::{Error, Result, bad_data, memory};
+use crate::stats::{mean, rows_where};
 
+/// A choice: it admits the usual atlases, and keeps one person's edges to 32 MB.
 pub const MOST_REGIONS: usize = 4000;
+/// With two time points, every correlation is 1 or -1.
 const FEWEST_TIME_POINTS: usize = 3;
+/// A signal that varies by less than this share of its mean is constant, but for rounding.
+const CONSTANT_SHARE: f64 = 1e-12;
+/// About Fisher's z of r = 0.9999. The z of a 1 that was rounded down is above it, yet finite.
+const LARGE_Z: f64 = 5.0;
+/// The relative difference up to which a diagonal is constant. This and the next two allow for
+/// matrices that were saved with few digits.
+const DIAGONAL_TOLERANCE: f64 = 1e-3;
+const LARGEST_CORRELATION: f64 = 1.001;
+/// The difference allowed between an edge's two entries, as a share of the largest edge.
+const SYMMETRY_TOLERANCE: f64 = 1e-4;
 
+/// One scan's edges, in the order that `edges` gives.
 #[derive(Clone, Debug, Default)]
 pub struct Connectivity {
     pub regions: usize,
     /// Pearson's r once the cohort is assembled; NaN where missing.
     pub edges: Vec<f32>,
+    /// None unless the scan was a time series.
     pub signal: Option<Signal>,
 }
 
 /// What a time series tells beyond its correlations.
 #[derive(Clone, Debug)]
 pub struct Signal {
+    /// The number of time points that were used.
     pub length: usize,
     /// Ledoit and Wolf's shrinkage for the standardised series.
     pub shrinkage: f32,
@@ -30,16 +46,38 @@ pub struct Signal {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Diagonal {
     Uninformative,
+    /// Fisher's z of a correlation of 1.
     Infinite,
     /// A covariance matrix, which has been scaled to correlations.
     Variances,
+}
+
+impl Diagonal {
+    /// Judges by the diagonal's positive entries, since a missing region may have a zero there.
+    fn classify(matrix: ArrayView2<f64>, edges: &[f64], raw: bool) -> Self {
+        let entries: Vec<f64> =
+            matrix.diag().iter().copied().filter(|entry| *entry > 0.0).collect();
+        let large = |value: &f64| value.abs() > LARGE_Z;
+        let stands_out =
+            !entries.is_empty() && entries.iter().all(large) && !edges.iter().any(large);
+        let varies =
+            entries.iter().any(|entry| (entry / entries[0] - 1.0).abs() > DIAGONAL_TOLERANCE);
+        if entries.contains(&f64::INFINITY) || stands_out {
+            Self::Infinite
+        } else if varies && !raw {
+            Self::Variances
+        } else {
+            Self::Uninformative
+        }
+    }
 }
 
 fn check_regions(regions: usize) -> Result<()> {
     match regions {
         2..=MOST_REGIONS => Ok(()),
         _ => Err(bad_data!(
-            "There are {regions} regions; from 2 to {MOST_REGIONS} are supported. Give one column for each region, and choose among them with 'regions'."
+            "There are {regions} regions; from 2 to {MOST_REGIONS} are supported. Give one column \
+             for each region, and choose among them with 'regions'."
         )),
     }
 }
@@ -49,52 +87,25 @@ impl Connectivity {
     pub fn from_series(series: ArrayView2<f64>) -> Result<Self> {
         let regions = series.ncols();
         check_regions(regions)?;
-        memory::require(
-            20.0 * series.len() as f64 + 6.0 * (regions * regions) as f64,
-            "This time series",
-        )?;
-        let present =
-            crate::stats::rows_where(series.rows(), |row| row.iter().any(|v| !v.is_nan()));
-        let length = present.len();
-        if length < FEWEST_TIME_POINTS && series.nrows() < FEWEST_TIME_POINTS {
+        // An allowance for copies of the series, and for an `f32` matrix and its triangle.
+        let bytes = 20.0 * series.len() as f64 + 6.0 * (regions * regions) as f64;
+        memory::require(bytes, "This time series")?;
+        let times = rows_where(series.rows(), |row| row.iter().any(|value| !value.is_nan()));
+        let length = times.len();
+        if series.nrows() < FEWEST_TIME_POINTS {
             return Err(bad_data!(
-                "There are only {length} time points. Rows must be time points, and columns regions."
+                "There are only {length} time points. Rows must be time points, and columns \
+                 regions."
             ));
         }
-        let mut scaled = Array2::<f32>::zeros((regions, length));
-        let mut amplitude = Array1::from_elem(regions, f64::NAN);
-        let mut values = Array1::<f64>::zeros(length);
-        for ((column, mut out), amplitude) in
-            series.columns().into_iter().zip(scaled.rows_mut()).zip(&mut amplitude)
-        {
-            values.iter_mut().zip(&present).for_each(|(value, &time)| *value = column[time]);
-            let mean = values.sum() / length as f64;
-            values -= mean;
-            let spread = (values.dot(&values) / length as f64).sqrt();
-            if length >= FEWEST_TIME_POINTS && spread.is_finite() && spread > 1e-12 * mean.abs() {
-                let scale = spread.recip();
-                out.zip_mut_with(&values, |out, value| *out = (value * scale) as f32);
-                *amplitude = spread.ln();
-            }
+        let standardised = Standardised::new(series, &times);
+        let mut matrix = standardised.correlations();
+        let shrinkage = standardised.ledoit_wolf(&matrix);
+        for missing in rows_where(&standardised.log_amplitudes, |amplitude| amplitude.is_nan()) {
+            matrix.row_mut(missing).fill(f32::NAN);
+            matrix.column_mut(missing).fill(f32::NAN);
         }
-        let mut matrix = scaled.dot(&scaled.t());
-        matrix.mapv_inplace(|sum| (sum / length as f32).clamp(-1.0, 1.0));
-        let shrinkage = ledoit_wolf(&scaled, &matrix);
-        for empty in crate::stats::rows_where(&amplitude, |amplitude| amplitude.is_nan()) {
-            matrix.row_mut(empty).fill(f32::NAN);
-            matrix.column_mut(empty).fill(f32::NAN);
-        }
-        let typical = crate::stats::mean(amplitude.iter().copied());
-        let lagged = scaled.rows().into_iter().zip(&amplitude).map(|(row, amplitude)| {
-            match amplitude.is_nan() {
-                true => f32::NAN,
-                false => {
-                    row.slice(ndarray::s![1..]).dot(&row.slice(ndarray::s![..-1])) / length as f32
-                }
-            }
-        });
-        let regional = lagged.chain(amplitude.iter().map(|a| (a - typical) as f32)).collect();
-        let signal = Some(Signal { length, shrinkage, regional });
+        let signal = Some(Signal { length, shrinkage, regional: standardised.regional() });
         Ok(Self { regions, edges: edges::from_matrix(matrix.view()), signal })
     }
 
@@ -102,31 +113,20 @@ impl Connectivity {
     pub fn from_matrix(matrix: ArrayView2<f64>, raw: bool) -> Result<(Self, Diagonal)> {
         let regions = matrix.nrows();
         check_regions(regions)?;
-        let mut values = symmetric_edges(matrix).map_err(|(from, to)| {
-            let (forth, back) = (matrix[[from, to]], matrix[[to, from]]);
-            let (from, to) = (from + 1, to + 1);
-            bad_data!("The matrix is asymmetric: ({from},{to}) is {forth} and ({to},{from}) is {back}. Directed connectivity is not supported; if this is a time series, set content=timeseries.")
-        })?;
-        let own: Vec<f64> = matrix.diag().iter().copied().filter(|value| *value > 0.0).collect();
-        // The z of a correlation that was rounded just short of 1 is large, not infinite.
-        let large = |value: &f64| value.abs() > 5.0;
-        let diagonal = if own.contains(&f64::INFINITY)
-            || !own.is_empty() && own.iter().all(large) && !values.iter().any(large)
-        {
-            Diagonal::Infinite
-        } else if !raw && own.iter().any(|value| (value / own[0] - 1.0).abs() > 1e-3) {
+        let mut values =
+            symmetric_edges(matrix).map_err(|(from, to)| asymmetry_error(matrix, from, to))?;
+        let diagonal = Diagonal::classify(matrix, &values, raw);
+        if diagonal == Diagonal::Variances {
             for (value, (from, to)) in values.iter_mut().zip(edges::pairs(regions)) {
                 *value /= (matrix[[from, from]] * matrix[[to, to]]).sqrt();
             }
-            if values.iter().any(|value| value.abs() > 1.001) {
+            if values.iter().any(|value| value.abs() > LARGEST_CORRELATION) {
                 return Err(bad_data!(
-                    "The diagonal varies, yet this is no covariance matrix. Set values to r, z or raw."
+                    "The diagonal varies, yet this is no covariance matrix. Set values to r, z or \
+                     raw."
                 ));
             }
-            Diagonal::Variances
-        } else {
-            Diagonal::Uninformative
-        };
+        }
         Ok((Self::from_edges(regions, values)?, diagonal))
     }
 
@@ -134,40 +134,47 @@ impl Connectivity {
     pub fn from_edges(regions: usize, values: impl IntoIterator<Item = f64>) -> Result<Self> {
         check_regions(regions)?;
         let edges = values.into_iter().map(|value| value as f32).collect();
-        let mut found = Self { regions, edges, signal: None };
-        for empty in found.regions_where_all(|value| value == 0.0 || value.is_nan()) {
-            (0..regions)
-                .filter_map(|other| edges::index(regions, empty, other))
-                .for_each(|edge| found.edges[edge] = f32::NAN);
+        let mut connectivity = Self { regions, edges, signal: None };
+        for missing in connectivity.regions_where_all(|value| value == 0.0 || value.is_nan()) {
+            for edge in edges_of_region(regions, missing) {
+                connectivity.edges[edge] = f32::NAN;
+            }
         }
-        Ok(found)
+        Ok(connectivity)
     }
 
+    /// The regions whose edges all pass the test.
     fn regions_where_all(&self, test: impl Fn(f32) -> bool) -> Vec<usize> {
-        let of = |region| {
-            (0..self.regions).filter_map(move |other| edges::index(self.regions, region, other))
-        };
-        (0..self.regions).filter(|&region| of(region).all(|edge| test(self.edges[edge]))).collect()
+        rows_where(0..self.regions, |region| {
+            edges_of_region(self.regions, region).all(|edge| test(self.edges[edge]))
+        })
     }
 
     pub fn missing_regions(&self) -> Vec<usize> {
         self.regions_where_all(f32::is_nan)
     }
 
+    /// Whether no edge is missing.
     pub fn is_complete(&self) -> bool {
+        // Unlike `any`, a fold has no early exit, and so can be vectorised.
         !self.edges.iter().fold(false, |any, value| any | value.is_nan())
     }
 }
 
+fn edges_of_region(regions: usize, region: usize) -> impl Iterator<Item = usize> {
+    (0..regions).filter_map(move |other| edges::index(regions, region, other))
+}
+
 /// The edges of a symmetric or triangular matrix, or else a pair that differs between its sides.
 pub fn symmetric_edges(matrix: ArrayView2<f64>) -> Result<Vec<f64>, (usize, usize)> {
-    let (upper, lower) = (edges::from_matrix(matrix), edges::from_matrix(matrix.t()));
+    let upper = edges::from_matrix(matrix);
+    let lower = edges::from_matrix(matrix.t());
     let blank = |side: &[f64]| side.iter().all(|value| *value == 0.0 || value.is_nan());
     if blank(&upper) {
         return Ok(lower);
     }
-    let tolerance =
-        1e-4 * upper.iter().filter(|v| v.is_finite()).fold(0.0, |most: f64, v| most.max(v.abs()));
+    let finite = upper.iter().filter(|value| value.is_finite());
+    let tolerance = SYMMETRY_TOLERANCE * finite.fold(0.0, |most: f64, value| most.max(value.abs()));
     let differs = |(a, b): (&f64, &f64)| (a - b).abs() > tolerance || a.is_nan() != b.is_nan();
     match upper.iter().zip(&lower).position(differs) {
         Some(edge) if !blank(&lower) => {
@@ -177,16 +184,87 @@ pub fn symmetric_edges(matrix: ArrayView2<f64>) -> Result<Vec<f64>, (usize, usiz
     }
 }
 
-/// `scaled` is regions x time with unit variance, and `matrix` its correlations.
-fn ledoit_wolf(scaled: &Array2<f32>, matrix: &Array2<f32>) -> f32 {
-    let (regions, length) = (scaled.nrows() as f64, scaled.ncols() as f64);
-    let power = scaled.fold_axis(Axis(0), 0.0, |sum, value| sum + value * value);
-    let fourth = power.iter().map(|&power| f64::from(power).powi(2)).sum::<f64>() / length;
-    let squares: f64 = matrix.rows().into_iter().map(|row| f64::from(row.dot(&row))).sum();
-    let distance = squares - f64::from(matrix.diag().sum()).powi(2) / regions;
-    if distance > 0.0 {
-        ((fourth - squares) / length / distance).clamp(0.0, 1.0) as f32
-    } else {
-        0.0
+fn asymmetry_error(matrix: ArrayView2<f64>, from: usize, to: usize) -> Error {
+    bad_data!(
+        "The matrix is asymmetric: ({row},{column}) is {} and ({column},{row}) is {}. Directed \
+         connectivity is not supported; if this is a time series, set content=timeseries.",
+        matrix[[from, to]],
+        matrix[[to, from]],
+        row = from + 1,
+        column = to + 1
+    )
+}
+
+/// A time series in which each region has mean 0 and variance 1 (over n).
+struct Standardised {
+    /// Regions x time. A missing region, one that is constant or has gaps, is all zeros.
+    series: Array2<f32>,
+    /// The logarithm of each region's standard deviation before scaling; NaN if it is missing.
+    log_amplitudes: Array1<f64>,
+}
+
+impl Standardised {
+    /// From the given rows of time x regions.
+    fn new(raw: ArrayView2<f64>, times: &[usize]) -> Self {
+        let length = times.len();
+        let mut series = Array2::<f32>::zeros((raw.ncols(), length));
+        let mut log_amplitudes = Array1::from_elem(raw.ncols(), f64::NAN);
+        let mut values = Array1::<f64>::zeros(length);
+        for (region, column) in raw.columns().into_iter().enumerate() {
+            for (value, &time) in values.iter_mut().zip(times) {
+                *value = column[time];
+            }
+            let mean = values.sum() / length as f64;
+            values -= mean;
+            let spread = (values.dot(&values) / length as f64).sqrt();
+            let varies = spread.is_finite() && spread > CONSTANT_SHARE * mean.abs();
+            if varies && length >= FEWEST_TIME_POINTS {
+                let scale = spread.recip();
+                let mut row = series.row_mut(region);
+                row.zip_mut_with(&values, |out, value| *out = (value * scale) as f32);
+                log_amplitudes[region] = spread.ln();
+            }
+        }
+        Self { series, log_amplitudes }
+    }
+
+    /// Pearson's r, the mean product over time; 0 for a missing region.
+    fn correlations(&self) -> Array2<f32> {
+        let length = self.series.ncols() as f32;
+        let mut matrix = self.series.dot(&self.series.t());
+        matrix.mapv_inplace(|sum| (sum / length).clamp(-1.0, 1.0));
+        matrix
+    }
+
+    /// Ledoit and Wolf's (2004) shrinkage of the correlations `S`: `b^2 / d^2`, at most 1.
+    ///
+    /// For n time points `x_t` of p regions, `b^2 = (mean |x_t|^4 - |S|^2) / n` is the sampling
+    /// error of `S`, and `d^2 = |S|^2 - trace(S)^2 / p` its distance from a scaled identity.
+    /// Both are squared Frobenius norms.
+    fn ledoit_wolf(&self, correlations: &Array2<f32>) -> f32 {
+        let regions = self.series.nrows() as f64;
+        let length = self.series.ncols() as f64;
+        let powers = self.series.fold_axis(Axis(0), 0.0, |sum, value| sum + value * value);
+        let fourth = powers.iter().map(|&power| f64::from(power).powi(2)).sum::<f64>() / length;
+        let squares: f64 =
+            correlations.rows().into_iter().map(|row| f64::from(row.dot(&row))).sum();
+        let error = (fourth - squares) / length;
+        let distance = squares - f64::from(correlations.diag().sum()).powi(2) / regions;
+        if distance > 0.0 { (error / distance).clamp(0.0, 1.0) as f32 } else { 0.0 }
+    }
+
+    /// `Signal::regional`: each `sum x_t x_(t-1) / n`, then each log amplitude less their mean.
+    fn regional(&self) -> Vec<f32> {
+        let mut features = Vec::with_capacity(2 * self.series.nrows());
+        for (row, amplitude) in self.series.rows().into_iter().zip(&self.log_amplitudes) {
+            features.push(if amplitude.is_nan() {
+                f32::NAN
+            } else {
+                row.slice(s![1..]).dot(&row.slice(s![..-1])) / row.len() as f32
+            });
+        }
+        let typical = mean(self.log_amplitudes.iter().copied());
+        features.extend(self.log_amplitudes.iter().map(|amplitude| (amplitude - typical) as f32));
+        features
     }
 }
