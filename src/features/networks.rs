@@ -2,29 +2,41 @@
 
 use ndarray::{Array1, Axis, s};
 
-use crate::base::linalg::{double, eigen};
+use crate::base::linalg::{double, eigen, moments};
 use crate::base::{Key, Result};
 use crate::cohort::{Cohort, Network, edges};
 use crate::stats::{cluster::k_means, rows_where};
 
+/// As many as the `nine` grouping has.
+const MOST_NETWORKS: usize = 9;
+/// A small atlas gets fewer networks, so that they average this many regions or more.
+const REGIONS_PER_NETWORK: usize = 6;
+/// Guards the division for a region that no leading eigenvector touches.
+const LEAST_LENGTH: f64 = 1e-12;
+
 /// Each edge's mean over the people who have it.
 pub fn mean_edges(train: &Cohort) -> Array1<f32> {
     let rows = train.scans.iter().map(|scan| ndarray::aview1(&scan.data.edges));
-    crate::base::linalg::moments(rows, train.edge_count()).0
+    let (means, _) = moments(rows, train.edge_count());
+    means
 }
 
-/// Spectral clustering of the training people's mean connectivity, into at most nine networks.
+/// Spectral clustering of the training people's mean connectivity: k-means on the regions'
+/// entries in the leading eigenvectors, scaled to unit length.
 pub fn derive(train: &Cohort) -> Result<Vec<Network>> {
     let regions = train.regions();
-    let count = (regions / 6).clamp(2, 9);
+    let count = (regions / REGIONS_PER_NETWORK).clamp(2, MOST_NETWORKS);
     let matrix = edges::to_matrix(regions, &double(&mean_edges(train)).to_vec(), 0.0);
-    let mut points = eigen(matrix.view())?.1.slice(s![.., regions - count..]).to_owned();
-    points /= &points.map_axis(Axis(1), |row| row.dot(&row).sqrt().max(1e-12)).insert_axis(Axis(1));
+    let (_, vectors) = eigen(matrix.view())?;
+    let mut points = vectors.slice(s![.., regions - count..]).to_owned();
+    let lengths = points.map_axis(Axis(1), |row| row.dot(&row).sqrt().max(LEAST_LENGTH));
+    points /= &lengths.insert_axis(Axis(1));
     let clusters = k_means(points.view(), count, Key(0));
     let mut groups: Vec<_> = (0..count)
-        .map(|group| rows_where(&clusters, |&own| own == group))
-        .filter(|rows| !rows.is_empty())
+        .map(|group| rows_where(&clusters, |&cluster| cluster == group))
+        .filter(|regions| !regions.is_empty())
         .collect();
+    // Networks are numbered by their first region, since the numbers of k-means mean nothing.
     groups.sort();
     Ok((1..)
         .zip(groups)
