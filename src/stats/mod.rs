@@ -6,12 +6,8 @@ pub mod metrics;
 
 /// The mean of the values that are not NaN; NaN if there are none.
 pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
-    let mut count = 0.0;
-    let mut sum = 0.0;
-    for value in values.into_iter().filter(|value| !value.is_nan()) {
-        count += 1.0;
-        sum += value;
-    }
+    let present = values.into_iter().filter(|value| !value.is_nan());
+    let (count, sum) = present.fold((0.0, 0.0), |(count, sum), value| (count + 1.0, sum + value));
     sum / count
 }
 
