@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::options::WriteOptions;
 use crate::base::options::{Options, Settings};
-use crate::base::{Error, Node, Result, bad_data, bad_usage, memory};
+use crate::base::{Error, NamedFile, Node, Result, bad_data, bad_usage, memory};
 use crate::io::{self, mat, output};
 use crate::report;
 use crate::results::{Answer, RESULT_FORMAT};
@@ -61,10 +61,10 @@ struct Envelope {
     format: Option<usize>,
 }
 
-/// The files of a result's folder, by name: the tree itself, and unless it holds only scores or is
+/// The files of a result's folder: the tree itself, and unless it holds only scores or is
 /// a shard, its MAT file and the report's files.
-pub fn result_files(tree: &Node) -> Result<Vec<(String, Vec<u8>)>> {
-    let mut files = vec![(JSON_FILE.to_owned(), tree.to_json().into_bytes())];
+pub fn result_files(tree: &Node) -> Result<Vec<NamedFile>> {
+    let mut files = vec![NamedFile::new(JSON_FILE, tree.to_json())];
     let Envelope { kind, .. } = typed(tree)?;
     if kind.is_some() {
         let answer: Answer = typed(tree)?;
@@ -75,7 +75,7 @@ pub fn result_files(tree: &Node) -> Result<Vec<(String, Vec<u8>)>> {
     }
     let mut bytes = Vec::new();
     mat::write_tree(&mut bytes, tree).map_err(Error::file("write", Path::new(MAT_FILE)))?;
-    files.push((MAT_FILE.into(), bytes));
+    files.push(NamedFile::new(MAT_FILE, bytes));
     Ok(files)
 }
 
@@ -89,7 +89,7 @@ pub fn write_result(
     let force = may_replace(given)?;
     let mut files = result_files(tree)?;
     if let Some(model) = model {
-        files.push((MODEL_FILE.into(), model.to_bytes()));
+        files.push(NamedFile::new(MODEL_FILE, model.to_bytes()));
     }
     output::write_folder(folder, force, &files)
 }

@@ -1,6 +1,8 @@
-//! What every folder uses: errors, options, the result tree, threads and seeds.
+//! What every folder uses: errors, options, the result tree, a model's stored state, threads and
+//! seeds.
 
 mod error;
+mod file;
 pub mod linalg;
 pub mod memory;
 pub mod options;
@@ -11,7 +13,7 @@ pub mod tree;
 
 pub use error::{Error, Kind, Result, did_you_mean, list};
 pub(crate) use error::{bad_data, bad_usage};
-
+pub use file::NamedFile;
 pub use run::{Observer, Run};
 pub use seed::Key;
 pub use tree::Node;

@@ -64,8 +64,6 @@ pub struct Features {
     pub state: Arc<FeatureState>,
     /// People x features, with no gaps.
     pub values: Array2<f32>,
-    pub mean: Array1<f32>,
-    pub spread: Array1<f32>,
 }
 
 impl Spec {
@@ -137,7 +135,7 @@ impl Spec {
             (_, spread) = column_moments(values.view());
         }
         let state = Arc::new(FeatureState { measure, removal, mean, spread });
-        Ok(Features { mean: state.mean.clone(), spread: state.spread.clone(), state, values })
+        Ok(Features { state, values })
     }
 
     /// Anyone's features, by what was learned from the training people.
@@ -151,7 +149,7 @@ impl Spec {
         }
         gaps::fill(&mut values, &state.mean);
         let state = Arc::clone(state);
-        Ok(Features { mean: state.mean.clone(), spread: state.spread.clone(), state, values })
+        Ok(Features { state, values })
     }
 
     /// The measure alone, fitted on these people: nothing is removed, and gaps stay NaN.

@@ -148,7 +148,8 @@ pub extern "C" fn bn_connectivity(
     call(options, progress, result, error, |options, observer| {
         let (header, matrices) =
             api::connectivity(&cohort.get("cohort")?.cohort, options, observer)?;
-        Ok(header.with("matrices", matrices))
+        let values = matrices.as_standard_layout().mapv(f64::from).into_dyn();
+        Ok(header.with("matrices", Node::Array { values, index: false }))
     })
 }
 

@@ -6,7 +6,7 @@ use std::path::{Component, Path};
 
 use tempfile::{TempDir, TempPath};
 
-use crate::base::{Error, Result, bad_usage};
+use crate::base::{Error, NamedFile, Result, bad_usage};
 
 /// Lists the files of an output folder, so that replacing it removes nobody else's.
 const MANIFEST: &str = ".bnkit-files";
@@ -104,16 +104,16 @@ pub fn write_file(
 }
 
 /// Writes named files as a folder. Replacing one keeps whatever else the user put into it.
-pub fn write_folder(path: &Path, force: bool, files: &[(String, Vec<u8>)]) -> Result<()> {
+pub fn write_folder(path: &Path, force: bool, files: &[NamedFile]) -> Result<()> {
     check_folder(path, force)?;
     let failed = Error::file("write", path);
     let replacing = path.is_dir();
     let staging = staging_folder(path)?;
     let staged = staging.path().join("new");
     fs::create_dir(&staged).map_err(&failed)?;
-    let names: Vec<&str> = files.iter().map(|(name, _)| name.as_str()).collect();
-    let manifest_file = (MANIFEST.to_owned(), manifest_bytes(&names));
-    for (name, bytes) in files.iter().chain([&manifest_file]) {
+    let names: Vec<&str> = files.iter().map(|file| file.name.as_str()).collect();
+    let manifest_file = NamedFile::new(MANIFEST, manifest_bytes(&names));
+    for NamedFile { name, bytes } in files.iter().chain([&manifest_file]) {
         let file = create_file(&staged.join(name), |out| out.write_all(bytes)).map_err(&failed)?;
         if replacing {
             file.sync_all().map_err(&failed)?;

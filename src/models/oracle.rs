@@ -85,12 +85,7 @@ impl Oracle {
         let cohort = from_memory(matrices, MemoryOptions::default(), &Run::new(1)).unwrap();
         let mut state = FeatureState::default();
         state.mean = Array1::zeros(cohort.edge_count());
-        let features = Features {
-            mean: state.mean.clone(),
-            spread: state.mean.clone(),
-            state: state.into(),
-            values: cohort.edges() * scale,
-        };
+        let features = Features { state: state.into(), values: cohort.edges() * scale };
         (cohort, vec![features.into()])
     }
 

@@ -4,7 +4,7 @@ mod matrices;
 mod rows;
 
 pub use self::matrices::{heat_map, reordered};
-pub use self::rows::{bars, boxes, dots};
+pub use self::rows::{Bar, Distribution, Estimate, bars, boxes, dots};
 use super::svg::{Canvas, GREY, PALETTE, Point, RED, Scale};
 use crate::stats::{correlation, mean, quantile, variance};
 

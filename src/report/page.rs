@@ -1,10 +1,14 @@
 //! The report as a list of blocks, which one template turns into a self-contained page.
 
+use std::fmt::Display;
+
 use serde::Serialize;
 
 use super::svg::Canvas;
-use super::{figure, heading};
-use crate::base::Node;
+use super::words::figure;
+use crate::base::NamedFile;
+
+const PAGE_FILE: &str = "report.html";
 
 #[derive(Serialize)]
 enum Block {
@@ -21,19 +25,14 @@ pub struct Page {
     title: String,
     answer: Vec<String>,
     blocks: Vec<Block>,
-    /// Figures and networks, as files by name.
+    /// Figures and networks, which go beside the page.
     #[serde(skip)]
-    pub attachments: Vec<(String, String)>,
+    attachments: Vec<NamedFile>,
 }
 
 impl Page {
-    pub fn new(title: String, answer: Vec<&str>) -> Self {
-        Self {
-            title,
-            answer: answer.into_iter().map(String::from).collect(),
-            blocks: Vec::new(),
-            attachments: Vec::new(),
-        }
+    pub fn new(title: String, answer: &[String]) -> Self {
+        Self { title, answer: answer.into(), blocks: Vec::new(), attachments: Vec::new() }
     }
 
     pub fn heading(&mut self, text: &str) {
@@ -48,55 +47,71 @@ impl Page {
         self.blocks.push(Block::Caution(text.into()));
     }
 
-    /// The first few, and how many more `result.json` has.
-    pub fn items(&mut self, mut items: Vec<String>, most: usize) {
-        if let more @ 1.. = items.len().saturating_sub(most) {
-            items.splice(most.., [format!("{more} more are in result.json.")]);
+    /// A bulleted list, unless it is empty.
+    pub fn items(&mut self, items: Vec<String>) {
+        if !items.is_empty() {
+            self.blocks.push(Block::Items(items));
         }
-        self.blocks.extend((!items.is_empty()).then_some(Block::Items(items)));
     }
 
+    /// Shows a figure, and attaches it as `name.svg`.
     pub fn figure(&mut self, name: &str, caption: &str, canvas: Canvas) {
         let svg = canvas.finish(caption);
-        self.attachments.push((format!("{name}.svg"), svg.clone()));
+        self.attachments.push(NamedFile::new(format!("{name}.svg"), svg.clone()));
         self.blocks.push(Block::Figure { name: name.into(), caption: caption.into(), svg });
     }
 
-    pub fn table(&mut self, caption: &str, head: Vec<String>, rows: Vec<Vec<String>>) {
-        self.blocks.extend((!rows.is_empty()).then(|| Block::Table {
-            caption: caption.into(),
-            head,
-            rows,
-        }));
+    /// Shows a table, unless it has no rows.
+    pub fn table<T>(&mut self, caption: &str, Table { head, rows, .. }: Table<T>) {
+        if !rows.is_empty() {
+            self.blocks.push(Block::Table { caption: caption.into(), head, rows });
+        }
     }
 
-    /// A table of some keys of each map.
-    pub fn records<'a>(
-        &mut self,
-        caption: &str,
-        lines: impl IntoIterator<Item = &'a Node>,
-        keys: &[&str],
-    ) {
-        let cell = |line: &Node, key: &str| {
-            if let Some(Node::Text(text)) = line.find(key) {
-                text.clone()
-            } else {
-                figure(line.number(key))
-            }
-        };
-        let rows = lines
-            .into_iter()
-            .map(|line| keys.iter().map(|key| cell(line, key)).collect())
-            .collect();
-        self.table(caption, keys.iter().map(|key| heading(key)).collect(), rows);
+    pub fn attach(&mut self, files: Vec<NamedFile>) {
+        self.attachments.extend(files);
     }
 
-    /// The template's name ends in `.html`, so every value but the figures is escaped.
-    pub fn render(&self) -> Result<String, minijinja::Error> {
-        minijinja::Environment::new().render_named_str(
-            "page.html",
-            include_str!("page.html"),
-            minijinja::value::Serde(self),
-        )
+    /// The attachments, and the page itself.
+    pub fn into_files(self) -> Vec<NamedFile> {
+        // The template's name ends in `.html`, so every value but the figures is escaped.
+        let html = minijinja::Environment::new()
+            .render_named_str(
+                "page.html",
+                include_str!("page.html"),
+                minijinja::value::Serde(&self),
+            )
+            .expect("the template is built in, and takes any page");
+        let mut files = self.attachments;
+        files.push(NamedFile::new(PAGE_FILE, html));
+        files
+    }
+}
+
+/// One row for each item, built a column at a time.
+pub struct Table<'a, T> {
+    items: Vec<&'a T>,
+    head: Vec<String>,
+    rows: Vec<Vec<String>>,
+}
+
+impl<'a, T> Table<'a, T> {
+    pub fn of(items: impl IntoIterator<Item = &'a T>) -> Self {
+        let items: Vec<_> = items.into_iter().collect();
+        Self { rows: vec![Vec::new(); items.len()], head: Vec::new(), items }
+    }
+
+    /// Adds a column of texts or counts.
+    pub fn column<C: Display>(mut self, heading: &str, cell: impl Fn(&'a T) -> C) -> Self {
+        self.head.push(heading.into());
+        for (row, item) in self.rows.iter_mut().zip(&self.items) {
+            row.push(cell(item).to_string());
+        }
+        self
+    }
+
+    /// Adds a column of numbers, rounded for reading.
+    pub fn figures(self, heading: &str, value: impl Fn(&'a T) -> f64) -> Self {
+        self.column(heading, |item| figure(value(item)))
     }
 }

@@ -52,6 +52,14 @@ pub fn width_of<T: AsRef<str>>(labels: &[T]) -> f64 {
     longest.unwrap_or(0) as f64 * LETTER
 }
 
+/// Which part of a text stands at its place.
+#[derive(Clone, Copy)]
+pub enum Anchor {
+    Start,
+    Middle,
+    End,
+}
+
 /// A figure being drawn. Whatever has a missing or infinite coordinate is left out.
 pub struct Canvas {
     pub size: Point,
@@ -113,12 +121,17 @@ impl Canvas {
         self.add(&[x, y, radius], element);
     }
 
-    /// `anchor` is start, middle or end; the text is turned by `degrees` around its place.
-    pub fn turned_text(&mut self, [x, y]: Point, text: &str, anchor: &str, degrees: f64) {
+    /// The text is turned by `degrees` around its place.
+    pub fn turned_text(&mut self, [x, y]: Point, text: &str, anchor: Anchor, degrees: f64) {
         // XML forbids most control characters and these two, even when escaped.
         let forbidden = |c: char| c.is_control() || c == '\u{fffe}' || c == '\u{ffff}';
         let text = short(text).replace(forbidden, " ");
         let text = HtmlEscape(&text);
+        let anchor = match anchor {
+            Anchor::Start => "start",
+            Anchor::Middle => "middle",
+            Anchor::End => "end",
+        };
         // `dy` centres the letters on the place, where SVG would put their baseline.
         let element = format_args!(
             "<text transform=\"translate({x:.1} {y:.1}) rotate({degrees:.1})\" dy=\".35em\" \
@@ -127,7 +140,7 @@ impl Canvas {
         self.add(&[x, y], element);
     }
 
-    pub fn text(&mut self, place: Point, text: &str, anchor: &str) {
+    pub fn text(&mut self, place: Point, text: &str, anchor: Anchor) {
         self.turned_text(place, text, anchor, 0.0);
     }
 
@@ -150,7 +163,7 @@ impl Canvas {
                 y += ROW_HEIGHT;
             }
             self.rectangle([x, y - SQUARE / 2.0], [SQUARE, SQUARE], colour);
-            self.text([x + INDENT, y], name.as_ref(), "start");
+            self.text([x + INDENT, y], name.as_ref(), Anchor::Start);
             x += width;
             self.size[1] = self.size[1].max(y + MARGIN);
         }
@@ -246,9 +259,9 @@ impl Scale {
         canvas.line(&self.canvas.map(|x| [x, y]), INK, 1.0, false);
         for Tick { position: x, label } in self.ticks() {
             canvas.line(&[[x, y], [x, y + Self::TICK_LENGTH]], INK, 1.0, false);
-            canvas.text([x, y + LABEL_OFFSET], &label, "middle");
+            canvas.text([x, y + LABEL_OFFSET], &label, Anchor::Middle);
         }
-        canvas.text([self.middle(), y + TITLE_OFFSET], title, "middle");
+        canvas.text([self.middle(), y + TITLE_OFFSET], title, Anchor::Middle);
     }
 
     /// Draws a vertical axis at `x`.
@@ -258,8 +271,8 @@ impl Scale {
         canvas.line(&self.canvas.map(|y| [x, y]), INK, 1.0, false);
         for Tick { position: y, label } in self.ticks() {
             canvas.line(&[[x - Self::TICK_LENGTH, y], [x, y]], INK, 1.0, false);
-            canvas.text([x - LABEL_OFFSET, y], &label, "end");
+            canvas.text([x - LABEL_OFFSET, y], &label, Anchor::End);
         }
-        canvas.turned_text([x - TITLE_OFFSET, self.middle()], title, "middle", -90.0);
+        canvas.turned_text([x - TITLE_OFFSET, self.middle()], title, Anchor::Middle, -90.0);
     }
 }

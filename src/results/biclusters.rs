@@ -33,6 +33,14 @@ pub struct Biclustering {
     pub comparison: Option<Vec<CountTried>>,
 }
 
+impl Biclustering {
+    /// Each bicluster's agreement with other runs and the verdict on it, if there is a verdict.
+    pub fn judged_stability(&self) -> Option<(&[f64], &StabilityVerdict)> {
+        let stability = self.stability.as_ref()?;
+        Some((&stability.biclusters, stability.verdict.as_ref()?))
+    }
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct ScoreColumn {
     pub name: String,
@@ -121,6 +129,16 @@ pub enum TestedMeasure {
     Membership,
     Connectivity,
     Pc,
+}
+
+impl TestedMeasure {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Membership => "membership",
+            Self::Connectivity => "connectivity",
+            Self::Pc => "pc",
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]

@@ -8,7 +8,7 @@ use super::header::Header;
 use super::performance::{ByMetric, Performance, Predictions};
 use crate::base::options::Settings;
 use crate::base::tree::Flags;
-use crate::models::FitNotes;
+use crate::models::{FitNotes, linear};
 
 /// With fewer, no p-value can reach 0.05.
 pub const FEWEST_PERMUTATIONS: usize = 19;
@@ -37,6 +37,14 @@ pub struct Evaluation {
     /// Scores that compare people of one site only: at each site, and over all.
     pub sites: Option<Vec<SiteScore>>,
     pub within_site: Option<ByMetric<f64>>,
+}
+
+impl Evaluation {
+    /// None where the model is the linear one itself.
+    pub fn linear_baseline(&self) -> Option<&Baseline> {
+        let baselines = self.baselines.as_ref()?;
+        (self.model != linear::MODEL.name).then_some(&baselines.linear)
+    }
 }
 
 /// Who is held out when.

@@ -31,13 +31,18 @@ pub enum Metric {
 }
 
 impl Metric {
-    /// The metrics of predictions of this width. The first is the headline, which tests use.
+    /// The metrics of predictions of this width. The first is the headline.
     pub fn for_width(width: usize) -> &'static [Self] {
         use Metric::*;
         match width {
             1 => &[R, Mae, R2],
             _ => &[Auc, Accuracy, BalancedAccuracy, Sensitivity, Specificity, Precision, F1, Brier],
         }
+    }
+
+    /// The metric that tests use.
+    pub fn headline(width: usize) -> Self {
+        Self::for_width(width)[0]
     }
 
     /// The least and the greatest value that it can take.

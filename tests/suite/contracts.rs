@@ -153,7 +153,8 @@ fn the_options_page_is_what_the_declarations_give() {
 fn sources(path: &Path) -> String {
     match path.read_dir() {
         Ok(entries) => entries.map(|entry| sources(&entry.unwrap().path())).collect(),
-        Err(_) => std::fs::read_to_string(path.with_extension("rs")).unwrap_or_default(),
+        Err(_) if path.extension().is_some_and(|extension| extension != "rs") => String::new(),
+        Err(_) => std::fs::read_to_string(path.with_extension("rs")).unwrap(),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Planted effects come back by name, and users' text stays text.
 
 use bnkit::api;
-use bnkit::base::Node;
+use bnkit::base::{NamedFile, Node};
 use bnkit::cohort::{Cohort, edges};
 use bnkit::stats::mean;
 use ndarray::Array2;
@@ -17,8 +17,8 @@ fn ends(edge: &Node) -> [&str; 2] {
 /// The contents of `report.html`.
 fn report_page(result: &Node) -> String {
     let files = api::result_files(result).unwrap();
-    let (_, page) = files.into_iter().find(|(name, _)| name == "report.html").unwrap();
-    String::from_utf8(page).unwrap()
+    let page = files.into_iter().find(|file| file.name == "report.html").unwrap();
+    String::from_utf8(page.bytes).unwrap()
 }
 
 /// A cohort on NeuroMark's 53 components, in which the effect lies in the default-mode network.
@@ -171,7 +171,7 @@ fn markup_formulas_and_accents_stay_text() {
     for result in [evaluation, comparison, biclusters] {
         assert_eq!(through_json(&result).texts("regions.names"), AWKWARD_NAMES);
         assert!(report_page(&result).contains(ACCENTED_NAME));
-        for (file, bytes) in api::result_files(&result).unwrap() {
+        for NamedFile { name: file, bytes } in api::result_files(&result).unwrap() {
             let contents = String::from_utf8_lossy(&bytes);
             assert_names_are_inert(&file, &contents);
             if file == "edges.tsv" {

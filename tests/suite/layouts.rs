@@ -33,10 +33,10 @@ fn write_dpabi(folder: &Folder, scan: usize, id: &str, width: usize, variable: &
         format!("Results/ROISignals_FunImgARCWF/{kind}_{id}.{extension}")
     };
     folder.write(&path("ROISignals", "txt"), text(signals.view(), "\t  ").replace('\n', "\t\n"));
-    folder.mat(&path("ROISignals", "mat"), vec![(variable, signals.into())]);
-    folder.mat(&path("ROICorrelation_FisherZ", "mat"), vec![("ROICorrelation_FisherZ", z.into())]);
+    folder.mat(&path("ROISignals", "mat"), vec![(variable, array(signals))]);
+    folder.mat(&path("ROICorrelation_FisherZ", "mat"), vec![("ROICorrelation_FisherZ", array(z))]);
     folder.write(&path("ROI_OrderKey", "tsv"), "Order\tLabel in Mask\n1\t1\n");
-    folder.mat(&path("ROI_CenterOfMass", "mat"), vec![("ROICenter", noise(width, 3, 1).into())]);
+    folder.mat(&path("ROI_CenterOfMass", "mat"), vec![("ROICenter", array(noise(width, 3, 1)))]);
     folder.write(&format!("RealignParameter/{id}/FD_Jenkinson_{id}.txt"), format!("0\n0.{scan}\n"));
 }
 
@@ -74,12 +74,12 @@ fn conn_keeps_the_sources_and_drops_missing_people() {
     folder.mat(
         "resultsROI_Condition001.mat",
         vec![
-            ("Z", z.into()),
-            ("names", Node::list(["a", "b", "c", "d", "e"])),
-            ("names2", Node::list(["e", "a", "b", "c", "d", "Grey"])),
+            ("Z", array(z)),
+            ("names", Node::of(&["a", "b", "c", "d", "e"])),
+            ("names2", Node::of(&["e", "a", "b", "c", "d", "Grey"])),
         ],
     );
-    folder.mat("resultsROI_Subject001_Condition001.mat", vec![("Z", fisher_z(0).into())]);
+    folder.mat("resultsROI_Subject001_Condition001.mat", vec![("Z", array(fisher_z(0)))]);
     let cohort = folder.load("", json!({})).unwrap();
     assert_eq!(ids(&cohort), ["1", "3"]);
     assert_eq!(cohort.atlas.names, ["a", "b", "c", "d", "e"]);
@@ -156,13 +156,13 @@ fn assert_third_of_four(cohort: bnkit::base::Result<Cohort>, id: &str) {
 #[test]
 fn cells_structs_and_numpy_stacks() {
     let folder = Folder::new();
-    let signals = Node::list((0..4).map(series));
-    let subjects = Node::list(["a", "b", "c", "d"]);
+    let signals = Node::List((0..4).map(series).map(array).collect());
+    let subjects = Node::of(&["a", "b", "c", "d"]);
     folder.mat("cell.mat", vec![("signals", signals), ("subjects", subjects)]);
     assert_third_of_four(folder.load("cell.mat", json!({})), "c");
 
     let stack = Array3::from_shape_fn((4, 5, 5), |(person, a, b)| pearson(person)[[a, b]] as f32);
-    folder.mat("struct.mat", vec![("study", map(vec![("fc", stack.clone().into())]))]);
+    folder.mat("struct.mat", vec![("study", map(vec![("fc", array(stack.clone()))]))]);
     assert_third_of_four(folder.load("struct.mat", json!({"variable": "study.fc"})), "3");
 
     ndarray_npy::write_npy(folder.path("first.npy"), &stack).unwrap();

@@ -1,5 +1,4 @@
 //! Reads a result by paths such as `metrics.auc` or `explanation.edges.0`.
-#![allow(dead_code)] // REMOVE
 
 use bnkit::base::Node;
 use ndarray::{ArrayD, ArrayView2};
@@ -15,7 +14,6 @@ pub trait Lookup {
     fn number(&self, path: &str) -> f64;
     fn flag(&self, path: &str) -> bool;
     fn text(&self, path: &str) -> &str;
-    fn as_text(&self) -> &str;
     fn items(&self, path: &str) -> &[Node];
     fn texts(&self, path: &str) -> Vec<&str>;
     fn array(&self, path: &str) -> &ArrayD<f64>;
@@ -31,12 +29,12 @@ impl Lookup for Node {
     }
 
     fn has(&self, path: &str) -> bool {
-        Lookup::find(self, path).is_some()
+        self.find(path).is_some()
     }
 
     #[track_caller]
     fn entry(&self, path: &str) -> &Node {
-        let Some(node) = Lookup::find(self, path) else { panic!("'{path}' is missing") };
+        let Some(node) = self.find(path) else { panic!("'{path}' is missing") };
         node
     }
 
@@ -65,12 +63,6 @@ impl Lookup for Node {
     }
 
     #[track_caller]
-    fn as_text(&self) -> &str {
-        let Node::Text(text) = self else { panic!("not a text: {:.200}", self.to_json()) };
-        text
-    }
-
-    #[track_caller]
     fn items(&self, path: &str) -> &[Node] {
         match self.entry(path) {
             Node::List(items) => items,
@@ -81,7 +73,7 @@ impl Lookup for Node {
     #[track_caller]
     fn texts(&self, path: &str) -> Vec<&str> {
         let mut texts = Vec::new();
-        for item in Lookup::items(self, path) {
+        for item in self.items(path) {
             match item {
                 Node::Text(text) => texts.push(text.as_str()),
                 _ => wrong_kind(path, "a list of texts", self.entry(path)),
@@ -100,7 +92,7 @@ impl Lookup for Node {
 
     #[track_caller]
     fn values(&self, path: &str) -> &[f64] {
-        match Lookup::array(self, path).as_slice() {
+        match self.array(path).as_slice() {
             Some(values) => values,
             None => wrong_kind(path, "row-major", self.entry(path)),
         }
@@ -108,12 +100,12 @@ impl Lookup for Node {
 
     #[track_caller]
     fn shape(&self, path: &str) -> &[usize] {
-        Lookup::array(self, path).shape()
+        self.array(path).shape()
     }
 
     #[track_caller]
     fn matrix(&self, path: &str) -> ArrayView2<'_, f64> {
-        match Lookup::array(self, path).view().into_dimensionality() {
+        match self.array(path).view().into_dimensionality() {
             Ok(matrix) => matrix,
             Err(_) => wrong_kind(path, "a matrix", self.entry(path)),
         }

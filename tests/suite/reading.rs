@@ -130,7 +130,7 @@ fn stacks_need_a_variable_and_by_position() {
     let matrices: Vec<_> = (0..5).map(|person| correlations(&noise(20, 5, person))).collect();
     let people_first = Array3::from_shape_fn((5, 5, 5), |(person, a, b)| matrices[person][[a, b]]);
     let people_last = people_first.clone().permuted_axes([1, 2, 0]);
-    folder.mat("both.mat", vec![("first", people_first.into()), ("last", people_last.into())]);
+    folder.mat("both.mat", vec![("first", array(people_first)), ("last", array(people_last))]);
     let load = |options| folder.load("both.mat", options);
     assert_fault(load(json!({})), &["first (5 x 5 x 5), last (5 x 5 x 5)", "'variable'"]);
     let table = folder.write("t.csv", "id,group\ne,HC\nd,SZ\nc,HC\nb,SZ\na,HC\n");

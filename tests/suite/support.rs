@@ -8,7 +8,7 @@ use bnkit::api;
 use bnkit::base::{Key, Node, Result};
 use bnkit::cohort::{Cohort, edges};
 use bnkit::io::Arrays;
-use ndarray::{Array1, Array2, ArrayView2};
+use ndarray::{Array, Array1, Array2, ArrayView2, Dimension};
 use serde_json::{Value, json};
 
 pub use crate::lookup::Lookup;
@@ -271,4 +271,8 @@ pub fn ids(cohort: &Cohort) -> Vec<&str> {
 /// A result as it comes back from a file.
 pub fn through_json(result: &Node) -> Node {
     api::result_from_json(&result.to_json()).unwrap()
+}
+
+pub fn array<T: Copy + Into<f64>, D: Dimension>(values: Array<T, D>) -> Node {
+    Node::Array { values: values.as_standard_layout().mapv(Into::into).into_dyn(), index: false }
 }

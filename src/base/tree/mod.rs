@@ -5,11 +5,9 @@ mod fields;
 mod from_types;
 mod json;
 mod node;
-mod old;
 #[cfg(test)]
 mod tests;
 mod to_types;
 
 pub use fields::{Flags, Matrix, Numbers};
 pub use node::Node;
-pub use old::rectangular;

@@ -25,8 +25,8 @@ pub enum Node {
 
 impl Node {
     /// Adds or replaces an entry of a map; a null value adds nothing.
-    pub fn with(mut self, key: &str, value: impl Into<Node>) -> Self {
-        self.insert(key, value.into());
+    pub fn with(mut self, key: &str, value: Node) -> Self {
+        self.insert(key, value);
         self
     }
 

@@ -4,7 +4,7 @@
 use std::path::PathBuf;
 
 use bnkit::api;
-use bnkit::base::{Node, Result};
+use bnkit::base::{NamedFile, Node, Result};
 use bnkit::io::output;
 use bnkit::models::{MODELS, bicluster, kdbrain, linear};
 use clap::ArgMatches;
@@ -64,13 +64,13 @@ fn merged(given: &Map<String, Value>, more: Value) -> Value {
 }
 
 /// Shows a result, and returns its files under their names in the demo's folder.
-fn present(result: &Node, subfolder: Option<&str>) -> Result<Vec<(String, Vec<u8>)>> {
+fn present(result: &Node, subfolder: Option<&str>) -> Result<Vec<NamedFile>> {
     show(result)?;
     say("");
     let mut files = api::result_files(result)?;
     if let Some(subfolder) = subfolder {
-        for (name, _) in &mut files {
-            *name = format!("{subfolder}/{name}");
+        for file in &mut files {
+            file.name = format!("{subfolder}/{}", file.name);
         }
     }
     Ok(files)

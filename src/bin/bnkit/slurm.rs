@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use bnkit::api::{self, Action};
-use bnkit::base::{Error, Kind, Result};
+use bnkit::base::{Error, Kind, NamedFile, Result};
 use bnkit::io::output;
 use clap::ArgMatches;
 
@@ -61,10 +61,12 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
         cpus: number("cpus"),
         sbatch: texts("sbatch").map(|word| format!(" {}", quoted(word))).collect(),
     };
-    let scripts =
-        [("array.sh", job.array()), ("merge.sh", job.merge()), ("submit.sh", job.submit())];
-    let files = scripts.map(|(name, text)| (name.to_owned(), text.into_bytes()));
-    output::write_folder(&folder, false, &files)?;
+    let scripts = [
+        NamedFile::new("array.sh", job.array()),
+        NamedFile::new("merge.sh", job.merge()),
+        NamedFile::new("submit.sh", job.submit()),
+    ];
+    output::write_folder(&folder, false, &scripts)?;
 
     let script = folder.join("submit.sh");
     if arguments.get_flag("submit") {

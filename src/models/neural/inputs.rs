@@ -64,7 +64,11 @@ struct Channel {
 impl Channel {
     fn new(features: Arc<Features>, edges: usize, standardise: bool) -> Self {
         if standardise {
-            Self { centre: features.mean.clone(), scale: reciprocal(&features.spread), features }
+            Self {
+                centre: features.state.mean.clone(),
+                scale: reciprocal(&features.state.spread),
+                features,
+            }
         } else {
             Self { centre: Array1::zeros(edges), scale: Array1::ones(edges), features }
         }
@@ -75,9 +79,11 @@ impl Channel {
         let cells = Zip::from(out).and(values).and(&self.centre).and(&self.scale);
         match kept {
             None => cells.for_each(|out, x, centre, scale| *out = (x - centre) * scale),
-            Some(kept) => cells.and(&self.features.mean).for_each(|out, x, centre, scale, mean| {
-                *out = ((x - mean) * kept + mean - centre) * scale;
-            }),
+            Some(kept) => {
+                cells.and(&self.features.state.mean).for_each(|out, x, centre, scale, mean| {
+                    *out = ((x - mean) * kept + mean - centre) * scale;
+                })
+            }
         }
     }
 }
@@ -199,7 +205,7 @@ impl Tables {
                 Zip::from(&mut totals)
                     .and(&slopes[..count])
                     .and(values)
-                    .and(&channel.features.mean)
+                    .and(&channel.features.state.mean)
                     .and(&channel.scale)
                     .for_each(|total, slope, x, mean, scale| {
                         *total += f64::from(slope * (x - mean) * scale);

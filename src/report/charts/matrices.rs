@@ -2,8 +2,8 @@
 
 use ndarray::ArrayView2;
 
-use crate::report::figure;
-use crate::report::svg::{Canvas, INK, diverging, width_of};
+use crate::report::svg::{Anchor, Canvas, INK, diverging, width_of};
+use crate::report::words::figure;
 
 const MARGIN: f64 = 12.0;
 /// Cells overlap by this much, which hides hairlines between them.
@@ -57,9 +57,14 @@ impl ColourScale {
         }
         for (share_down, offset) in [(0.0, self.half_range), (0.5, 0.0), (1.0, -self.half_range)] {
             let place = [left + LABEL_OFFSET, area.top + share_down * height];
-            canvas.text(place, &figure(self.centre + offset), "start");
+            canvas.text(place, &figure(self.centre + offset), Anchor::Start);
         }
-        canvas.turned_text([left + TITLE_OFFSET, area.top + height / 2.0], title, "middle", 90.0);
+        canvas.turned_text(
+            [left + TITLE_OFFSET, area.top + height / 2.0],
+            title,
+            Anchor::Middle,
+            90.0,
+        );
     }
 }
 
@@ -93,8 +98,8 @@ pub fn heat_map(values: ArrayView2<f64>, labels: &[&str], centre: f64, title: &s
     let column_labels_y = side + (MARGIN + 6.0);
     for (number, label) in labels.iter().enumerate() {
         let middle = (number as f64 + 0.5) * cell;
-        canvas.text([row_labels_x, area.top + middle], label, "end");
-        canvas.turned_text([area.left + middle, column_labels_y], label, "end", -90.0);
+        canvas.text([row_labels_x, area.top + middle], label, Anchor::End);
+        canvas.turned_text([area.left + middle, column_labels_y], label, Anchor::End, -90.0);
     }
     canvas
 }
@@ -112,13 +117,13 @@ pub fn reordered(values: ArrayView2<f64>, people: &[f64], edges: &[f64]) -> Canv
         let bottom = area.top + people_share * area.height;
         let outline = [[left, top], [right, top], [right, bottom], [left, bottom], [left, top]];
         canvas.line(&outline, INK, 1.2, false);
-        canvas.text([left + 4.0, top + 9.0], &number.to_string(), "start");
+        canvas.text([left + 4.0, top + 9.0], &number.to_string(), Anchor::Start);
         left = right;
         top = bottom;
     }
     let below = [area.left + area.width / 2.0, area.top + area.height + 18.0];
     let beside = [area.left - 16.0, area.top + area.height / 2.0];
-    canvas.text(below, "Edges", "middle");
-    canvas.turned_text(beside, "People", "middle", -90.0);
+    canvas.text(below, "Edges", Anchor::Middle);
+    canvas.turned_text(beside, "People", Anchor::Middle, -90.0);
     canvas
 }

@@ -1,6 +1,6 @@
 //! Charts with one labelled row for each item, over a horizontal axis.
 
-use crate::report::svg::{BLUE, Canvas, FAINT, GREY, INK, PALETTE, Point, Scale, width_of};
+use crate::report::svg::{Anchor, BLUE, Canvas, FAINT, GREY, INK, PALETTE, Point, Scale, width_of};
 use crate::stats::quantile;
 
 const ROW_HEIGHT: f64 = 19.0;
@@ -36,7 +36,7 @@ fn labelled_rows(
     x.draw_below(&mut canvas, bottom, title);
     canvas.line(&[[x.at(reference), TOP], [x.at(reference), bottom]], GREY, 1.0, true);
     for (row, label) in labels.iter().enumerate() {
-        canvas.text([left - LABEL_GAP, row_y(row)], label, "end");
+        canvas.text([left - LABEL_GAP, row_y(row)], label, Anchor::End);
     }
     (canvas, x)
 }
@@ -46,13 +46,20 @@ fn draw_bar(canvas: &mut Canvas, row: usize, from: f64, to: f64, colour: &str) {
     canvas.rectangle([from, row_y(row) - BAR_HEIGHT / 2.0], [to - from, BAR_HEIGHT], colour);
 }
 
-/// Each line is a label, a value and its interval, which is NaN where there is none.
-pub fn dots(lines: &[(String, f64, Point)], reference: f64, title: &str) -> Canvas {
+pub struct Estimate {
+    pub label: String,
+    pub value: f64,
+    /// NaN where there is none.
+    pub interval: Point,
+}
+
+/// A dot for each value, on a line for its interval.
+pub fn dots(lines: &[Estimate], reference: f64, title: &str) -> Canvas {
     const RADIUS: f64 = 4.0;
-    let labels: Vec<_> = lines.iter().map(|(label, ..)| label).collect();
-    let values = lines.iter().flat_map(|&(_, value, [low, high])| [value, low, high]);
+    let labels: Vec<_> = lines.iter().map(|line| &line.label).collect();
+    let values = lines.iter().flat_map(|line| [line.value, line.interval[0], line.interval[1]]);
     let (mut canvas, x) = labelled_rows(&labels, values, reference, title);
-    for (row, (_, value, interval)) in lines.iter().enumerate() {
+    for (row, Estimate { value, interval, .. }) in lines.iter().enumerate() {
         let y = row_y(row);
         canvas.line(&x.canvas.map(|end| [end, y]), FAINT, 0.5, false);
         canvas.line(&interval.map(|end| [x.at(end), y]), BLUE, 2.0, false);
@@ -61,31 +68,48 @@ pub fn dots(lines: &[(String, f64, Point)], reference: f64, title: &str) -> Canv
     canvas
 }
 
-/// Each line is a label and a value, drawn as a bar from zero.
-pub fn bars(lines: &[(String, f64)], reference: f64, title: &str) -> Canvas {
-    let labels: Vec<_> = lines.iter().map(|(label, _)| label).collect();
-    let values = lines.iter().map(|&(_, value)| value).chain([0.0]);
+pub struct Bar {
+    label: String,
+    value: f64,
+}
+
+impl Bar {
+    pub fn new(label: &str, value: f64) -> Self {
+        Self { label: label.into(), value }
+    }
+}
+
+/// Each bar starts at zero.
+pub fn bars(lines: &[Bar], reference: f64, title: &str) -> Canvas {
+    let labels: Vec<_> = lines.iter().map(|bar| &bar.label).collect();
+    let values = lines.iter().map(|bar| bar.value).chain([0.0]);
     let (mut canvas, x) = labelled_rows(&labels, values, reference, title);
-    for (row, &(_, value)) in lines.iter().enumerate() {
-        draw_bar(&mut canvas, row, x.at(0.0), x.at(value), BLUE);
+    for (row, bar) in lines.iter().enumerate() {
+        draw_bar(&mut canvas, row, x.at(0.0), x.at(bar.value), BLUE);
     }
     // The bars have covered the first reference line.
     canvas.line(&[[x.at(reference), TOP], [x.at(reference), row_y(lines.len())]], INK, 1.0, true);
     canvas
 }
 
-/// Medians, quartiles and the 5th to 95th percentile. Each line is a label, the number of its
-/// group, and values.
-pub fn boxes(lines: &[(String, usize, Vec<f64>)], groups: &[&str], title: &str) -> Canvas {
+pub struct Distribution {
+    pub label: String,
+    /// Its position in the legend, which gives its colour.
+    pub group: usize,
+    pub values: Vec<f64>,
+}
+
+/// Medians, quartiles and the 5th to 95th percentile.
+pub fn boxes(lines: &[Distribution], groups: &[&str], title: &str) -> Canvas {
     const SHARES: [f64; 5] = [0.05, 0.25, 0.5, 0.75, 0.95];
     const LEGEND_GAP: f64 = 8.0;
-    let labels: Vec<_> = lines.iter().map(|(label, ..)| label).collect();
+    let labels: Vec<_> = lines.iter().map(|line| &line.label).collect();
     let quantiles: Vec<_> =
-        lines.iter().map(|(.., values)| SHARES.map(|share| quantile(values, share))).collect();
+        lines.iter().map(|line| SHARES.map(|share| quantile(&line.values, share))).collect();
     let (mut canvas, x) = labelled_rows(&labels, quantiles.concat(), f64::NAN, title);
-    for (row, (_, group, _)) in lines.iter().enumerate() {
+    for (row, line) in lines.iter().enumerate() {
         let [low, first, median, third, high] = quantiles[row].map(|value| x.at(value));
-        let colour = PALETTE[group % PALETTE.len()];
+        let colour = PALETTE[line.group % PALETTE.len()];
         let y = row_y(row);
         canvas.line(&[[low, y], [high, y]], colour, 1.0, false);
         draw_bar(&mut canvas, row, first, third, colour);

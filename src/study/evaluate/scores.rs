@@ -55,7 +55,7 @@ pub struct Scores<'a> {
 
 impl Scores<'_> {
     pub fn headline(&self) -> Metric {
-        Metric::for_width(self.width)[0]
+        Metric::headline(self.width)
     }
 
     /// Each metric's value in each fold.

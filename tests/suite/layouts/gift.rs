@@ -28,7 +28,7 @@ fn assert_fnc(cohort: &Cohort) {
 #[test]
 fn an_old_summary_holds_everyone_without_ids() {
     let folder = Folder::new();
-    folder.mat("old/s_postprocess_results.mat", vec![("fnc_corrs_all", fnc().into())]);
+    folder.mat("old/s_postprocess_results.mat", vec![("fnc_corrs_all", array(fnc()))]);
     assert_fnc(&folder.load("old", json!({})).unwrap());
     let table = folder.write("t.csv", PARTICIPANTS);
     assert_fault(folder.load("old", json!({"participants": table})), &["by_position"]);
@@ -38,7 +38,7 @@ fn an_old_summary_holds_everyone_without_ids() {
         ["SZ", "SZ", "HC", "HC", "HC", "HC"]
     );
 
-    folder.mat("one_postprocess_results.mat", vec![("fnc_corrs_all", fisher_z(4).into())]);
+    folder.mat("one_postprocess_results.mat", vec![("fnc_corrs_all", array(fisher_z(4)))]);
     assert_edges(&folder.load("one_postprocess_results.mat", json!({})).unwrap(), 0, &pearson(4));
 }
 
@@ -48,13 +48,13 @@ fn parameters(people: [&str; 3]) -> Node {
     for person in people {
         for run in [1, 2] {
             let path = format!("D:\\study\\{person}\\run{run}\\rest.nii,1");
-            inputs.push(map(vec![("name", path.into())]));
+            inputs.push(map(vec![("name", Node::of(&path))]));
         }
     }
     map(vec![
-        ("numOfSess", 2.0.into()),
-        ("inputFiles", Node::list(inputs)),
-        ("userInput", map(vec![("prefix", "s".into())])),
+        ("numOfSess", Node::Number(2.0)),
+        ("inputFiles", Node::List(inputs)),
+        ("userInput", map(vec![("prefix", Node::of(&"s"))])),
     ])
 }
 
@@ -67,12 +67,12 @@ fn a_new_summary_is_followed_and_named_by_its_inputs() {
         let spectra = Array3::<f64>::ones((2, 7, 5));
         folder.mat(
             &format!("new/s_postprocess_results/{name}"),
-            vec![("spectra_tc", spectra.into()), ("fnc_corrs", sessions.to_owned().into())],
+            vec![("spectra_tc", array(spectra)), ("fnc_corrs", array(sessions.to_owned()))],
         );
         paths.push(format!("s_postprocess_results\\{name}"));
     }
-    folder.mat("new/s_postprocess_results.mat", vec![("postProcessFiles", Node::list(&paths))]);
-    folder.mat("new/s_ica_c1-1.mat", vec![("tc", series(9).into())]);
+    folder.mat("new/s_postprocess_results.mat", vec![("postProcessFiles", Node::of(&paths))]);
+    folder.mat("new/s_ica_c1-1.mat", vec![("tc", array(series(9)))]);
     let parameters = parameters(["P30", "P10", "P20"]);
     folder.mat("new/s_ica_parameter_info.mat", vec![("sesInfo", parameters)]);
     let table = folder.write("t.csv", PARTICIPANTS);
@@ -111,7 +111,7 @@ fn time_courses_count_past_999_and_skip_summaries() {
     for (scan, subject) in [999, 1000].into_iter().enumerate() {
         folder.mat(
             &format!("mat/s_ica_c{subject}-1.mat"),
-            vec![("ic", noise(5, 400, 1).into()), ("tc", series(scan).into())],
+            vec![("ic", array(noise(5, 400, 1))), ("tc", array(series(scan)))],
         );
         folder.write(&format!("nii/s_sub{subject}_timecourses_ica_s1_.nii"), nifti(&series(scan)));
     }
@@ -137,9 +137,9 @@ fn mancovan_components_are_put_in_order_and_failed_subjects_left_out() {
     folder.mat(
         "fnc_stats/s_results_fnc.mat",
         vec![
-            ("fnc_corrs", rows.clone().into()),
-            ("fnc_corrs_all", rows.insert_axis(Axis(1)).into()),
-            ("comp_number", Node::counts(order.map(|component| 10 * component + 1))),
+            ("fnc_corrs", array(rows.clone())),
+            ("fnc_corrs_all", array(rows.insert_axis(Axis(1)))),
+            ("comp_number", Node::of(&order.map(|component| 10 * component + 1))),
         ],
     );
     let cohort = folder.load("", json!({})).unwrap();

@@ -1,0 +1,99 @@
+//! The Methods of results that come from a predictive model. The model supplies its own sentences.
+
+use super::text::Text;
+use crate::base::Result;
+use crate::models::{FitFacts, FitNotes, Model};
+use crate::results::{Evaluation, FoldAssignment, ForwardPass, Prediction};
+use crate::study::evaluate::EvaluateOptions;
+
+const INTERVALS: &str = "Nadeau C, Bengio Y (2003). Inference for the generalization error. \
+    Machine Learning 52, 239-281.";
+
+pub fn of_evaluation(result: &Evaluation) -> Result<Text<'_>> {
+    let model = Model::named(&result.model)?;
+    let options: EvaluateOptions = result.options.read()?;
+    let mut text = Text::new(&result.header, &result.options);
+    text.features_of(model)?;
+    text.model(model, result.folds.fits.first())?;
+    text.cross_validation(&result.folds.assignment, options.fold_by.as_deref());
+    if result.permutation.is_some() {
+        text.say(format!(
+            "Labels were permuted {} times within fold and site, and the model refitted on the \
+             first repeat's folds.",
+            options.permutations
+        ));
+    }
+    if result.explanation.is_some() {
+        text.attribution(model)?;
+    }
+    Ok(text)
+}
+
+pub fn of_prediction(result: &Prediction) -> Result<Text<'_>> {
+    let model = Model::named(&result.model.model)?;
+    let mut text = Text::new(&result.header, &result.model.options);
+    text.features_of(model)?;
+    text.model(model, None)?;
+    if result.validation.is_some() {
+        text.say(
+            "The saved model was applied unchanged; intervals come from 1,000 bootstrap samples \
+             of people.",
+        );
+    }
+    if result.explanation.is_some() {
+        text.attribution(model)?;
+    }
+    Ok(text)
+}
+
+pub fn of_forward_pass(result: &ForwardPass) -> Result<Text<'_>> {
+    let mut text = Text::new(&result.header, &result.model.options);
+    text.features_of(Model::named(&result.model.model)?)?;
+    Ok(text)
+}
+
+impl Text<'_> {
+    fn features_of(&mut self, model: &Model) -> Result<()> {
+        let recipe = model.recipe(self.options)?;
+        if let Some(measures) = recipe.measures() {
+            self.measures(measures);
+        }
+        self.adjustments(recipe.harmonise());
+        Ok(())
+    }
+
+    fn model(&mut self, model: &Model, notes: Option<&FitNotes>) -> Result<()> {
+        let fit = FitFacts { has_classes: !self.header.classes.is_empty(), notes };
+        self.sentences.extend(model.describe(self.options, &fit)?);
+        self.cite(model.citation);
+        Ok(())
+    }
+
+    fn cross_validation(&mut self, folds: &FoldAssignment, fold_by: Option<&str>) {
+        let FoldAssignment { count, repeats, .. } = folds;
+        self.say(match fold_by {
+            Some(column) => {
+                format!("We left out each of the {count} values of '{column}' in turn.")
+            }
+            None => format!(
+                "We ran {repeats} x {count}-fold cross-validation, stratified by class and site \
+                 where these exist, with each person's scans and each family in one fold."
+            ),
+        });
+        self.say(
+            "Everything that is learned, preprocessing included, was learned inside the training \
+             fold. Intervals and paired tests use the corrected resampled t statistic.",
+        );
+        self.cite(INTERVALS);
+    }
+
+    fn attribution(&mut self, model: &Model) -> Result<()> {
+        let attribution = model.recipe(self.options)?.attribution();
+        self.say(format!(
+            "Edges were ranked by their part in the separation of held-out people, according to {}.",
+            attribution.method
+        ));
+        self.cite(attribution.citation);
+        Ok(())
+    }
+}

@@ -1,0 +1,82 @@
+//! Which connections and regions carry a model's predictions.
+
+use super::connections::{Connections, NetworkMap};
+use super::{ROWS_SHOWN, workings};
+use crate::report::brain::Brain;
+use crate::report::charts::{self, Bar};
+use crate::report::page::{Page, Table};
+use crate::report::words::{Participants, metric_title};
+use crate::results::{AblatedRegion, Explanation, RankedEdge, RankedRegion};
+use crate::stats::metrics::Metric;
+
+pub const BARS_DRAWN: usize = 12;
+
+pub fn section(page: &mut Page, people: &Participants, explanation: &Explanation) {
+    let brain = Brain::of(&people.header.regions);
+    page.heading("Which connections carry it");
+    if let Some(note) = &explanation.note {
+        page.caution(note);
+    }
+    page.paragraph(
+        "A score is an edge's part in the model's separation of held-out people. Stability is the \
+         share of folds in which the edge is among the top 1%. The difference is in Pearson's r. \
+         This is a ranking, not a test of each edge.",
+    );
+    top_edges(page, &brain, &people.whom(), &explanation.edges);
+    top_regions(page, &explanation.regions);
+    if let Some(scores) = &explanation.edge_scores {
+        network_scores(page, &brain, scores);
+    }
+    if let Some(regions) = &explanation.ablation {
+        ablation(page, regions, Metric::headline(people.header.width()));
+    }
+    workings::section(page, people, explanation);
+}
+
+fn top_edges(page: &mut Page, brain: &Brain, whom: &str, edges: &[RankedEdge]) {
+    // An edge that works against the separation has a negative score, and is not drawn.
+    let link = |edge: &RankedEdge| {
+        brain.link(&edge.from, &edge.to, edge.score.max(0.0).copysign(edge.difference))
+    };
+    let links: Vec<_> = edges.iter().filter_map(link).collect();
+    let caption = "The highest-ranked connections; width shows the score.";
+    Connections { name: "top_edges", caption, links: &links, whom }.add_to(page, brain);
+
+    let table = Table::of(edges.iter().take(ROWS_SHOWN))
+        .column("From", |edge| &edge.from)
+        .column("To", |edge| &edge.to)
+        .figures("Score", |edge| edge.score)
+        .column("Direction", |edge| edge.direction.word())
+        .figures("Difference", |edge| edge.difference)
+        .figures("Stability", |edge| edge.stability);
+    page.table("The ten highest-ranked connections; edges.tsv has more.", table);
+}
+
+fn top_regions(page: &mut Page, regions: &[RankedRegion]) {
+    let top = regions.iter().take(BARS_DRAWN);
+    let bars: Vec<_> = top.map(|region| Bar::new(&region.name, region.score)).collect();
+    let caption = "The regions with the highest total score.";
+    page.figure("regions", caption, charts::bars(&bars, 0.0, "Score"));
+}
+
+fn network_scores(page: &mut Page, brain: &Brain, edge_scores: &[f64]) {
+    let scaled: Vec<f64> = edge_scores.iter().map(|score| 1000.0 * score).collect();
+    let map = NetworkMap {
+        name: "networks",
+        caption: "The mean score of the edges between each pair of networks.",
+        edge_values: &scaled,
+        unit: "Score \u{d7} 1000",
+    };
+    map.add_to(page, brain);
+}
+
+fn ablation(page: &mut Page, regions: &[AblatedRegion], metric: Metric) {
+    let top = regions.iter().take(BARS_DRAWN);
+    let bars: Vec<_> = top.map(|region| Bar::new(&region.name, region.drop)).collect();
+    page.figure(
+        "ablation",
+        "The drop in held-out performance when a region's connections are set to the training \
+         mean.",
+        charts::bars(&bars, 0.0, &format!("Drop in {}", metric_title(metric))),
+    );
+}

@@ -1,0 +1,121 @@
+//! How numbers, metrics, models and people read in a report.
+
+use crate::base::list;
+use crate::cohort::column;
+use crate::models::Model;
+use crate::results::{Header, Labels, TrainingInfo};
+use crate::stats::metrics::Metric;
+
+/// A number with three decimals, or three digits if it is small or large; a dash if it is missing.
+pub fn figure(value: f64) -> String {
+    match value.abs() {
+        size if size.is_nan() => "\u{2013}".into(),
+        size if size.fract() == 0.0 || size >= 100.0 => format!("{value:.0}"),
+        size if size < 0.001 => format!("{value:.1e}"),
+        size if size < 0.01 => format!("{value:.4}"),
+        size if size < 10.0 => format!("{value:.3}"),
+        _ => format!("{value:.1}"),
+    }
+}
+
+pub fn metric_title(metric: Metric) -> &'static str {
+    match metric {
+        Metric::Auc => "AUC",
+        Metric::Accuracy => "Accuracy",
+        Metric::BalancedAccuracy => "Balanced accuracy",
+        Metric::Sensitivity => "Sensitivity",
+        Metric::Specificity => "Specificity",
+        Metric::Precision => "Precision",
+        Metric::F1 => "F1",
+        Metric::Brier => "Brier",
+        Metric::R => "r",
+        Metric::Mae => "MAE",
+        Metric::R2 => "R\u{b2}",
+    }
+}
+
+/// A predictive model as it reads in a sentence, such as `a linear model`.
+pub fn model_title(name: &str) -> &str {
+    Model::named(name).map_or(name, |model| model.title)
+}
+
+/// The same as a heading, such as `Linear model`.
+pub fn model_heading(name: &str) -> String {
+    let mut letters = model_title(name).trim_start_matches("a ").chars();
+    let capital = letters.next().into_iter().flat_map(char::to_uppercase);
+    capital.chain(letters).collect()
+}
+
+/// The people of a result, and the words for them.
+pub struct Participants<'a> {
+    pub header: &'a Header,
+    /// What stands before a class that is a bare number.
+    label_column: &'a str,
+}
+
+impl<'a> Participants<'a> {
+    /// `training` is given where a saved model was used, since the people may then have no labels.
+    pub fn new(header: &'a Header, training: Option<&'a TrainingInfo>) -> Self {
+        let trained_on = training.and_then(|training| training.label.as_deref());
+        Self { header, label_column: header.label.as_deref().or(trained_on).unwrap_or("class") }
+    }
+
+    /// The heading of the labels' column; empty if they have none.
+    pub fn label(&self) -> &'a str {
+        self.header.label.as_deref().unwrap_or_default()
+    }
+
+    /// A class as it reads in a sentence: `ASD`, or `group=2`.
+    pub fn class_name(&self, class: &str) -> String {
+        match column::number(class) {
+            Some(_) => format!("{}={class}", self.label_column),
+            None => class.into(),
+        }
+    }
+
+    pub fn class_names(&self) -> Vec<String> {
+        self.header.classes.iter().map(|class| self.class_name(class)).collect()
+    }
+
+    pub fn positive_class(&self) -> String {
+        self.class_name(self.header.positive.as_deref().unwrap_or_default())
+    }
+
+    /// Whom a difference is said of: `in ASD`, or `with higher age`.
+    pub fn whom(&self) -> String {
+        match self.header.positive {
+            Some(_) => format!("in {}", self.positive_class()),
+            None => format!("with higher {}", self.label()),
+        }
+    }
+
+    /// Such as `60 scans (30 ASD, 30 HC; 2 more were left out) of 116 regions`.
+    pub fn description(&self) -> String {
+        let Header { subjects, regions, excluded, .. } = self.header;
+        let mut notes = Vec::from_iter(self.class_sizes());
+        if !excluded.is_empty() {
+            notes.push(format!("{} more were left out", excluded.len()));
+        }
+        let mut text = match subjects.ids.len() {
+            1 => "1 scan".to_owned(),
+            count => format!("{count} scans"),
+        };
+        if !notes.is_empty() {
+            text += &format!(" ({})", notes.join("; "));
+        }
+        format!("{text} of {} regions", regions.names.len())
+    }
+
+    /// The positive class first; none unless the labels were used as classes.
+    fn class_sizes(&self) -> Option<String> {
+        let subjects = &self.header.subjects;
+        let (Some(_), Some(Labels::Names(labels))) = (&subjects.class_index, &subjects.labels)
+        else {
+            return None;
+        };
+        Some(list(self.header.classes.iter().rev().map(|class| {
+            let size = labels.iter().filter(|&label| label == class).count();
+            format!("{size} {}", self.class_name(class))
+        })))
+    }
+}
