@@ -115,7 +115,8 @@ impl Cohort {
     }
 }
 
-/// The column's numbers if it is a measure, and None if its different values, `levels`, are classes.
+/// The column's numbers if it is a measure, and None if its different values, `levels`, are
+/// classes.
 fn continuous_values(
     column: &Column,
     levels: &[String],

@@ -21,7 +21,8 @@ const NETWORK_VARIANCE: f64 = 0.3;
 /// The standard deviation, between people, of the logarithm of that variance.
 const NETWORK_VARIANCE_SPREAD: f64 = 0.1;
 const SITE_VARIANCE: f64 = 0.1;
-/// With `planted=subtypes`, so many networks are affected, and as large a group of patients in none.
+/// With `planted=subtypes`, so many networks are affected, and as large a group of patients in
+/// none.
 const SUBTYPES: usize = 3;
 const COLUMNS: [&str; 5] = ["group", "site", "age", "sex", "score"];
 

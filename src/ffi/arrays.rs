@@ -50,7 +50,8 @@ impl bn_array {
                  aligned data, a rank from 1 to {BN_MAX_RANK}, and no empty axis."
             ));
         }
-        // ndarray takes only rising strides, so it gets the lowest address and flips axes afterwards.
+        // ndarray takes only rising strides, so it gets the lowest address and flips axes
+        // afterwards.
         let mut rising_strides = vec![0; rank];
         let mut falling_axes = Vec::new();
         for axis in (0..rank).filter(|&axis| shape[axis] > 1) {

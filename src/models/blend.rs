@@ -33,8 +33,8 @@ impl Blend {
         Self { weights: Array1::ones(1), offset: Array1::zeros(width) }
     }
 
-    /// Weighs the members by least squares on the labels, `values`, and for classes scales their sum
-    /// to log odds. `gain` then multiplies the weights.
+    /// Weighs the members by least squares on the labels, `values`, and for classes scales their
+    /// sum to log odds. `gain` then multiplies the weights.
     pub fn fit(
         members: &[&Array2<f64>],
         values: &[f64],

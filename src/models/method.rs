@@ -1,4 +1,5 @@
-//! The stages of a predictive model. Scores are people x classes of logits, or one column of values.
+//! The stages of a predictive model. Scores are people x classes of logits, or one column of
+//! values.
 
 use ndarray::{Array1, Array2, ArrayD};
 use serde::{Deserialize, Serialize};

@@ -1,7 +1,9 @@
-//! What studies find, as structs. Their fields are the keys of `result.json`, so renaming one breaks
-//! users' programs, and a new one needs `Option` or `#[serde(default)]` for stored results to open.
+//! What studies find, as structs. Their fields are the keys of `result.json`, so renaming one
+//! breaks users' programs, and a new one needs `Option` or `#[serde(default)]` for stored results
+//! to open.
 //!
-//! A number that could not be computed is NaN. A part that was not asked for is `None`, and has no key.
+//! A number that could not be computed is NaN. A part that was not asked for is `None`, and has no
+//! key.
 
 mod biclusters;
 mod cohort;

@@ -130,8 +130,9 @@ impl Sample<'_> {
         [-reach, reach].map(|side| (r.clamp(-LARGEST_R, LARGEST_R).atanh() + side).tanh())
     }
 
-    /// `(auc + k/2 +- sqrt(k auc (1 - auc) + k^2/4)) / (1 + k)`, where `k = z^2 / n`. This `n` makes
-    /// the variance at chance Mann and Whitney's, `(people + 1) / (12 * smallest class * the rest)`.
+    /// `(auc + k/2 +- sqrt(k auc (1 - auc) + k^2/4)) / (1 + k)`, where `k = z^2 / n`. This `n`
+    /// makes the variance at chance Mann and Whitney's, `(people + 1) / (12 * smallest class * the
+    /// rest)`.
     fn wilson_interval(&self, auc: f64) -> [f64; 2] {
         let people = self.truth.len() as f64;
         let size = |class| self.truth.iter().filter(|&&label| label == class as f64).count() as f64;

@@ -1,4 +1,5 @@
-//! What fitting on one split needs, so that a job too large is refused at its start and with its size.
+//! What fitting on one split needs, so that a job too large is refused at its start and with its
+//! size.
 //!
 //! The numbers of copies are upper estimates, from runs under limits on memory.
 
@@ -14,7 +15,8 @@ const BASELINE_COPIES: f64 = 1.0;
 /// Copies of the held-out people's features while a deep model is explained: points on the path of
 /// integration, their gradients, and the ablation's inputs.
 const EXPLANATION_COPIES: f64 = 10.0;
-/// The linear model's decomposition holds four matrices of doubles, of training people x their rank.
+/// The linear model's decomposition holds four matrices of doubles, of training people x their
+/// rank.
 const DECOMPOSITION_BYTES: f64 = 4.0 * 8.0;
 
 pub struct Workload {

@@ -124,7 +124,7 @@ fn a_saved_model_is_explained_on_new_people_only() {
     assert_eq!(inside.shape("embeddings"), [60, 3, 64]);
 
     let linear = api::fit(&train, &json!({"model": "linear"}), None).unwrap();
-    assert_fault(api::forward(&linear, &test, &Value::Null, None), &["linear"]);
+    assert_fault(api::forward(&linear, &test, &Value::Null, None), &["deep model"]);
 }
 
 const ACCENTED_NAME: &str = "Pr\u{e9}cun\u{e9}us G";

@@ -1,5 +1,5 @@
-//! Every model on simulated people. KD-Brain's result lies at the top of the folder, and the others'
-//! in folders below it.
+//! Every model on simulated people. KD-Brain's result lies at the top of the folder, and the
+//! others' in folders below it.
 
 use std::path::PathBuf;
 

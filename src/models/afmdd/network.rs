@@ -66,7 +66,8 @@ impl Network for AfmddNetwork<'_> {
         let Sketched { embeddings, attention } =
             self.sketch(graph, pooled.dropout(dropout as f32), kept);
 
-        // Equation 11, the mean of the kept votes, is taken in log space, where it cannot underflow.
+        // Equation 11, the mean of the kept votes, is taken in log space, where it cannot
+        // underflow.
         let log_votes = self.log_votes(graph, embeddings, sizes.outputs);
         let log_mean = log_votes.mask(kept).log_sum_exp(2) - graph.control().log();
         let scores = log_mean.reshape(&[sizes.outputs, batch]).t();
@@ -241,8 +242,9 @@ impl AfmddNetwork<'_> {
         (logits + bias.expand(1)).log_softmax(0).reshape(&[classes, batch, count])
     }
 
-    /// Equations 8 to 10: a critic's cross-entropy in telling whether a subgraph goes with a summary
-    /// of its own person, or of the next one in the batch. `shares` is `1 / kept` for a kept one.
+    /// Equations 8 to 10: a critic's cross-entropy in telling whether a subgraph goes with a
+    /// summary of its own person, or of the next one in the batch. `shares` is `1 / kept` for a
+    /// kept one.
     fn information_loss<'g>(
         &self,
         graph: &'g Graph,

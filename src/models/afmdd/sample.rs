@@ -1,4 +1,5 @@
-//! Steps 1.1 and 1.2 and equation 6: a person's graph, its subgraphs, and the sketch that joins them.
+//! Steps 1.1 and 1.2 and equation 6: a person's graph, its subgraphs, and the sketch that joins
+//! them.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;

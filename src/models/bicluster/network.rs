@@ -57,8 +57,9 @@ impl Autoencoder<'_> {
         }
         let (decoder, decoder_bias) = graph.layer("decode", last_width, edges);
 
-        // With D the decoder and its bias as a last row, |hD - x|^2 = h(DD')h' - 2h(Dx') + |x|^2. So
-        // no reconstruction is ever formed, and one pass over x serves the encoder and the decoder.
+        // With D the decoder and its bias as a last row, |hD - x|^2 = h(DD')h' - 2h(Dx') + |x|^2.
+        // So no reconstruction is ever formed, and one pass over x serves the encoder and the
+        // decoder.
         let stacked = Tensor::concat(&[encoder, decoder, decoder_bias.expand(0)], 0);
         let decoder_rows = biclusters..stacked.shape()[0];
         let products = x.matmul(stacked.t());
@@ -76,7 +77,8 @@ impl Autoencoder<'_> {
         Pass { latent, errors, logits: self.classes.map(classify), encoder, decoder }
     }
 
-    /// Equation 16: `mu * misfit + (1 - mu) * structure`, or before `with_structure` the misfit alone.
+    /// Equation 16: `mu * misfit + (1 - mu) * structure`, or before `with_structure` the misfit
+    /// alone.
     pub fn loss<'g>(&self, graph: &'g Graph, with_structure: bool) -> Tensor<'g> {
         let pass = self.pass(graph);
         let misfit = self.misfit(graph, &pass);
@@ -128,8 +130,8 @@ impl Autoencoder<'_> {
     }
 }
 
-/// `D D'`, for use in a quadratic form. There its gradient is twice that through one factor, so only
-/// one is followed.
+/// `D D'`, for use in a quadratic form. There its gradient is twice that through one factor, so
+/// only one is followed.
 fn symmetric_square(matrix: Tensor) -> Tensor {
     let square = matrix.matmul(matrix.detach().t());
     square * 2.0 - square.detach()

@@ -7,8 +7,8 @@ use crate::base::state::stored_fields;
 use crate::base::{Result, Run};
 use crate::stats::cluster::otsu;
 
-/// A person with z-scored edges `x` has the strengths `projection x + offset`, and is a member where
-/// one is above its threshold. Every array has one row, or one value, for each bicluster.
+/// A person with z-scored edges `x` has the strengths `projection x + offset`, and is a member
+/// where one is above its threshold. Every array has one row, or one value, for each bicluster.
 #[derive(Clone)]
 pub struct Patterns {
     pub(super) projection: Array2<f32>,
@@ -82,7 +82,8 @@ pub fn member_shares(members: &Array2<f32>) -> Array1<f32> {
     members.sum_axis(Axis(1)) / members.ncols() as f32
 }
 
-/// Biclusters x edges: what membership adds to each edge, by least squares on all biclusters at once.
+/// Biclusters x edges: what membership adds to each edge, by least squares on all biclusters at
+/// once.
 pub fn contrasts(scaled: &Array2<f32>, members: &Array2<f32>, run: &Run) -> Result<Array2<f32>> {
     let centred = members - &member_shares(members).insert_axis(Axis(1));
     product(unmixing(&double(&centred))?.view(), scaled.view(), run)

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::cohort::column::plain;
 
-/// What the built-in groupings and Yeo's call each system, where that is not its name in the priors.
+/// What the built-in groupings and Yeo's call each system, where that is not its name in the
+/// priors.
 const SYSTEMS: &[(&str, &[&str])] = &[
     ("default", &["dmn", "dm"]),
     ("control", &["cen", "cont", "cc", "fpn", "frontoparietal", "cognitivecontrol"]),

@@ -8,7 +8,7 @@ mod priors;
 #[cfg(test)]
 mod tests;
 
-pub use priors::PriorSet;
+pub use priors::{PriorOptions, PriorSet, Priors};
 
 use super::Model;
 

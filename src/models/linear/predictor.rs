@@ -56,7 +56,8 @@ impl Predictor for FittedLinear {
         Ok(self.state.blend.apply(&[&(scores + double(&self.state.intercept))]))
     }
 
-    /// The activation pattern (Haufe et al. 2014), times the held-out people's contrast in each input.
+    /// The activation pattern (Haufe et al. 2014), times the held-out people's contrast in each
+    /// input.
     fn explain(
         &self,
         people: &People,

@@ -12,7 +12,8 @@ use crate::models::{Attribution, Workings};
 
 pub const INTEGRATED_GRADIENTS: Attribution = Attribution {
     method: "integrated gradients from the training mean",
-    citation: "Sundararajan M, Taly A, Yan Q (2017). Axiomatic attribution for deep networks. ICML.",
+    citation: "Sundararajan M, Taly A, Yan Q (2017). Axiomatic attribution for deep networks. \
+               ICML.",
 };
 
 /// The two Gauss-Legendre points, `(1 -+ 1/sqrt(3)) / 2`, on the way from the mean to each person.

@@ -22,8 +22,8 @@ pub struct LeftOut {
 }
 
 /// A member's score is the person's signal plus noise of its own. A left-out score is a mean of
-/// few members, so it keeps more of that noise than the ensemble of all `M` does, and a slope fitted
-/// on it is too flat, as in any regression on a noisy variable. So
+/// few members, so it keeps more of that noise than the ensemble of all `M` does, and a slope
+/// fitted on it is too flat, as in any regression on a noisy variable. So
 ///
 /// `gain = 1 / (1 - noise * (mean(1 / members that left the person out) - 1 / M) / total)`,
 ///

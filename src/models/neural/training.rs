@@ -78,7 +78,8 @@ impl Training<'_> {
         trainer.train((self.device, run), tasks.len(), start, train_group)
     }
 
-    /// Training people x outputs. The loss is linear in a class's target, so scaling that weighs it.
+    /// Training people x outputs. The loss is linear in a class's target, so scaling that weighs
+    /// it.
     fn weighted_targets(&self, task: &Task) -> Array2<f32> {
         let width = self.train.outputs;
         let weights = loss_weights(&task.values, width, self.class_weight).insert_axis(Axis(1));

@@ -1,4 +1,5 @@
-//! `stack`: several models and feature sets, weighted by their predictions inside the training fold.
+//! `stack`: several models and feature sets, weighted by their predictions inside the training
+//! fold.
 
 mod fit;
 mod options;

@@ -90,7 +90,8 @@ impl Text<'_> {
     fn attribution(&mut self, model: &Model) -> Result<()> {
         let attribution = model.recipe(self.options)?.attribution();
         self.say(format!(
-            "Edges were ranked by their part in the separation of held-out people, according to {}.",
+            "Edges were ranked by their part in the separation of held-out people, according \
+             to {}.",
             attribution.method
         ));
         self.cite(attribution.citation);

@@ -31,7 +31,8 @@ pub fn summary(result: &Biclustering) -> Vec<String> {
 /// One bicluster of a fit with its match in another.
 pub fn pairing(pair: &Match) -> String {
     format!(
-        "Bicluster {} matches bicluster {}: Jaccard index of edges {} (chance {}), patterns r = {}.",
+        "Bicluster {} matches bicluster {}: Jaccard index of edges {} (chance {}), \
+         patterns r = {}.",
         pair.first,
         pair.second,
         figure(pair.jaccard),

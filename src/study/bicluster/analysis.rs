@@ -74,7 +74,8 @@ impl<'a> Analyst<'a> {
         })
     }
 
-    /// With `components`, which come from the fit and are in the order of IDs, quality is measured too.
+    /// With `components`, which come from the fit and are in the order of IDs, quality is measured
+    /// too.
     pub fn analyse(
         &self,
         biclusters: &Biclusters,

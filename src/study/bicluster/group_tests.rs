@@ -51,8 +51,8 @@ impl Testing<'_> {
         groups
     }
 
-    /// The regression on a variable, which has a value for everyone, among some rows. If the variable
-    /// is a `column` of the table, that one is not adjusted for.
+    /// The regression on a variable, which has a value for everyone, among some rows. If the
+    /// variable is a `column` of the table, that one is not adjusted for.
     fn regression(
         &self,
         variable: &[f64],
@@ -153,7 +153,8 @@ impl Testing<'_> {
         Ok(block.edges.iter().zip(tests).map(line).collect())
     }
 
-    /// Each score against biclusters x people of connectivity, in each subgroup, under one correction.
+    /// Each score against biclusters x people of connectivity, in each subgroup, under one
+    /// correction.
     pub fn associations(
         &self,
         scores: &[(usize, ScoreColumn)],
@@ -162,8 +163,8 @@ impl Testing<'_> {
         let mut lines = Vec::new();
         for (position, ScoreColumn { name, values }) in scores {
             for group in self.subgroups() {
-                // Across classes a score may stand in for the label, so those whose labels were seen
-                // stay out.
+                // Across classes a score may stand in for the label, so those whose labels were
+                // seen stay out.
                 let may_be_tested = |row: usize| group.is_one_class || self.label_is_unseen[row];
                 let rows = self.kinship.independent(|row| {
                     group.holds[row] && may_be_tested(row) && !values[row].is_nan()

@@ -121,7 +121,8 @@ fn random_like(block: &Block, by_id: &[usize], all_edges: usize, key: Key) -> Bl
     }
 }
 
-/// People and edges are clustered apart, on the leading components, and paired by their blocks' means.
+/// People and edges are clustered apart, on the leading components, and paired by their blocks'
+/// means.
 fn k_means_blocks(
     Factors { scores, loadings }: &Factors,
     count: usize,

@@ -6,7 +6,8 @@ use crate::results::{Members, MixtureTest, Profile, ScoreColumn, Stability, Subt
 use crate::stats::{mean, pick, ranking, rows_where};
 
 /// Biclusters that are known to be unstable make no subtype. With a `test`, there is also a verdict
-/// on whether the subtypes are distinct. None if the arrays lack measures, or do not fit each other.
+/// on whether the subtypes are distinct. None if the arrays lack measures, or do not fit each
+/// other.
 pub fn subtypes(
     members: &Members,
     columns: &[ScoreColumn],

@@ -1,4 +1,5 @@
-//! From a biclustering's pieces to its result: the choice of a count, its stability and its subtypes.
+//! From a biclustering's pieces to its result: the choice of a count, its stability and its
+//! subtypes.
 
 use ndarray::{Array2, Axis};
 

@@ -64,7 +64,8 @@ impl Family {
         Ok(Self { family_wise: family_wise.collect(), q_values: fdr(&p_values), effects })
     }
 
-    /// The counts, and up to `listed` columns with the largest t. `names` gives a column's two ends.
+    /// The counts, and up to `listed` columns with the largest t. `names` gives a column's two
+    /// ends.
     pub fn summary<'a>(&self, listed: usize, names: impl Fn(usize) -> [&'a str; 2]) -> TestFamily {
         let sizes: Vec<f64> = self.effects.iter().map(|effect| effect.t.abs()).collect();
         let difference = |column: usize| {
@@ -133,7 +134,8 @@ fn columns_by_gaps(values: ArrayView2<f32>) -> BTreeMap<Vec<usize>, Vec<usize>> 
     columns
 }
 
-/// The same regression on some of the people. Everyone's basis spans the nuisance among any of them.
+/// The same regression on some of the people. Everyone's basis spans the nuisance among any of
+/// them.
 fn among(regression: &Regression, rows: &[usize]) -> Regression {
     let variable = pick(&regression.variable.to_vec(), rows);
     Regression::new(&variable, regression.basis.select(Axis(0), rows).view())

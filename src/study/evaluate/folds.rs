@@ -1,6 +1,7 @@
 //! An evaluation's folds, and the numbering of its fits.
 //!
-//! Folds are numbered through all repeats: with five in a repeat, fold 7 is the third of the second.
+//! Folds are numbered through all repeats: with five in a repeat, fold 7 is the third of the
+//! second.
 
 use std::ops::Range;
 
@@ -33,8 +34,8 @@ impl FoldAssignment {
         FoldRows { train, test }
     }
 
-    /// The numbers of a fold's fits: the one with the true labels and then, in the first repeat only,
-    /// one for each permutation.
+    /// The numbers of a fold's fits: the one with the true labels and then, in the first repeat
+    /// only, one for each permutation.
     pub(super) fn fits(&self, fold: usize, permutations: usize) -> Range<usize> {
         let first_fit = |fold: usize| fold + fold.min(self.count) * permutations;
         first_fit(fold)..first_fit(fold + 1)

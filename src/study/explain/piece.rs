@@ -71,8 +71,9 @@ impl ExplanationPiece {
     }
 }
 
-/// People x outputs: the weights under which the sum of scores is the separation. That is the gap in
-/// log odds between the classes, or the change in prediction for one standard deviation of the truth.
+/// People x outputs: the weights under which the sum of scores is the separation. That is the gap
+/// in log odds between the classes, or the change in prediction for one standard deviation of the
+/// truth.
 fn contrast(truth: &[f64], width: usize) -> Array2<f64> {
     let targets = targets(truth, width);
     let centred = &targets - &targets.mean_axis(Axis(0)).unwrap_or_default();

@@ -95,8 +95,8 @@ fn strongest(paths: impl IntoIterator<Item = Path>) -> Vec<Path> {
     paths
 }
 
-/// The strongest paths, from rounds x attending x attended. They are among the strongest that end at
-/// each network, so only those are followed.
+/// The strongest paths, from rounds x attending x attended. They are among the strongest that end
+/// at each network, so only those are followed.
 fn pathways(group: &str, rounds: ArrayView3<f64>, names: &[String]) -> Vec<Pathway> {
     let mut paths: Vec<Path> =
         (0..names.len()).map(|start| Path { networks: vec![start], score: 1.0 }).collect();

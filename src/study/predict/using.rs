@@ -51,7 +51,8 @@ pub fn predict(saved: &Saved, cohort: &Cohort, run: &Run) -> Result<Prediction> 
     prediction(saved, &accepted.cohort, &truth, run)
 }
 
-/// Like `predict`, with what carries the model's separation of labelled people whom it has not seen.
+/// Like `predict`, with what carries the model's separation of labelled people whom it has not
+/// seen.
 pub fn explain(
     saved: &Saved,
     cohort: &Cohort,

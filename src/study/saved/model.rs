@@ -162,7 +162,8 @@ impl Saved {
         Ok(())
     }
 
-    /// Other data under a training person's ID may be a later session, or a namesake in another study.
+    /// Other data under a training person's ID may be a later session, or a namesake in another
+    /// study.
     fn warn_of_namesakes(&self, cohort: &mut Cohort, seen: &[bool]) {
         let mut numbered = (1_usize..).zip(&cohort.scans);
         let ids_are_positions = numbered.all(|(number, scan)| scan.id == number.to_string());

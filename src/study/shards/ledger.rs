@@ -1,5 +1,5 @@
-//! The ledger decides which fits are this shard's, saves their pieces as they finish, and skips those
-//! that a killed run has saved.
+//! The ledger decides which fits are this shard's, saves their pieces as they finish, and skips
+//! those that a killed run has saved.
 
 use std::collections::BTreeMap;
 use std::fs::File;

@@ -1,5 +1,6 @@
-//! A long run is a numbered list of fits, each of which leaves a piece of the result. A plan and all
-//! pieces make the result with no data, so the fits can be spread over shards, saved and resumed.
+//! A long run is a numbered list of fits, each of which leaves a piece of the result. A plan and
+//! all pieces make the result with no data, so the fits can be spread over shards, saved and
+//! resumed.
 
 mod complete_set;
 mod ledger;
