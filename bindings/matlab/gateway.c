@@ -163,8 +163,7 @@ static void use_cohort(Call *call) {
         {"explain", NULL, bn_explain},
         {"assign", NULL, bn_bicluster_assign},
         {"associate", NULL, bn_associate},
-        {"kdbrain_forward", NULL, bn_kdbrain_forward},
-        {"afmdd_forward", NULL, bn_afmdd_forward},
+        {"forward", NULL, bn_forward},
     };
     Entry **place = call->count > 0 ? find_cohort(call->in[0]) : NULL, *entry = place ? *place : NULL;
     if (!entry) {

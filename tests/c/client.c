@@ -99,7 +99,10 @@ static void fit_save_and_predict(const bn_cohort *cohort) {
     CHECK(expected > 0 && expected < 1 && last_probability(loaded, forwards) == expected);
     CHECK(fabs(last_probability(copied, backwards) - expected) < 1e-5);
     bn_result *inside = NULL;
+    FAILS(bn_afmdd_forward(loaded, cohort, NULL, NULL, &inside, &error), BN_BAD_USAGE, "kdbrain");
     OK(bn_kdbrain_forward(loaded, cohort, NULL, NULL, &inside, &error));
+    bn_result_free(inside);
+    OK(bn_forward(loaded, cohort, NULL, NULL, &inside, &error));
     CHECK(bn_node_kind(bn_node_find(bn_result_root(inside), "networks.0.region_index")) == BN_INDEX_ARRAY);
     bn_model_free(loaded);
     bn_model_free(copied);

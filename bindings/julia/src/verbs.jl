@@ -93,9 +93,7 @@ explain(model::Model, cohort::Cohort; options...)::NamedTuple = result(run(:resu
 
 Look inside KD-Brain (logits, attention, embeddings) or AFMDD (subgraphs, votes).
 """
-function forward(model::Model, cohort::Cohort; options...)::NamedTuple
-    result(run(:result, info(model).model == "afmdd" ? :bn_afmdd_forward : :bn_kdbrain_forward, (model, cohort); options...))
-end
+forward(model::Model, cohort::Cohort; options...)::NamedTuple = result(run(:result, :bn_forward, (model, cohort); options...))
 
 """
     bicluster(cohort, count=5; runs, associate, within, options...) -> (result, model)

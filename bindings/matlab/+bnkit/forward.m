@@ -11,9 +11,5 @@ function result = forward(model, cohort, varargin)
 %   KD-Brain: Exploring subnetwork interactions in heterogeneous brain network via prior-informed graph learning.
 %   AFMDD: Analyzing functional connectivity feature of major depressive disorder by graph neural network-based model.
 bytes = bnkit.internal.bytes(model, 'bytes');
-verb = 'kdbrain_forward';
-if isfield(model, 'model') && strcmp(model.model, 'afmdd')
-    verb = 'afmdd_forward';
-end
-result = bnkit.internal.call(verb, varargin, bnkit.internal.number(cohort), bytes);
+result = bnkit.internal.call('forward', varargin, bnkit.internal.number(cohort), bytes);
 end
