@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::options::{self, EmbedOptions, ThreadOptions, chosen_model, with_threads};
 use super::sources::FileSources;
 use super::storage::typed;
-use crate::base::linalg::double;
+use crate::base::linalg::to_f64;
 use crate::base::options::{Declarations, Options, Settings};
 use crate::base::tree::Matrix;
 use crate::base::{Node, Observer, Result, Run, bad_usage};
@@ -217,7 +217,7 @@ pub struct Embeddings {
 /// The tree of [`Embeddings`].
 pub fn embed(texts: &[String], given: &Value, observer: Option<Observer>) -> Result<Node> {
     run_with(given, observer, |EmbedOptions { encoder }, run| {
-        let embeddings = double(&io::text::embed(texts, &encoder, run)?).into();
+        let embeddings = to_f64(&io::text::embed(texts, &encoder, run)?).into();
         Ok(Node::of(&Embeddings { encoder, texts: texts.to_vec(), embeddings }))
     })
 }

@@ -19,9 +19,9 @@ const MODEL_FILE: &str = "model.safetensors";
 const JSON_FILE: &str = "result.json";
 const MAT_FILE: &str = "result.mat";
 /// For each byte of its file, a model is held as read, as entries and as fitted.
-const MEMORY_A_MODEL_BYTE: f64 = 3.0;
+const MEMORY_PER_MODEL_BYTE: f64 = 3.0;
 /// At worst every second byte of JSON starts a node of the tree.
-const MEMORY_A_JSON_BYTE: f64 = 60.0;
+const MEMORY_PER_JSON_BYTE: f64 = 60.0;
 
 fn may_replace(given: &Value) -> Result<bool> {
     let options: WriteOptions = Settings::parse(&WriteOptions::declarations(), given)?.read()?;
@@ -41,7 +41,7 @@ pub fn load_model(path: &Path) -> Result<Saved> {
         ));
     }
     let file = if path.is_dir() { path.join(MODEL_FILE) } else { path.to_owned() };
-    let bytes = io::read_bytes(&file, MEMORY_A_MODEL_BYTE)?;
+    let bytes = io::read_bytes(&file, MEMORY_PER_MODEL_BYTE)?;
     Saved::from_bytes(&bytes).map_err(|error| error.at(file.display()))
 }
 
@@ -102,7 +102,7 @@ pub fn read_result(path: &Path) -> Result<Node> {
 
 /// The tree as it was written, with every key, whether this version knows it or not.
 pub fn result_from_json(json: &str) -> Result<Node> {
-    memory::require(MEMORY_A_JSON_BYTE * json.len() as f64, "This result")?;
+    memory::require(MEMORY_PER_JSON_BYTE * json.len() as f64, "This result")?;
     let tree: Node = serde_json::from_str(json).map_err(not_whole)?;
     match tree.read() {
         Ok(Envelope { format: Some(..=RESULT_FORMAT), .. }) => Ok(tree),

@@ -43,7 +43,7 @@ pub fn product(a: ArrayView2<f32>, b: ArrayView2<f32>, run: &Run) -> Result<Arra
     let a = contiguous(a);
     let b = contiguous(b);
     let mut out = Array2::zeros((a.nrows(), b.ncols()));
-    run.consume(out.axis_chunks_iter_mut(Axis(0), BLOCK), |block, out| {
+    run.map_owned(out.axis_chunks_iter_mut(Axis(0), BLOCK), |block, out| {
         let (rows, columns) = out.dim();
         let out = MatMut::from_row_major_slice_mut(out.into_slice().expect("rows"), rows, columns);
         let a_rows = for_faer(&a).subrows(block * BLOCK, rows);
@@ -57,7 +57,7 @@ pub fn product(a: ArrayView2<f32>, b: ArrayView2<f32>, run: &Run) -> Result<Arra
 pub fn gram(x: ArrayView2<f32>, run: &Run) -> Result<Array2<f32>> {
     let size = x.nrows();
     let mut out = Array2::<f32>::zeros((size, size));
-    run.consume(out.axis_chunks_iter_mut(Axis(0), BLOCK), |block, mut out| {
+    run.map_owned(out.axis_chunks_iter_mut(Axis(0), BLOCK), |block, mut out| {
         let start = block * BLOCK;
         let rows = x.slice(s![start..start + out.nrows(), ..]);
         let later = x.slice(s![start.., ..]);
@@ -128,25 +128,28 @@ pub fn project_out<T: LinalgScalar>(basis: ArrayView2<T>, x: &mut Array2<T>) {
 }
 
 /// A copy in single precision.
-pub fn single<D: Dimension>(values: &ArrayRef<f64, D>) -> Array<f32, D> {
+pub fn to_f32<D: Dimension>(values: &ArrayRef<f64, D>) -> Array<f32, D> {
     values.mapv(|value| value as f32)
 }
 
 /// A copy in double precision.
-pub fn double<D: Dimension>(values: &ArrayRef<f32, D>) -> Array<f64, D> {
+pub fn to_f64<D: Dimension>(values: &ArrayRef<f32, D>) -> Array<f64, D> {
     values.mapv(f64::from)
 }
 
-/// Each column's mean and standard deviation (over n), leaving out NaNs; 0 for an empty column.
-pub fn column_moments(x: ArrayView2<f32>) -> (Array1<f32>, Array1<f32>) {
+/// Of each column, leaving out NaNs; 0 for an empty column.
+pub struct Moments {
+    pub mean: Array1<f32>,
+    /// The standard deviation, over n.
+    pub spread: Array1<f32>,
+}
+
+pub fn column_moments(x: ArrayView2<f32>) -> Moments {
     moments(x.rows(), x.ncols())
 }
 
 /// `column_moments` for rows that do not lie in one matrix.
-pub fn moments<'a>(
-    rows: impl IntoIterator<Item = ArrayView1<'a, f32>>,
-    width: usize,
-) -> (Array1<f32>, Array1<f32>) {
+pub fn moments<'a>(rows: impl IntoIterator<Item = ArrayView1<'a, f32>>, width: usize) -> Moments {
     let mut count = Array1::<f64>::zeros(width);
     let mut sum = Array1::<f64>::zeros(width);
     let mut squares = Array1::<f64>::zeros(width);
@@ -166,7 +169,7 @@ pub fn moments<'a>(
         let variance = square - mean * mean;
         if variance > ROUNDING_SHARE * square { variance.sqrt() as f32 } else { 0.0 }
     });
-    (single(&mean), spread)
+    Moments { mean: to_f32(&mean), spread }
 }
 
 /// The scales that give unit variance: `1 / spread`, or 0 for a constant column.

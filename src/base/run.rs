@@ -203,7 +203,7 @@ impl Run {
     }
 
     /// Hands each item to `work` by value, as is needed for disjoint mutable pieces of an array.
-    pub fn consume<I: Send, T: Send>(
+    pub fn map_owned<I: Send, T: Send>(
         &self,
         items: impl IntoIterator<Item = I>,
         work: impl Fn(usize, I) -> Result<T> + Sync,

@@ -12,7 +12,7 @@ use crate::stats::pick;
 /// The widest file from which regions can be chosen.
 const MOST_COLUMNS: usize = 100_000;
 /// Generous room for a scan's ID, cells and bookkeeping, beside its edges.
-const BYTES_A_SCAN: f64 = 1000.0;
+const BYTES_PER_SCAN: f64 = 1000.0;
 
 /// The options that govern how arrays are understood.
 #[derive(Clone, Debug)]
@@ -236,7 +236,7 @@ fn scan_of_each(
             ids.len()
         ));
     }
-    let bytes_each = size_of::<f32>() as f64 * edges as f64 + BYTES_A_SCAN;
+    let bytes_each = size_of::<f32>() as f64 * edges as f64 + BYTES_PER_SCAN;
     memory::require(people as f64 * bytes_each, "This cohort")?;
     run.each(people, |person, _| {
         let id = ids.get(person).cloned().unwrap_or_else(|| (person + 1).to_string());

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::atlas::DataRegions;
-use super::column::plain;
+use super::column::normalised;
 use super::sheet::Sheet;
 use super::{Atlas, Cohort, CohortOptions, Parts, RawScan, Record, Roles, Scan, Source, scale};
 use crate::base::{Result, bad_data, list};
@@ -123,7 +123,7 @@ fn common_header(scans: &[&RawScan]) -> Result<Vec<String>> {
     let Some(first) = named.next() else { return Ok(Vec::new()) };
     for other in named.filter(|other| other.header != first.header) {
         let mut names = other.header.iter().zip(&first.header);
-        if let Some((name, expected)) = names.find(|(a, b)| plain(a) != plain(b)) {
+        if let Some((name, expected)) = names.find(|(a, b)| normalised(a) != normalised(b)) {
             return Err(bad_data!(
                 "{} has region '{name}' where {} has '{expected}'. Everyone needs the same \
                  regions in the same order.",

@@ -30,14 +30,23 @@ pub const ID_NAMES: &[&str] = &[
     "subjectids",
 ];
 
+/// A column as categories.
+#[derive(Debug, PartialEq)]
+pub struct Levels {
+    /// The different values in natural order, each in its commonest spelling.
+    pub names: Vec<String>,
+    /// For each cell, the position of its value among the names.
+    pub codes: Vec<usize>,
+}
+
 /// A name in lower case with letters and digits only.
-pub fn plain(name: &str) -> String {
+pub fn normalised(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 /// The column with the first of these plain names that occurs.
 pub fn usual(columns: &[String], names: &[&str]) -> Option<usize> {
-    let columns: Vec<String> = columns.iter().map(|column| plain(column)).collect();
+    let columns: Vec<String> = columns.iter().map(|column| normalised(column)).collect();
     names
         .iter()
         .filter(|name| !name.is_empty())
@@ -160,9 +169,7 @@ impl Column<'_> {
         Ok(())
     }
 
-    /// The different values in natural order, each in its commonest spelling, and for each cell
-    /// the position of its value among them.
-    pub fn groups(&self) -> (Vec<String>, Vec<usize>) {
+    pub fn levels(&self) -> Levels {
         let keys: Vec<_> = self.cells.iter().map(|cell| natural(&canonical(cell))).collect();
         let mut spellings: BTreeMap<_, BTreeMap<&str, usize>> = BTreeMap::new();
         for (key, cell) in keys.iter().zip(&self.cells) {
@@ -170,7 +177,7 @@ impl Column<'_> {
         }
         let order: Vec<_> = spellings.keys().copied().collect();
         let codes = keys.iter().map(|key| order.partition_point(|known| *known < key)).collect();
-        (spellings.values().map(commonest_spelling).collect(), codes)
+        Levels { names: spellings.values().map(commonest_spelling).collect(), codes }
     }
 
     /// Fails if undecodable bytes might have made different values look alike.
@@ -205,13 +212,13 @@ mod tests {
     #[test]
     fn spellings_of_one_value_are_one_group() {
         assert_eq!(
-            column(&["asd", "HC", "ASD", "ASD"]).groups(),
-            (vec!["ASD".into(), "HC".into()], vec![0, 1, 0, 0])
+            column(&["asd", "HC", "ASD", "ASD"]).levels(),
+            Levels { names: vec!["ASD".into(), "HC".into()], codes: vec![0, 1, 0, 0] }
         );
-        assert_eq!(column(&["K\u{f6}ln", "Ko\u{308}ln"]).groups().1, [0, 0]);
+        assert_eq!(column(&["K\u{f6}ln", "Ko\u{308}ln"]).levels().codes, [0, 0]);
         assert_eq!(
-            column(&["10", "2.0", "2"]).groups(),
-            (vec!["2".into(), "10".into()], vec![1, 0, 0])
+            column(&["10", "2.0", "2"]).levels(),
+            Levels { names: vec!["2".into(), "10".into()], codes: vec![1, 0, 0] }
         );
     }
 }

@@ -28,7 +28,7 @@ impl Kinship {
         for (person, rows) in people.into_iter().enumerate() {
             families.entry(relatives.first_of_family(person)).or_default().push(rows);
         }
-        let (_, sites) = cohort.sites();
+        let sites = cohort.sites().codes;
         Self { families: families.into_values().collect(), sites }
     }
 

@@ -36,6 +36,7 @@ pub use roles::Roles;
 pub use scale::Scale;
 pub use source::{Parts, RawScan, Source};
 
+use self::column::Levels;
 use crate::base::{Result, bad_data, did_you_mean, list};
 
 /// One scan of one person.
@@ -123,11 +124,11 @@ impl Cohort {
         self.atlas.networks(self.options.networks.as_ref())
     }
 
-    /// The sites' names and each scan's site. Scans without one share a site with an empty name.
-    pub fn sites(&self) -> (Vec<String>, Vec<usize>) {
+    /// Scans without a site share one with an empty name.
+    pub fn sites(&self) -> Levels {
         match self.roles.site {
-            Some(site) => self.column(site).groups(),
-            None => (vec![String::new()], vec![0; self.size()]),
+            Some(site) => self.column(site).levels(),
+            None => Levels { names: vec![String::new()], codes: vec![0; self.size()] },
         }
     }
 
@@ -180,7 +181,7 @@ pub fn find_column(columns: &[String], name: &str) -> Result<usize> {
         ));
     }
     let exact = columns.iter().position(|column| column == name);
-    exact.or_else(|| column::usual(columns, &[&column::plain(name)])).ok_or_else(|| {
+    exact.or_else(|| column::usual(columns, &[&column::normalised(name)])).ok_or_else(|| {
         let hint = did_you_mean(name, columns.iter().map(String::as_str));
         bad_data!("The table has no column '{name}'.{hint} It has: {}.", list(columns))
     })

@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::column::{canonical, plain};
+use super::column::{canonical, normalised};
 use super::options::Target;
 use super::{Cohort, Column};
 use crate::base::{Result, bad_data, list};
+use crate::cohort::column::Levels;
 use crate::stats::{pick, rows_where};
 
 /// Labels that mean a control, in lower case with no punctuation.
@@ -58,11 +59,11 @@ impl Outcome {
 }
 
 pub(super) fn is_control(class: &str) -> bool {
-    CONTROLS.contains(&plain(class).as_str())
+    CONTROLS.contains(&normalised(class).as_str())
 }
 
 fn is_patient(class: &str) -> bool {
-    PATIENTS.contains(&plain(class).as_str())
+    PATIENTS.contains(&normalised(class).as_str())
 }
 
 impl Cohort {
@@ -95,7 +96,7 @@ impl Cohort {
     /// The labels of a cohort in which everyone has one.
     pub fn outcome(&self) -> Result<Outcome> {
         let column = self.column(self.roles.label.expect("a labelled cohort"));
-        let (levels, codes) = column.groups();
+        let Levels { names: levels, codes } = column.levels();
         if let Some(values) = continuous_values(&column, &levels, self.options.target)? {
             return Ok(Outcome { classes: Vec::new(), values });
         }

@@ -3,6 +3,7 @@
 use super::column::{canonical, number};
 use super::{Cohort, Column, Exclusion};
 use crate::base::{Result, bad_data, bad_usage, list};
+use crate::cohort::column::Levels;
 
 /// A person with more than this share of regions missing is left out.
 const MOST_MISSING: f64 = 0.2;
@@ -58,7 +59,7 @@ impl Cohort {
     fn exclude_small_sites(&mut self, least: usize) -> Result<()> {
         *self = self.labelled()?;
         let outcome = self.outcome()?;
-        let (names, sites) = self.sites();
+        let Levels { names, codes: sites } = self.sites();
         let mut class_sizes = vec![vec![0; outcome.width()]; names.len()];
         for (&site, &value) in sites.iter().zip(&outcome.values) {
             let class = if outcome.is_continuous() { 0 } else { value as usize };
@@ -109,7 +110,7 @@ fn is_among(column: &Column, alternatives: &str, expected: bool) -> Result<Vec<b
     let cells: Vec<String> = column.cells.iter().map(|cell| canonical(cell)).collect();
     let is_unknown_word = |value: &&String| number(value).is_none() && !cells.contains(value);
     if let Some(word) = wanted.iter().find(is_unknown_word) {
-        let (levels, _) = column.groups();
+        let levels = column.levels().names;
         return Err(bad_data!(
             "Nobody has '{word}' in column '{}', which has: {}.",
             column.name,

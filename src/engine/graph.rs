@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use super::gradient;
 use super::op::{Function, Op};
 use super::recording::{Init, Parameter, Recording, Storage, weight_count};
-use super::tensor::Tensor;
+use super::tensor::{Layer, Tensor};
 use super::view::View;
 use crate::base::{Error, Kind, Result};
 
@@ -66,10 +66,10 @@ impl Graph {
     }
 
     /// The matrix `name.weight` and the row `name.bias`.
-    pub fn layer(&self, name: &str, inputs: usize, outputs: usize) -> (Tensor<'_>, Tensor<'_>) {
+    pub fn layer(&self, name: &str, inputs: usize, outputs: usize) -> Layer<'_> {
         let weight = self.weight(name, inputs, outputs);
         let bias = self.parameter(&format!("{name}.bias"), &[outputs], Init::FanIn(inputs));
-        (weight, bias)
+        Layer { weight, bias }
     }
 
     /// The values come in row-major order.

@@ -34,6 +34,6 @@ pub use inference::Inference;
 pub use op::Sparse;
 pub use optimiser::Optimiser;
 pub use recording::{Init, Parameter};
-pub use tensor::Tensor;
+pub use tensor::{Layer, Tensor};
 pub use train::Trainer;
 pub use training::{Fit, Session, Table};

@@ -16,7 +16,14 @@ pub struct Tensor<'g> {
 }
 
 /// Other tensors of the same graph.
-impl Tensor<'_> {
+/// What [`Tensor::affine`] multiplies by and adds.
+#[derive(Clone, Copy)]
+pub struct Layer<'g> {
+    pub weight: Tensor<'g>,
+    pub bias: Tensor<'g>,
+}
+
+impl<'g> Tensor<'g> {
     fn viewed(self, view: View) -> Self {
         Self { view, ..self }
     }
@@ -164,7 +171,7 @@ impl Tensor<'_> {
     }
 
     /// `factor` times the sum of all products, as one number.
-    pub fn total(self, other: Self, factor: f32) -> Self {
+    pub fn sum_of_products(self, other: Self, factor: f32) -> Self {
         let axes: Vec<_> = (0..self.view.rank.max(other.view.rank)).collect();
         self.map(Op::map(Function::Mul, factor), &[other], &axes).reshape(&[1])
     }
@@ -227,7 +234,7 @@ impl Tensor<'_> {
 }
 
 /// Products of matrices, or of equally long batches of matrices.
-impl Tensor<'_> {
+impl<'g> Tensor<'g> {
     fn product(self, other: Self, bias: Option<Self>, slope: f32) -> Self {
         let a = self.view;
         let b = other.view;
@@ -249,7 +256,7 @@ impl Tensor<'_> {
     }
 
     /// `leaky(self x weight + bias)` in one pass. A slope of 0 is a ReLU, and of 1 no activation.
-    pub fn affine(self, (weight, bias): (Self, Self), slope: f32) -> Self {
+    pub fn affine(self, Layer { weight, bias }: Layer<'g>, slope: f32) -> Self {
         self.product(weight, Some(bias), slope)
     }
 
@@ -264,7 +271,7 @@ impl Tensor<'_> {
         let fixed = self.dense().detach();
         let product = self.compute(Op::Sparse(Arc::clone(matrix)), &[fixed.view], self.shape());
         // The gradient is 2Mx, so one sparse product serves both the value and the gradient.
-        product.total(self, 2.0 * factor) - product.total(fixed, factor)
+        product.sum_of_products(self, 2.0 * factor) - product.sum_of_products(fixed, factor)
     }
 }
 

@@ -6,7 +6,7 @@
 
 use ndarray::{Array1, Array2};
 
-use crate::base::linalg::single;
+use crate::base::linalg::to_f32;
 use crate::stats::{mean, rows_where, variance};
 
 /// The posterior means are found by turns, until the variance changes by less than this share.
@@ -63,7 +63,7 @@ pub fn fit(sites: &[SiteMoments], harmonised: &[usize]) -> Adjustments {
             scales[[row, feature]] = effect.variance.sqrt().recip() as f32;
         }
     }
-    Adjustments { grand: single(&grand), shifts, scales }
+    Adjustments { grand: to_f32(&grand), shifts, scales }
 }
 
 /// One site's priors.

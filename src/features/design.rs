@@ -4,7 +4,7 @@ use ndarray::{Array2, Axis};
 use serde::{Deserialize, Serialize};
 
 use crate::base::{Result, bad_data, list};
-use crate::cohort::column::canonical;
+use crate::cohort::column::{Levels, canonical};
 use crate::cohort::{Cohort, Column};
 use crate::stats::mean;
 
@@ -29,7 +29,7 @@ impl Term {
     }
 
     fn of_words(column: &Column) -> Result<Self> {
-        let (names, mut codes) = column.groups();
+        let Levels { names, mut codes } = column.levels();
         if names.len() > MOST_LEVELS {
             return Err(bad_data!(
                 "Column '{}' has {} different words, too many to adjust for; the limit is \
@@ -97,7 +97,7 @@ pub fn confounds(cohort: &Cohort) -> Vec<usize> {
     let roles = &cohort.roles;
     let is_usable = |&position: &usize| {
         let column = cohort.column(position);
-        let (levels, _) = column.groups();
+        let levels = column.levels().names;
         let can_be_coded = match column.numbers() {
             Ok(Some(_)) => true,
             Ok(None) => levels.len() <= MOST_LEVELS,

@@ -2,7 +2,7 @@
 
 use ndarray::{Array1, Axis, s};
 
-use crate::base::linalg::{double, eigen, moments};
+use crate::base::linalg::{eigen, moments, to_f64};
 use crate::base::{Key, Result};
 use crate::cohort::{Cohort, Network, edges};
 use crate::stats::{cluster::k_means, rows_where};
@@ -17,8 +17,7 @@ const LEAST_LENGTH: f64 = 1e-12;
 /// Each edge's mean over the people who have it.
 pub fn mean_edges(train: &Cohort) -> Array1<f32> {
     let rows = train.scans.iter().map(|scan| ndarray::aview1(&scan.data.edges));
-    let (means, _) = moments(rows, train.edge_count());
-    means
+    moments(rows, train.edge_count()).mean
 }
 
 /// Spectral clustering of the training people's mean connectivity: k-means on the regions'
@@ -26,7 +25,7 @@ pub fn mean_edges(train: &Cohort) -> Array1<f32> {
 pub fn derive(train: &Cohort) -> Result<Vec<Network>> {
     let regions = train.regions();
     let count = (regions / REGIONS_PER_NETWORK).clamp(2, MOST_NETWORKS);
-    let matrix = edges::to_matrix(regions, &double(&mean_edges(train)).to_vec(), 0.0);
+    let matrix = edges::to_matrix(regions, &to_f64(&mean_edges(train)).to_vec(), 0.0);
     let (_, vectors) = eigen(matrix.view())?;
     let mut points = vectors.slice(s![.., regions - count..]).to_owned();
     let lengths = points.map_axis(Axis(1), |row| row.dot(&row).sqrt().max(LEAST_LENGTH));

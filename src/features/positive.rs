@@ -82,7 +82,7 @@ impl Reference {
 mod tests {
     use super::*;
     use crate::base::Key;
-    use crate::base::linalg::{double, spectral};
+    use crate::base::linalg::{spectral, to_f64};
 
     #[test]
     fn the_series_agrees_with_the_eigenvalues_and_knows_its_bounds() {
@@ -96,10 +96,10 @@ mod tests {
             let reference = Reference::from_root(positive(0.5));
             let quick = reference.cayley(&matrix).and_then(|z| twice_atanh(&z));
             assert!(if least < 0.0 { quick.is_none() } else { quick.is_some() || least < 0.05 });
-            let whitening = spectral(double(&reference.root).view(), f64::recip).unwrap();
-            let whitened = whitening.dot(&double(&matrix)).dot(&whitening);
+            let whitening = spectral(to_f64(&reference.root).view(), f64::recip).unwrap();
+            let whitened = whitening.dot(&to_f64(&matrix)).dot(&whitening);
             let exact = spectral(whitened.view(), |value| value.max(1e-4).ln()).unwrap();
-            let error = double(&reference.logarithm(&matrix).unwrap()) - exact;
+            let error = to_f64(&reference.logarithm(&matrix).unwrap()) - exact;
             let allowed = 2e-5 + 2e-6 / f64::from(least.abs());
             assert!(error.iter().all(|error| error.abs() < allowed), "{least}: {error}");
         }

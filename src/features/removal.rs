@@ -11,10 +11,10 @@ use super::combat::{self, SiteMoments};
 use super::design::{self, Term};
 use super::gaps;
 use crate::base::Result;
-use crate::base::linalg::{column_moments, double, inverse, single};
+use crate::base::linalg::{Moments, column_moments, inverse, to_f32, to_f64};
 use crate::base::state::{check_shape, stored_fields};
 use crate::cohort::Cohort;
-use crate::cohort::column::canonical;
+use crate::cohort::column::{Levels, canonical};
 use crate::stats::hypothesis::column_squares;
 use crate::stats::rows_where;
 
@@ -47,14 +47,14 @@ struct Training<'a> {
 impl Removal {
     /// None if there is nothing to remove.
     pub fn fit(values: &Array2<f32>, train: &Cohort, harmonise: bool) -> Result<Option<Self>> {
-        let one_site = || (vec![String::new()], vec![0; train.size()]);
-        let (names, sites) = if harmonise { train.sites() } else { one_site() };
+        let one_site = || Levels { names: vec![String::new()], codes: vec![0; train.size()] };
+        let Levels { names, codes: sites } = if harmonise { train.sites() } else { one_site() };
         let terms = design::terms(train, &train.roles.covariates)?;
         if terms.is_empty() && names.len() < 2 {
             return Ok(None);
         }
         let rows_at = |site: usize| rows_where(&sites, |&other| other == site);
-        let (mean, _) = column_moments(values.view());
+        let mean = column_moments(values.view()).mean;
         let training = Training {
             values,
             mean,
@@ -78,7 +78,7 @@ impl Removal {
 
     /// Missing values stay missing.
     pub fn apply(&self, values: &mut Array2<f32>, cohort: &Cohort) -> Result<()> {
-        let covariates = single(&design::matrix(&self.terms, cohort)?);
+        let covariates = to_f32(&design::matrix(&self.terms, cohort)?);
         let features = values.ncols();
         check_shape("slopes", &self.slopes, &[covariates.ncols(), features])?;
         check_shape("shifts", &self.shifts, &[self.sites.len(), features])?;
@@ -86,7 +86,7 @@ impl Removal {
         check_shape("grand", &self.grand, &[features])?;
         general_mat_mul(-1.0, &covariates, &self.slopes, 1.0, values);
 
-        let (names, sites) = cohort.sites();
+        let Levels { names, codes: sites } = cohort.sites();
         for (row, &site) in values.rows_mut().into_iter().zip(&sites) {
             let name = canonical(&names[site]);
             let Some(site) = self.sites.iter().position(|known| *known == name) else { continue };
@@ -109,7 +109,7 @@ impl Removal {
         if self.sites.is_empty() {
             return Vec::new();
         }
-        let (mut names, _) = cohort.sites();
+        let mut names = cohort.sites().names;
         names.retain(|name| !self.sites.contains(&canonical(name)));
         names
     }
@@ -135,13 +135,13 @@ impl Training<'_> {
             .mapv(|squares| if squares > 0.0 { squares.sqrt().recip() } else { 0.0 });
         let within = within * &to_unit_length;
         let solver = inverse(within.t().dot(&within).view())?.dot(&within.t());
-        let solver = single(&(solver * to_unit_length.insert_axis(Axis(1))));
+        let solver = to_f32(&(solver * to_unit_length.insert_axis(Axis(1))));
 
         let mut slopes = Array2::zeros((self.covariates.ncols(), self.values.ncols()));
         for rows in &self.rows_by_site {
             // A gap counts as its site's mean, and where the whole site has it, as everyone's.
             let mut site_values = self.centred(rows);
-            let (site_mean, _) = column_moments(site_values.view());
+            let site_mean = column_moments(site_values.view()).mean;
             gaps::fill(&mut site_values, &site_mean);
             general_mat_mul(1.0, &solver.select(Axis(1), rows), &site_values, 1.0, &mut slopes);
         }
@@ -151,13 +151,13 @@ impl Training<'_> {
     /// The moments of what the covariates leave at one site.
     fn moments(&self, rows: &[usize], slopes: &Array2<f32>) -> SiteMoments {
         let mut residuals = self.centred(rows);
-        let covariates = single(&self.covariates.select(Axis(0), rows));
+        let covariates = to_f32(&self.covariates.select(Axis(0), rows));
         general_mat_mul(-1.0, &covariates, slopes, 1.0, &mut residuals);
-        let (centre, spread) = column_moments(residuals.view());
+        let Moments { mean: centre, spread } = column_moments(residuals.view());
         SiteMoments {
             size: rows.len() as f64,
-            means: double(&(centre + &self.mean)),
-            variances: double(&spread).mapv(|spread| spread * spread),
+            means: to_f64(&(centre + &self.mean)),
+            variances: to_f64(&spread).mapv(|spread| spread * spread),
         }
     }
 }

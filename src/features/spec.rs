@@ -10,7 +10,7 @@ use super::options::{Estimator, FeatureOptions, Measure, TangentMean};
 use super::positive::Reference;
 use super::removal::Removal;
 use super::{gaps, tangent};
-use crate::base::linalg::{column_moments, single};
+use crate::base::linalg::{Moments, column_moments, to_f32};
 use crate::base::state::{check_shape, damaged, stored_fields};
 use crate::base::{Error, Result, Run, bad_data, bad_usage, list, memory};
 use crate::cohort::{Cohort, Scale};
@@ -130,9 +130,9 @@ impl Spec {
         }
         // Gaps are filled last. A site's shift, taken from a filled value, would set those people
         // apart.
-        let (mean, mut spread) = column_moments(values.view());
+        let Moments { mean, mut spread } = column_moments(values.view());
         if gaps::fill(&mut values, &mean) {
-            (_, spread) = column_moments(values.view());
+            spread = column_moments(values.view()).spread;
         }
         let state = Arc::new(FeatureState { measure, removal, mean, spread });
         Ok(Features { state, values })
@@ -199,7 +199,7 @@ impl Spec {
     fn measure(&self, cohort: &Cohort, state: &MeasureState, run: &Run) -> Result<Array2<f32>> {
         let Source::Brain(measure) = self.source else {
             let terms = state.terms.as_ref().ok_or_else(|| damaged("terms"))?;
-            return Ok(single(&design::matrix(terms, cohort)?));
+            return Ok(to_f32(&design::matrix(terms, cohort)?));
         };
         match measure {
             Measure::Pearson => Ok(cohort.edges()),

@@ -5,7 +5,7 @@
 use ndarray::{Array2, ArrayViewMut1, Axis};
 
 use super::positive::{self, Reference};
-use crate::base::linalg::{double, single, spectral};
+use crate::base::linalg::{spectral, to_f32, to_f64};
 use crate::base::{Result, Run};
 use crate::cohort::{Cohort, edges};
 
@@ -44,7 +44,7 @@ fn write_edges(cohort: &Cohort, person: usize, matrix: &Array2<f32>, out: ArrayV
 /// the shrunk matrix.
 pub fn partial(cohort: &Cohort, shrinkages: &[f32], run: &Run) -> Result<Array2<f32>> {
     let mut out = Array2::zeros((cohort.size(), cohort.edge_count()));
-    run.consume(out.rows_mut(), |person, row| {
+    run.map_owned(out.rows_mut(), |person, row| {
         let precision = positive::inverse(&shrunk(cohort, person, shrinkages[person]))?;
         let scale = precision.diag().mapv(|value| value.sqrt().recip());
         let partial = -precision * &scale * scale.view().insert_axis(Axis(1));
@@ -78,19 +78,22 @@ pub fn embed(
     let mut mean = Array2::zeros((regions, regions));
     let mut curvature = 0.0;
     for (wave, mut rows) in edges.axis_chunks_iter_mut(Axis(0), WAVE).enumerate() {
-        let sums = run.consume(rows.axis_chunks_iter_mut(Axis(0), GROUP), |group, mut rows| {
-            let mut sums = GroupSums { tangent: Array2::zeros((regions, regions)), curvature: 0.0 };
-            for (person, row) in (wave * WAVE + group * GROUP..).zip(rows.rows_mut()) {
-                run.check()?;
-                let tangent = reference.logarithm(&shrunk(cohort, person, shrinkages[person]))?;
-                write_edges(cohort, person, &tangent, row);
-                sums.tangent += &tangent;
-                sums.curvature += typical_curvature(&tangent);
-            }
-            Ok(sums)
-        })?;
+        let sums =
+            run.map_owned(rows.axis_chunks_iter_mut(Axis(0), GROUP), |group, mut rows| {
+                let mut sums =
+                    GroupSums { tangent: Array2::zeros((regions, regions)), curvature: 0.0 };
+                for (person, row) in (wave * WAVE + group * GROUP..).zip(rows.rows_mut()) {
+                    run.check()?;
+                    let tangent =
+                        reference.logarithm(&shrunk(cohort, person, shrinkages[person]))?;
+                    write_edges(cohort, person, &tangent, row);
+                    sums.tangent += &tangent;
+                    sums.curvature += typical_curvature(&tangent);
+                }
+                Ok(sums)
+            })?;
         for group in sums {
-            mean.scaled_add(1.0 / people as f64, &double(&group.tangent));
+            mean.scaled_add(1.0 / people as f64, &to_f64(&group.tangent));
             curvature += group.curvature / people as f64;
         }
     }
@@ -142,7 +145,7 @@ pub fn fit(
     let mut steps = 0;
     loop {
         let root = spectral(centre.view(), |value| value.max(LEAST_EIGENVALUE).sqrt())?;
-        let reference = Reference::from_root(single(&root));
+        let reference = Reference::from_root(to_f32(&root));
         let Embedding { edges, mean, curvature } = embed(train, shrinkages, &reference, run)?;
         // The overall scale moves only the diagonal, which is not used, and needs no damping.
         let level = mean.diag().sum() / mean.nrows() as f64;

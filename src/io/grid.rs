@@ -8,7 +8,7 @@ use super::delimited::{Line, lines, number_separator, split};
 use super::files::{decode, read_bytes};
 use super::number_rows::{self, NumberRows, append_bare_numbers, cell_value};
 use crate::base::{Result, bad_data};
-use crate::cohort::column::{ID_NAMES, plain};
+use crate::cohort::column::{ID_NAMES, normalised};
 use crate::cohort::edges::regions_for;
 
 /// Names of a first column that only counts the rows; `unnamed0` is pandas' `Unnamed: 0`.
@@ -161,7 +161,7 @@ fn first_row_is_labels(values: &Array2<f64>, corner_is_empty: bool) -> bool {
 /// Whether a first column of numbers holds IDs or an index.
 fn first_column_is_labels(values: &Array2<f64>, header: &[String]) -> bool {
     let is_label_name = |name: &str| ID_NAMES.contains(&name) || INDEX_NAMES.contains(&name);
-    header.len() == values.ncols() && is_label_name(&plain(&header[0]))
+    header.len() == values.ncols() && is_label_name(&normalised(&header[0]))
         || is_row_index(values.column(0))
         || has_ids_beside_edges(values)
 }

@@ -8,7 +8,7 @@ use super::numbers::damaged;
 use super::workbook;
 use crate::base::{Result, bad_data, list, memory};
 use crate::cohort::Table;
-use crate::cohort::column::{ID_NAMES, plain, usual};
+use crate::cohort::column::{ID_NAMES, normalised, usual};
 
 const MOST_COLUMNS: usize = 20_000;
 /// How many lines decide the separator.
@@ -81,7 +81,7 @@ fn find_header(rows: &[Row], id: Option<&str>) -> Option<usize> {
         let filled = count_filled(&row.cells);
         filled + 1 >= median && filled >= median.min(2)
     };
-    let id = id.map(plain);
+    let id = id.map(normalised);
     let id_names = id.as_deref().map_or(ID_NAMES.to_vec(), |id| vec![id]);
     let names_id = |row: &Row| is_full(row) && usual(&row.cells, &id_names).is_some();
     rows.iter().take(LOWEST_HEADER_ROW).position(names_id).or_else(|| rows.iter().position(is_full))
@@ -127,7 +127,7 @@ fn from_workbook(path: &Path, id: Option<&str>, wanted: Option<&str>) -> Result<
         return tables.pop().ok_or_else(|| bad_data!("The workbook is empty."));
     }
     let id_name = |table: &Table| {
-        table.id_column(id).ok().flatten().map(|column| plain(&table.columns[column]))
+        table.id_column(id).ok().flatten().map(|column| normalised(&table.columns[column]))
     };
     let shared_id = id_name(&tables[0]);
     if shared_id.is_none() || tables.iter().any(|table| id_name(table) != shared_id) {
@@ -164,7 +164,7 @@ fn stack(tables: Vec<Table>) -> Table {
 
 /// The position of a column, however its name is spelt; a new one is added at the end.
 fn find_or_add(columns: &mut Vec<String>, name: &str) -> usize {
-    usual(columns, &[&plain(name)]).unwrap_or_else(|| {
+    usual(columns, &[&normalised(name)]).unwrap_or_else(|| {
         columns.push(name.into());
         columns.len() - 1
     })

@@ -7,7 +7,7 @@ use ndarray::{Array1, Array2, ArrayView1};
 use super::common::ClassWeight;
 use super::fit::{loss_weights, relative_logits, targets};
 use crate::base::Result;
-use crate::base::linalg::{double, single};
+use crate::base::linalg::{to_f32, to_f64};
 use crate::base::state::{check_shape, stored_fields};
 
 /// Keeps the ranking of people, and so the AUC, when a model earns no weight.
@@ -67,11 +67,11 @@ impl Blend {
         for (scores, &weight) in members.iter().zip(&weights) {
             offset -= &(mean_of(scores) * weight);
         }
-        Self { weights: single(&weights), offset: single(&offset) }
+        Self { weights: to_f32(&weights), offset: to_f32(&offset) }
     }
 
     pub fn apply(&self, members: &[&Array2<f64>]) -> Array2<f64> {
-        let mut blended = Array2::<f64>::zeros(members[0].dim()) + double(&self.offset);
+        let mut blended = Array2::<f64>::zeros(members[0].dim()) + to_f64(&self.offset);
         for (&scores, weight) in members.iter().zip(self.weights()) {
             blended += &(scores * weight);
         }
@@ -80,7 +80,7 @@ impl Blend {
 
     /// One for each member.
     pub fn weights(&self) -> Vec<f64> {
-        double(&self.weights).to_vec()
+        to_f64(&self.weights).to_vec()
     }
 
     /// The number of columns of the scores.

@@ -6,7 +6,7 @@ use super::recipe::{FitFacts, Recipe};
 use super::{MODELS, search};
 use crate::base::options::{Declarations, Options, Settings};
 use crate::base::{Result, bad_usage, did_you_mean, list};
-use crate::cohort::column::plain;
+use crate::cohort::column::normalised;
 
 pub struct Model {
     /// As users type it.
@@ -37,7 +37,7 @@ impl Model {
 
     pub fn named(name: &str) -> Result<&'static Self> {
         let names = || MODELS.iter().map(|model| model.name);
-        MODELS.iter().find(|model| model.name == plain(name)).ok_or_else(|| {
+        MODELS.iter().find(|model| model.name == normalised(name)).ok_or_else(|| {
             let hint = did_you_mean(name, names());
             bad_usage!("Unknown model '{name}'.{hint} There are: {}.", list(names()))
         })

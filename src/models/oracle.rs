@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::neural::{self, Details, MemberWeights, Tables};
 use super::{CommonOptions, targets};
-use crate::base::linalg::single;
+use crate::base::linalg::to_f32;
 use crate::base::options::{Options, Settings};
 use crate::base::{Key, Run};
 use crate::cohort::{Cohort, Network};
@@ -68,7 +68,7 @@ impl Oracle {
     }
 
     pub fn matrix(&self, name: &str) -> Array2<f32> {
-        let matrix = single(self.get(name)).into_dimensionality::<Ix2>().unwrap();
+        let matrix = to_f32(self.get(name)).into_dimensionality::<Ix2>().unwrap();
         matrix.as_standard_layout().into_owned()
     }
 
@@ -166,7 +166,7 @@ impl Oracle {
             table.to_owned().into_shape_with_order(table.len()).unwrap().insert_axis(Axis(0))
         };
         let labels: Vec<f64> = self.get("in.labels").iter().copied().collect();
-        let targets = as_one_row(&single(&targets(&labels, 2)).view());
+        let targets = as_one_row(&to_f32(&targets(&labels, 2)).view());
         let tables: Vec<Array2<f32>> = tables.iter().map(as_one_row).collect();
         let views: Vec<Table> = tables.iter().map(|table| table.view()).collect();
         let trainer = Trainer::of_one_batch(&views, PEOPLE, optimiser, |graph| {

@@ -11,7 +11,7 @@ use crate::base::options::Settings;
 use crate::base::state::{Entries, damaged, stored_fields};
 use crate::base::{Key, Result, Run, bad_usage};
 use crate::features::{FeatureState, People};
-use crate::stats::{mean, metrics, pick, ranking, rows_where};
+use crate::stats::{largest_first, mean, metrics, pick, rows_where};
 
 const MOST_CANDIDATES: usize = 100;
 const INNER_FOLDS: usize = 3;
@@ -125,7 +125,7 @@ impl Nested<'_> {
         }
         let best = |by_candidate: Vec<Vec<f64>>| {
             let means: Vec<f64> = by_candidate.into_iter().map(mean).collect();
-            ranking(&means)[0]
+            largest_first(&means)[0]
         };
         Ok(scores.into_iter().map(best).collect())
     }

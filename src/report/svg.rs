@@ -47,7 +47,7 @@ pub fn short(name: &str) -> String {
 }
 
 /// The width of the longest label, as it is drawn.
-pub fn width_of<T: AsRef<str>>(labels: &[T]) -> f64 {
+pub fn widest<T: AsRef<str>>(labels: &[T]) -> f64 {
     let longest = labels.iter().map(|label| short(label.as_ref()).chars().count()).max();
     longest.unwrap_or(0) as f64 * LETTER
 }
@@ -157,7 +157,7 @@ impl Canvas {
         const INDENT: f64 = 14.0;
         let mut x = MARGIN;
         for (name, colour) in entries {
-            let width = width_of(&[&name]) + 2.0 * INDENT;
+            let width = widest(&[&name]) + 2.0 * INDENT;
             if x > MARGIN && x + width > self.size[0] {
                 x = MARGIN;
                 y += ROW_HEIGHT;

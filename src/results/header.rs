@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::cohort::column::Levels;
 use crate::cohort::{Cohort, CohortOptions, Exclusion, Outcome, Scale, Step, order_by_id};
 use crate::models::NetworkRegions;
 use crate::stats::pick;
@@ -126,7 +127,7 @@ impl Subjects {
             }),
         };
         let sites = cohort.roles.site.map(|_| {
-            let (names, sites) = cohort.sites();
+            let Levels { names, codes: sites } = cohort.sites();
             pick(&names, &sites)
         });
         let ids = cohort.scans.iter().map(|scan| scan.id.clone()).collect();

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use super::explanation::Explanation;
 use super::header::Header;
 use super::performance::{Performance, Predictions};
-use crate::base::linalg::double;
+use crate::base::linalg::to_f64;
 use crate::base::options::Settings;
 use crate::base::tree::{Matrix, Numbers};
 use crate::models::NetworkRegions;
@@ -72,5 +72,5 @@ pub struct ForwardPass {
 }
 
 fn as_keys<S: Serializer>(arrays: &[(&str, ArrayD<f32>)], out: S) -> Result<S::Ok, S::Error> {
-    out.collect_map(arrays.iter().map(|(key, array)| (key, Numbers(double(array)))))
+    out.collect_map(arrays.iter().map(|(key, array)| (key, Numbers(to_f64(array)))))
 }

@@ -10,11 +10,11 @@ const STARTS: usize = 8;
 /// Ends a start whose clusters keep changing.
 const MOST_ITERATIONS: usize = 50;
 
-/// The value above which a set splits best in two, and the share of variance that this explains.
+/// The value above which a set splits best in two.
 ///
 /// Otsu (1979): the split has the greatest `n_below n_above (mean_below - mean_above)^2`, which
 /// is n times the sum of squares between the two groups.
-pub fn otsu(values: impl IntoIterator<Item = f64>) -> (f64, f64) {
+pub fn otsu(values: impl IntoIterator<Item = f64>) -> f64 {
     let mut sorted: Vec<f64> = values.into_iter().collect();
     sorted.sort_unstable_by(f64::total_cmp);
     let count = sorted.len() as f64;
@@ -31,8 +31,7 @@ pub fn otsu(values: impl IntoIterator<Item = f64>) -> (f64, f64) {
             most_between = between;
         }
     }
-    let overall = count * (count - 1.0) * super::variance(&sorted);
-    (threshold, if overall > 0.0 { most_between / overall } else { 0.0 })
+    threshold
 }
 
 /// Each row's cluster, from the k-means++ start that ends with the least sum of squared distances.
@@ -210,7 +209,7 @@ mod tests {
 
     #[test]
     fn clear_groups_are_found() {
-        assert_eq!(otsu([9.0, 0.1, 0.3, 8.0, 0.2]).0, 0.3);
+        assert_eq!(otsu([9.0, 0.1, 0.3, 8.0, 0.2]), 0.3);
         let mut noise = Key(1).normals();
         let points = Array2::from_shape_fn((60, 2), |(row, _)| (row % 3 * 20) as f64 + noise());
         let cluster = k_means(points.view(), 3, Key(2));

@@ -4,7 +4,7 @@ use ndarray::{Array1, Array2, ArrayView2, Axis};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 use statrs::function::{beta::checked_beta_reg, gamma::checked_gamma_ur};
 
-use super::{mean, ranking, variance};
+use super::{largest_first, mean, variance};
 use crate::base::linalg::{orthonormal, project_out};
 
 /// Equal scores may differ in their last bits, so a difference below this is a tie.
@@ -80,7 +80,7 @@ pub fn fdr(p_values: &[f64]) -> Vec<f64> {
     let tests = p_values.iter().filter(|p| !p.is_nan()).count();
     let mut adjusted = p_values.to_vec();
     let mut least = 1.0_f64;
-    for (larger, &test) in ranking(p_values)[..tests].iter().enumerate() {
+    for (larger, &test) in largest_first(p_values)[..tests].iter().enumerate() {
         let rank = tests - larger;
         least = least.min(p_values[test] * tests as f64 / rank as f64);
         adjusted[test] = least;
@@ -88,10 +88,15 @@ pub fn fdr(p_values: &[f64]) -> Vec<f64> {
     adjusted
 }
 
-/// One-way analysis of variance, which for two groups is Student's t-test: F and p.
+pub struct TestOutcome {
+    pub statistic: f64,
+    pub p_value: f64,
+}
+
+/// One-way analysis of variance, which for two groups is Student's t-test.
 ///
 /// For n values in k groups, `F = (SS_between / (k - 1)) / (SS_within / (n - k))`.
-pub fn anova(groups: &[Vec<f64>]) -> (f64, f64) {
+pub fn anova(groups: &[Vec<f64>]) -> TestOutcome {
     let groups: Vec<_> = groups.iter().filter(|group| !group.is_empty()).collect();
     let all: Vec<f64> = groups.iter().copied().flatten().copied().collect();
     let within: f64 = groups.iter().map(|group| sum_of_squares(group)).sum();
@@ -100,7 +105,7 @@ pub fn anova(groups: &[Vec<f64>]) -> (f64, f64) {
     let freedom_within = (all.len() - groups.len()) as f64;
     // With equal means, rounding can leave `between` just below zero.
     let f = (between / freedom_between / (within / freedom_within)).abs();
-    (f, f_p_value(f, freedom_between, freedom_within))
+    TestOutcome { statistic: f, p_value: f_p_value(f, freedom_between, freedom_within) }
 }
 
 /// The sum of squared differences from the mean.
@@ -108,11 +113,11 @@ fn sum_of_squares(values: &[f64]) -> f64 {
     if values.len() > 1 { variance(values) * (values.len() - 1) as f64 } else { 0.0 }
 }
 
-/// Pearson's test of independence, with no continuity correction: chi squared and p.
+/// Pearson's test of independence, with no continuity correction.
 ///
 /// The statistic sums `(count - expected)^2 / expected`, and has `(rows - 1)(columns - 1)`
 /// degrees of freedom. Empty rows and columns do not count.
-pub fn chi_squared(counts: ArrayView2<f64>) -> (f64, f64) {
+pub fn chi_squared(counts: ArrayView2<f64>) -> TestOutcome {
     let row_sums = counts.sum_axis(Axis(1));
     let column_sums = counts.sum_axis(Axis(0));
     let total = row_sums.sum();
@@ -126,8 +131,10 @@ pub fn chi_squared(counts: ArrayView2<f64>) -> (f64, f64) {
     let filled = |sums: &Array1<f64>| sums.iter().filter(|&&sum| sum > 0.0).count() as f64;
     let freedom = (filled(&row_sums) - 1.0) * (filled(&column_sums) - 1.0);
     // The upper tail is the regularised incomplete gamma function, which refuses an exact zero.
-    let p = checked_gamma_ur(freedom / 2.0, (statistic / 2.0).max(f64::MIN_POSITIVE));
-    p.map_or((f64::NAN, f64::NAN), |p| (statistic, p))
+    match checked_gamma_ur(freedom / 2.0, (statistic / 2.0).max(f64::MIN_POSITIVE)) {
+        Ok(p_value) => TestOutcome { statistic, p_value },
+        Err(_) => TestOutcome { statistic: f64::NAN, p_value: f64::NAN },
+    }
 }
 
 /// The least-squares effect of one variable, adjusted for others.

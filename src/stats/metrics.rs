@@ -1,12 +1,12 @@
 //! Scores of predictions. `predicted` is people x classes, or one column for a continuous target;
 //! the number of its columns is its width.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use ndarray::{Array2, ArrayView1, ArrayView2};
 use serde::{Deserialize, Serialize};
 
-use super::{correlation, mean, ranking, variance};
+use super::{correlation, largest_first, mean, variance};
 
 /// The square of 1.96, the normal quantile of a 95% interval.
 const Z_SQUARED: f64 = 3.8415;
@@ -45,13 +45,13 @@ impl Metric {
         Self::for_width(width)[0]
     }
 
-    /// The least and the greatest value that it can take.
-    pub fn bounds(self) -> (f64, f64) {
+    /// The values that it can take.
+    pub fn bounds(self) -> RangeInclusive<f64> {
         match self {
-            Self::R => (-1.0, 1.0),
-            Self::R2 => (f64::MIN, 1.0),
-            Self::Mae => (0.0, f64::MAX),
-            _ => (0.0, 1.0),
+            Self::R => -1.0..=1.0,
+            Self::R2 => f64::MIN..=1.0,
+            Self::Mae => 0.0..=f64::MAX,
+            _ => 0.0..=1.0,
         }
     }
 }
@@ -63,7 +63,7 @@ pub fn roc(scores: &[f64], is_positive: &[bool]) -> Vec<[f64; 2]> {
     let mut true_positives = 0.0;
     let mut false_positives = 0.0;
     let mut corners = vec![[0.0, 0.0]];
-    for tied in ranking(scores).chunk_by(|&a, &b| scores[a] == scores[b]) {
+    for tied in largest_first(scores).chunk_by(|&a, &b| scores[a] == scores[b]) {
         for &row in tied {
             true_positives += f64::from(is_positive[row]);
             false_positives += f64::from(!is_positive[row]);
@@ -145,7 +145,7 @@ impl Sample<'_> {
 }
 
 pub fn most_likely(probabilities: ArrayView1<f64>) -> usize {
-    ranking(&probabilities.to_vec())[0]
+    largest_first(&probabilities.to_vec())[0]
 }
 
 /// Every metric, in the order of [`Metric::for_width`]; NaN where these people cannot give one.

@@ -39,7 +39,7 @@ pub fn quantile(values: &[f64], share: f64) -> f64 {
 }
 
 /// Positions from the greatest value down; ties keep their order, and NaNs come last.
-pub fn ranking(values: &[f64]) -> Vec<usize> {
+pub fn largest_first(values: &[f64]) -> Vec<usize> {
     let key = |row: usize| if values[row].is_nan() { f64::NEG_INFINITY } else { values[row] };
     let mut order: Vec<usize> = (0..values.len()).collect();
     order.sort_by(|&a, &b| key(b).total_cmp(&key(a)));

@@ -4,13 +4,14 @@ use ndarray::Array3;
 
 use crate::base::options::{Options, Settings};
 use crate::base::{Result, Run, memory};
+use crate::cohort::column::Levels;
 use crate::cohort::{Cohort, Outcome, edges};
 use crate::features::{FeatureOptions, Spec};
 use crate::results::{ConnectivityResult, Header, Inspection, LevelCount, MissingRegions};
 use crate::stats::pick;
 
 /// For each cell of the matrices: as an edge, in single precision, and as the host's double.
-const BYTES_A_CELL: f64 = 2.0 + 4.0 + 8.0;
+const BYTES_PER_CELL: f64 = 2.0 + 4.0 + 8.0;
 
 /// Those who have a label, or everyone if nobody has.
 fn people_shown(cohort: &Cohort) -> Cohort {
@@ -42,7 +43,7 @@ pub fn inspect(cohort: &Cohort) -> Inspection {
 }
 
 fn level_counts(cohort: &Cohort, column: usize) -> Vec<LevelCount> {
-    let (names, codes) = cohort.column(column).groups();
+    let Levels { names, codes } = cohort.column(column).levels();
     let mut counts: Vec<_> = names.into_iter().map(|name| LevelCount { name, count: 0 }).collect();
     for code in codes {
         counts[code].count += 1;
@@ -68,11 +69,11 @@ pub fn connectivity(
     let spec = Spec::single(&settings.read()?)?;
     let regions = cohort.regions();
     let cells = cohort.size() as f64 * (regions * regions) as f64;
-    memory::require(BYTES_A_CELL * cells, "These matrices")?;
+    memory::require(BYTES_PER_CELL * cells, "These matrices")?;
     run.stage("Connecting");
     let values = spec.fit(&cohort, run)?.values;
     let mut matrices = Array3::zeros((cohort.size(), regions, regions));
-    run.consume(matrices.outer_iter_mut(), |person, mut matrix| {
+    run.map_owned(matrices.outer_iter_mut(), |person, mut matrix| {
         let row = values.row(person).to_slice().expect("row-major");
         matrix.assign(&edges::to_matrix(regions, row, 0.0));
         Ok(())

@@ -1,7 +1,7 @@
 //! Planted biclusters come back, and noise gives none.
 
 use bnkit::api;
-use bnkit::base::linalg::double;
+use bnkit::base::linalg::to_f64;
 use bnkit::base::{Key, Node};
 use bnkit::cohort::{Cohort, edges};
 use bnkit::stats::cluster::best_pairing;
@@ -256,7 +256,7 @@ fn quality_follows_its_definitions() {
     let result = fit(&cohort, json!({"biclusters": 1, "runs": 1}));
     let member_people = rows_where(result.values("biclusters.subjects"), |&member| member > 0.0);
     let member_edges = rows_where(result.values("biclusters.edges"), |&member| member > 0.0);
-    let rows = double(&cohort.edges()).select(Axis(0), &member_people);
+    let rows = to_f64(&cohort.edges()).select(Axis(0), &member_people);
     let block = rows.select(Axis(1), &member_edges);
 
     let residues = &block

@@ -2,7 +2,7 @@
 //! `tests/cases/make.py`.
 
 use bnkit::api;
-use bnkit::base::linalg::double;
+use bnkit::base::linalg::to_f64;
 use bnkit::cohort::{Cohort, edges};
 use bnkit::io::archive::Archive;
 use bnkit::stats::hypothesis::Regression;
@@ -46,7 +46,7 @@ fn cohort(options: Value) -> Cohort {
 fn harmonised(options: Value) -> Array2<f64> {
     let (_, matrices) =
         api::connectivity(&cohort(options), &json!({"harmonise": true}), None).unwrap();
-    let values = double(&matrices).outer_iter().flat_map(edges::from_matrix).collect();
+    let values = to_f64(&matrices).outer_iter().flat_map(edges::from_matrix).collect();
     Array2::from_shape_vec((PEOPLE, EDGES), values).unwrap()
 }
 
@@ -62,7 +62,7 @@ fn connectivity_matches_nilearn() {
     ] {
         let (_, matrices) =
             api::connectivity(&cohort, &json!({"connectivity": measure}), None).unwrap();
-        assert_near(&double(&matrices), &case(measure), tolerance);
+        assert_near(&to_f64(&matrices), &case(measure), tolerance);
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Atlas, Network};
 use crate::cohort::Table;
-use crate::cohort::column::plain;
+use crate::cohort::column::normalised;
 
 pub const BUILT_IN: &[&str] = &["aal116", "neuromark53"];
 
@@ -22,7 +22,7 @@ const NEUROMARK_DOMAINS: [(&str, Range<usize>); 7] = [
 
 impl Atlas {
     pub fn built_in(name: &str) -> Option<Self> {
-        match plain(name).as_str() {
+        match normalised(name).as_str() {
             "aal116" => {
                 let lines = include_str!("aal116.csv").lines();
                 let mut rows = lines.map(|line| line.split(',').map(String::from).collect());

@@ -2,7 +2,7 @@
 
 use super::{Atlas, MOST_NETWORKS, Network};
 use crate::base::{Result, bad_data, list};
-use crate::cohort::column::{is_missing, number, plain, usual};
+use crate::cohort::column::{is_missing, normalised, number, usual};
 use crate::cohort::{Column, Table};
 
 /// The usual headings, in the plain form of [`plain`] and the likeliest first.
@@ -72,13 +72,13 @@ fn centres(columns: &[String], rows: &[&Row]) -> Option<Vec<[f64; 3]>> {
 }
 
 fn is_functional(grouping: &str) -> bool {
-    FUNCTIONAL_WORDS.iter().any(|word| plain(grouping).contains(word))
+    FUNCTIONAL_WORDS.iter().any(|word| normalised(grouping).contains(word))
 }
 
 /// The networks that a column names, if they are few and hold two regions each on average.
 /// A cell such as `DMN SN` names two networks if each also stands alone somewhere.
 fn grouping(Column { name: heading, cells }: &Column) -> Option<Vec<Network>> {
-    let may_be_numbered = plain(heading).starts_with("network");
+    let may_be_numbered = normalised(heading).starts_with("network");
     let mut networks: Vec<Network> = Vec::new();
     for (region, &cell) in cells.iter().enumerate().filter(|(_, cell)| !is_missing(cell)) {
         if number(cell).is_some() && !may_be_numbered || networks.len() > MOST_NETWORKS {

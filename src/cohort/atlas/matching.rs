@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::Atlas;
 use crate::base::{Result, bad_data};
-use crate::cohort::column::{number, plain};
+use crate::cohort::column::{normalised, number};
 use crate::stats::{pick, rows_where};
 
 /// What label tables call the value outside the brain.
@@ -45,7 +45,7 @@ impl Atlas {
 
     /// Drops a first entry for the background, if the atlas is too long by just that one.
     fn without_background(self, data: &DataRegions) -> Self {
-        let is_background = |name: &String| BACKGROUND_NAMES.contains(&plain(name).as_str());
+        let is_background = |name: &String| BACKGROUND_NAMES.contains(&normalised(name).as_str());
         let is_one_too_long = [data.count + 1, data.width + 1].contains(&self.names.len());
         if is_one_too_long && self.names.first().is_some_and(is_background) {
             let rest: Vec<usize> = (1..self.names.len()).collect();

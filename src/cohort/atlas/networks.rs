@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{Atlas, MOST_NETWORKS, Network};
 use crate::base::options::positions;
 use crate::base::{Result, bad_usage, list};
-use crate::cohort::column::plain;
+use crate::cohort::column::normalised;
 
 /// The choice that asks for networks to be found in the data.
 const DERIVED: &str = "derived";
@@ -38,7 +38,7 @@ impl Atlas {
     }
 
     fn grouping(&self, name: &str) -> Result<Vec<Network>> {
-        match self.groupings.iter().find(|(known, _)| plain(known) == plain(name)) {
+        match self.groupings.iter().find(|(known, _)| normalised(known) == normalised(name)) {
             Some((_, networks)) => Ok(networks.clone()),
             None => {
                 let known = self.groupings.iter().map(|(known, _)| known.as_str());

@@ -9,6 +9,7 @@ use ndarray::array;
 use super::helpers::{assert_close, noise};
 use super::reference;
 use crate::base::{Error, Key, Kind, Result};
+use crate::engine::Layer;
 use crate::engine::cpu::Batch;
 use crate::engine::graph::Graph;
 use crate::engine::inference::Inference;
@@ -95,7 +96,7 @@ fn record(expression: Expression, twice: bool) -> Result<Recording> {
     }
     graph.output(output);
     let weighting = graph.constant(output.shape(), weighting(output.view.size()));
-    graph.differentiate(output.total(weighting, 1.0));
+    graph.differentiate(output.sum_of_products(weighting, 1.0));
     graph.finish()
 }
 
@@ -196,7 +197,7 @@ fn every_operation_has_the_right_gradient_or_is_refused() {
             Max => HasNoRule(|x| x.a.max(1)),
             Add => Agrees(&[|x| x.a + x.b, |x| x.a + x.a]),
             Sub => Agrees(&[|x| x.a - x.b]),
-            Mul => Agrees(&[|x| x.a * x.b, |x| x.a.dot(x.a, &[2]), |x| x.a.total(x.b, 0.3)]),
+            Mul => Agrees(&[|x| x.a * x.b, |x| x.a.dot(x.a, &[2]), |x| x.a.sum_of_products(x.b, 0.3)]),
             Div => Agrees(&[|x| x.a / positive(x.b), |x| x.b / positive(x.a)]),
             MulDiv => HasNoRule(|x| x.a.apply(Function::MulDiv, &[x.b, x.b])),
             Exp => Agrees(&[|x| x.a.exp(), |x| x.a.apply(Function::Exp, &[x.b])]),
@@ -218,9 +219,9 @@ fn every_operation_has_the_right_gradient_or_is_refused() {
             Product => Agrees(&[
                 |x| x.a.matmul(x.c),
                 |x| x.a.matmul(x.a.t()),
-                |x| x.a.affine((x.c, x.bias), 1.0),
-                |x| x.a.affine((x.c, x.bias), 0.3),
-                |x| x.a.affine((x.c, x.bias), 0.0),
+                |x| x.a.affine(Layer { weight: x.c, bias: x.bias }, 1.0),
+                |x| x.a.affine(Layer { weight: x.c, bias: x.bias }, 0.3),
+                |x| x.a.affine(Layer { weight: x.c, bias: x.bias }, 0.0),
             ]),
             Rows => Agrees(&[|x| x.a * x.graph.rows(0, &[1, COLUMNS])]),
             Take => Agrees(&[|x| x.a.take(x.picks())]),
@@ -264,7 +265,7 @@ fn a_factor_that_a_rule_would_ignore_is_refused() {
 fn training_fault(expression: Expression) -> Option<Error> {
     let optimiser = Optimiser { rate: 0.1, weight_decay: 0.0, momentum: None };
     let trainer = Trainer::of_one_batch(&[], BATCH, optimiser, |graph| {
-        expression(Operands::new(graph)).total(graph.scalar(1.0), 1.0)
+        expression(Operands::new(graph)).sum_of_products(graph.scalar(1.0), 1.0)
     });
     trainer.err()
 }
@@ -291,7 +292,7 @@ fn training_fails_only_if_it_needs_a_missing_gradient() {
 fn input_gradient(scale: fn(Tensor) -> Tensor) -> Result<Inference> {
     Inference::new(2, |graph| {
         let x = graph.rows(0, &[2]);
-        graph.output(graph.gradient(x.total(scale(x), 1.0), &[x])[0]);
+        graph.output(graph.gradient(x.sum_of_products(scale(x), 1.0), &[x])[0]);
     })
 }
 

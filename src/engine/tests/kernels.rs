@@ -9,7 +9,6 @@ use proptest::test_runner::RngSeed;
 use super::helpers::{assert_close, devices, noise, train};
 use super::reference;
 use crate::base::{Key, Kind, Run};
-use crate::engine::DeviceChoice;
 use crate::engine::cpu::SingleFit;
 use crate::engine::device::Device;
 use crate::engine::gpu::Gpu;
@@ -20,6 +19,7 @@ use crate::engine::recording::Init;
 use crate::engine::tensor::Tensor;
 use crate::engine::train::Trainer;
 use crate::engine::training::{Fit, Session, Table};
+use crate::engine::{DeviceChoice, Layer};
 
 /// The rows of every table.
 const PEOPLE: usize = 7;
@@ -101,12 +101,15 @@ fn check_product([count, m, k, n]: [usize; 4], variant: Variant) {
         let a = matrices(graph, "a", [count, m, k], variant.transpose_a);
         let b = matrices(graph, "b", [count, k, n], variant.transpose_b);
         let product = if variant.biased {
-            a.affine((b, graph.parameter("bias", &[n], Init::Normal(1.0))), 0.3)
+            a.affine(
+                Layer { weight: b, bias: graph.parameter("bias", &[n], Init::Normal(1.0)) },
+                0.3,
+            )
         } else {
             a.matmul(b)
         };
         // A second use makes each gradient accumulate.
-        product.total(product + a.matmul(b), 0.5 / (count * m * n) as f32)
+        product.sum_of_products(product + a.matmul(b), 0.5 / (count * m * n) as f32)
     });
 }
 
@@ -124,7 +127,7 @@ fn check_functions(shape: [usize; 3], axis: usize) {
         let chosen = graph.constant(&[rows, columns], with_ties).top(graph.control());
         let parts = [(mixed + x).mask(chosen).softmax(1), mixed.log_softmax(axis).leaky(0.2)];
         let joined = Tensor::concat(&parts, axis);
-        joined.total(joined, 1.0 / (count * rows * columns) as f32)
+        joined.sum_of_products(joined, 1.0 / (count * rows * columns) as f32)
     });
 }
 
@@ -174,7 +177,7 @@ fn a_reduction_over_79_800_values() {
     check(&[noise(PEOPLE, EDGES, Key(1))], Some(0.0), |graph| {
         let gaps =
             graph.rows(0, &[EDGES]) * graph.parameter("scale", &[1], Init::Normal(1.0)) + 1.0;
-        gaps.total(gaps, 1e-6) + gaps.log_sum_exp(1).mean(&[0]).reshape(&[1])
+        gaps.sum_of_products(gaps, 1e-6) + gaps.log_sum_exp(1).mean(&[0]).reshape(&[1])
     });
 }
 
@@ -187,7 +190,7 @@ fn taking_rows_sparse_products_and_adamw() {
     check(&[noise(PEOPLE, 5, Key(1)), picks], None, |graph| {
         let source = graph.rows(0, &[5, 1]) * graph.parameter("row", &[5, 11], Init::Normal(1.0));
         let taken = source.take(graph.rows(1, &[9]));
-        taken.total(taken, 0.01)
+        taken.sum_of_products(taken, 0.01)
             + graph.parameter("wide", &[10, 13], Init::Normal(1.0)).quadratic_form(&matrix, 0.1)
     });
 }

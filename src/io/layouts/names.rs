@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::cohort::Content;
-use crate::cohort::column::plain;
+use crate::cohort::column::normalised;
 use crate::io::files::file_name;
 
 /// C-PAC's time series are named `<ID>_rois_<atlas>`.
@@ -33,7 +33,7 @@ pub fn id_in(stem: &str) -> String {
 
 pub fn content_by_name(path: &Path) -> Content {
     let name = file_name(path);
-    let letters = plain(&name);
+    let letters = normalised(&name);
     if name.contains(CPAC_MARKER) || SERIES_WORDS.iter().any(|word| letters.contains(word)) {
         Content::Series
     } else {

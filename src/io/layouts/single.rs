@@ -8,7 +8,7 @@ use super::loader::Loader;
 use super::names::{content_by_name, id_in, is_fisher_by_name};
 use super::variables::{data_name, holds_ids, numbers, squeezed};
 use crate::base::{Result, Run, bad_data, list};
-use crate::cohort::column::{number, plain};
+use crate::cohort::column::{normalised, number};
 use crate::cohort::measure::symmetric_edges;
 use crate::cohort::{Content, Reading, Source, edges, ids};
 use crate::io::archive::Archive;
@@ -141,7 +141,7 @@ fn from_edge_table(reading: &Reading, grid: Grid, run: &Run) -> Result<Source> {
     if ids.first().is_some_and(|first| first == "0") {
         ids = &[];
     }
-    if let Some(id) = ids.iter().find(|id| SUMMARY_NAMES.contains(&plain(id).as_str())) {
+    if let Some(id) = ids.iter().find(|id| SUMMARY_NAMES.contains(&normalised(id).as_str())) {
         return Err(bad_data!("'{id}' is a summary of the table, not a person. Remove it."));
     }
     let mut note = "The table is people x edges, in the order (1,2), (1,3), ..., (2,3), ...";

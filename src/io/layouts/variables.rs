@@ -3,12 +3,12 @@
 use ndarray::{ArrayD, Axis};
 
 use crate::base::{Result, bad_data, list};
-use crate::cohort::column::{ID_NAMES, plain};
+use crate::cohort::column::{ID_NAMES, normalised};
 use crate::io::archive::{Archive, Class, Entry};
 use crate::io::value::Value;
 
 pub fn holds_ids(entry: &Entry) -> bool {
-    ID_NAMES.contains(&plain(&entry.name).as_str())
+    ID_NAMES.contains(&normalised(&entry.name).as_str())
 }
 
 /// The `chosen` name, or else that of the one variable that can be data. Matrices and stacks come

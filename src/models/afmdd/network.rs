@@ -12,7 +12,7 @@ use super::sample::Sampler;
 use super::tables::{self, FEATURES, FILLED, NODES, PROPAGATION, SKETCH};
 use crate::base::{Key, Result, Run};
 use crate::cohort::Cohort;
-use crate::engine::{Graph, Init, Tensor};
+use crate::engine::{Graph, Init, Layer, Tensor};
 use crate::models::Workings;
 use crate::models::neural::{Controller, Details, Forward, Layout, Network, Sizes};
 
@@ -154,7 +154,7 @@ impl AfmddNetwork<'_> {
         let nodes = projected.take(node_rows).reshape(&[all, size, width]);
         let bias =
             graph.parameter("gcn1.bias", &[width], Init::FanIn(sizes.channels * sizes.regions));
-        let first = propagation.affine((nodes, bias), RELU);
+        let first = propagation.affine(Layer { weight: nodes, bias }, RELU);
         let propagated = propagation.matmul(first).reshape(&[all * size, width]);
         propagated.affine(graph.layer("gcn2", width, width), RELU).reshape(&[all, size, width])
     }
@@ -237,7 +237,7 @@ impl AfmddNetwork<'_> {
         classes: usize,
     ) -> Tensor<'g> {
         let &[batch, count, width] = embeddings.shape() else { unreachable!() };
-        let (weight, bias) = graph.layer("vote", width, classes);
+        let Layer { weight, bias } = graph.layer("vote", width, classes);
         let logits = weight.t().matmul(embeddings.reshape(&[batch * count, width]).t());
         (logits + bias.expand(1)).log_softmax(0).reshape(&[classes, batch, count])
     }
@@ -262,7 +262,7 @@ impl AfmddNetwork<'_> {
         // -log sigmoid(x) is softplus(-x), and -log(1 - sigmoid(x)) is softplus(x).
         let signed = Tensor::concat(&[(summary * -1.0).expand(1), next_summary.expand(1)], 1);
         let losses = signed.matmul(embeddings.t()).softplus();
-        losses.total(shares.expand(1), self.options.beta as f32 / (2 * batch) as f32)
+        losses.sum_of_products(shares.expand(1), self.options.beta as f32 / (2 * batch) as f32)
     }
 }
 

@@ -92,7 +92,7 @@ pub struct Coverage {
 
 /// `regions` is from [`subgraph_regions`], and `kept` people x subgraphs.
 pub fn coverage(sampler: &Sampler, regions: &Array3<f32>, kept: &ArrayD<f32>) -> Coverage {
-    let homes: Vec<usize> = sampler.home_networks().collect();
+    let network_of_region: Vec<usize> = sampler.home_networks().collect();
     let (people, _, _) = regions.dim();
     let mut coverage = Coverage {
         regions: Array2::zeros((people, sampler.regions)),
@@ -104,8 +104,8 @@ pub fn coverage(sampler: &Sampler, regions: &Array3<f32>, kept: &ArrayD<f32>) ->
                 for &region in slots.iter().filter(|region| !region.is_nan()) {
                     coverage.regions[[person, region as usize]] = 1.0;
                 }
-                let home = homes[subgraph];
-                let at_home = homes.iter().filter(|&&other| other == home).count();
+                let home = network_of_region[subgraph];
+                let at_home = network_of_region.iter().filter(|&&other| other == home).count();
                 coverage.networks[[person, home]] += 1.0 / at_home as f32;
             }
         }

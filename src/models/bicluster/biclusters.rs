@@ -6,7 +6,7 @@ use ndarray::{Array2, Axis};
 
 use super::options::BrainBicOptions;
 use super::patterns::Patterns;
-use crate::base::linalg::{double, reciprocal, rescale};
+use crate::base::linalg::{reciprocal, rescale, to_f64};
 use crate::base::state::{Entries, check_shape, stored_fields};
 use crate::base::{Result, Run};
 use crate::cohort::Cohort;
@@ -80,7 +80,7 @@ impl Biclusters {
         let mut margins = Array2::zeros((self.count(), 0));
         for rows in everyone.chunks(PEOPLE_AT_ONCE) {
             let scaled = self.scaled(&cohort.select(rows), run)?;
-            let group = double(&(self.patterns.strengths(&scaled, run)? - thresholds));
+            let group = to_f64(&(self.patterns.strengths(&scaled, run)? - thresholds));
             margins.append(Axis(1), group.view()).expect("equal sizes");
         }
         Ok(margins)

@@ -38,8 +38,8 @@ pub fn nearest(
 ) -> Result<Vec<Vec<Link>>> {
     let edges = scaled.ncols();
     // Each thread holds up to twice the links, and the Laplacian then takes eight times their room.
-    let bytes_a_link = size_of::<Link>() as f64 * (2.0 * run.threads() as f64 + 8.0);
-    memory::require((edges * count) as f64 * bytes_a_link, "The locality graph")?;
+    let bytes_per_link = size_of::<Link>() as f64 * (2.0 * run.threads() as f64 + 8.0);
+    memory::require((edges * count) as f64 * bytes_per_link, "The locality graph")?;
 
     let mut links = vec![Vec::new(); edges];
     for candidates in search(&Points::new(scaled, distance), edges, count, run)? {

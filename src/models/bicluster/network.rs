@@ -7,7 +7,7 @@ use ndarray::Array2;
 use super::locality::Locality;
 use super::options::BrainBicOptions;
 use crate::base::Result;
-use crate::engine::{Graph, Inference, Init, Tensor};
+use crate::engine::{Graph, Inference, Init, Layer, Tensor};
 use crate::stats::mean;
 
 /// The names of the parameters that are set at the start, or read at the end.
@@ -55,7 +55,8 @@ impl Autoencoder<'_> {
             hidden_layers.push(graph.layer(&format!("hidden.{number}"), last_width, width));
             last_width = width;
         }
-        let (decoder, decoder_bias) = graph.layer("decode", last_width, edges);
+        let Layer { weight: decoder, bias: decoder_bias } =
+            graph.layer("decode", last_width, edges);
 
         // With D the decoder and its bias as a last row, |hD - x|^2 = h(DD')h' - 2h(Dx') + |x|^2.
         // So no reconstruction is ever formed, and one pass over x serves the encoder and the
@@ -92,11 +93,12 @@ impl Autoencoder<'_> {
 
     /// The mean squared error, plus the classifier's weighted cross-entropy.
     fn misfit<'g>(&self, graph: &'g Graph, pass: &Pass<'g>) -> Tensor<'g> {
-        let error = pass.errors.total(graph.scalar(1.0), 1.0 / (graph.batch * self.edges) as f32);
+        let error =
+            pass.errors.sum_of_products(graph.scalar(1.0), 1.0 / (graph.batch * self.edges) as f32);
         let Some(logits) = pass.logits else { return error };
         let truth = graph.targets(logits.shape()[1]).t().dense();
         let weight = self.options.supervision as f32 / graph.batch as f32;
-        error + truth.total(logits.t().dense().log_softmax(0), -weight)
+        error + truth.sum_of_products(logits.t().dense().log_softmax(0), -weight)
     }
 
     /// The terms that make units into biclusters: sharp assignments, sparsity and locality.
@@ -146,5 +148,5 @@ fn sharpening(logits: Tensor) -> Tensor {
     let sharper = q * q / (q.sum(&[1]) + 1e-20);
     let p = sharper / sharper.sum(&[0]);
     let per_column = 1.0 / logits.shape()[1] as f32;
-    p.total(p.log(), per_column) - p.total(log_q, per_column)
+    p.sum_of_products(p.log(), per_column) - p.sum_of_products(log_q, per_column)
 }

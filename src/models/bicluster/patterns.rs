@@ -2,7 +2,7 @@
 
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 
-use crate::base::linalg::{double, inverse, product, single};
+use crate::base::linalg::{inverse, product, to_f32, to_f64};
 use crate::base::state::stored_fields;
 use crate::base::{Result, Run};
 use crate::stats::cluster::otsu;
@@ -53,7 +53,7 @@ pub fn thresholds(values: ArrayView2<f32>, fixed_share: Option<f64>) -> Array1<f
     values.map_axis(Axis(1), |row| match fixed_share {
         Some(share) => share as f32 * row.fold(0.0, |largest, &value| value.max(largest)),
         None => {
-            let (threshold, _) = otsu(row.iter().map(|&value| value.into()));
+            let threshold = otsu(row.iter().map(|&value| value.into()));
             threshold as f32
         }
     })
@@ -74,7 +74,7 @@ pub fn heavy_edges(weights: &Array2<f32>, fixed_share: Option<f64>) -> Array2<f3
 
 /// `(P P')^-1 P`: the least-squares map from data to the amounts of each row of `P` in it.
 pub fn unmixing(patterns: &Array2<f64>) -> Result<Array2<f32>> {
-    Ok(single(&inverse(patterns.dot(&patterns.t()).view())?.dot(patterns)))
+    Ok(to_f32(&inverse(patterns.dot(&patterns.t()).view())?.dot(patterns)))
 }
 
 /// Each bicluster's share of the people, from biclusters x people of 0s and 1s.
@@ -86,5 +86,5 @@ pub fn member_shares(members: &Array2<f32>) -> Array1<f32> {
 /// once.
 pub fn contrasts(scaled: &Array2<f32>, members: &Array2<f32>, run: &Run) -> Result<Array2<f32>> {
     let centred = members - &member_shares(members).insert_axis(Axis(1));
-    product(unmixing(&double(&centred))?.view(), scaled.view(), run)
+    product(unmixing(&to_f64(&centred))?.view(), scaled.view(), run)
 }

@@ -9,7 +9,7 @@ use super::patterns::{
     Patterns, above, contrasts, heavy_edges, member_shares, strengths, thresholds, unmixing,
 };
 use super::start::Factors;
-use crate::base::linalg::{double, single};
+use crate::base::linalg::{to_f32, to_f64};
 use crate::base::{Result, Run};
 use crate::stats::rows_where;
 
@@ -54,7 +54,7 @@ fn refit(scaled: &Array2<f32>, members: &Array2<f32>, run: &Run) -> Result<Solut
     run.check()?;
     let pattern = contrasts(scaled, members, run)?;
     let edges = heavy_edges(&pattern, None);
-    let projection = unmixing(&double(&(&pattern * &edges)))?;
+    let projection = unmixing(&to_f64(&(&pattern * &edges)))?;
     // The patterns are those of centred membership. With its mean added back, a member's strength
     // is about 1, and anyone else's about 0.
     let offset = member_shares(members);
@@ -88,7 +88,7 @@ fn restart_spare(scaled: &Array2<f32>, solution: &Solution, run: &Run) -> Result
         // They do not vary, unless the cause is that the call was cancelled.
         return run.check().map(|()| None);
     };
-    let scores = scaled.dot(&single(&component.loadings.column(0)));
+    let scores = scaled.dot(&to_f32(&component.loadings.column(0)));
     // Members are the minority, so their side is the one with the longer tail.
     let skew_sign = scores.mapv(|score| score.powi(3)).sum().signum();
     let scores = (scores * skew_sign).insert_axis(Axis(0));

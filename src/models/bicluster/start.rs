@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, ArrayView2, Axis, s};
 
-use crate::base::linalg::{double, eigen, orthonormal, product, single, spectral};
+use crate::base::linalg::{eigen, orthonormal, product, spectral, to_f32, to_f64};
 use crate::base::{Key, Result, Run, bad_data};
 use crate::stats::cluster::best_pairing;
 
@@ -31,13 +31,13 @@ impl Factors {
     pub fn principal(x: ArrayView2<f32>, count: usize, run: &Run) -> Result<Self> {
         let people = x.nrows() as f64;
         let shape = (x.ncols(), count + SPARE_COMPONENTS);
-        let mut loadings = single(&Array2::from_shape_simple_fn(shape, Key(0).normals()));
+        let mut loadings = to_f32(&Array2::from_shape_simple_fn(shape, Key(0).normals()));
         let mut basis = Array2::zeros((0, 0));
         for _ in 0..=POWER_ITERATIONS {
-            basis = orthonormal(double(&product(x, loadings.view(), run)?).view());
-            loadings = product(x.t(), single(&basis).view(), run)?;
+            basis = orthonormal(to_f64(&product(x, loadings.view(), run)?).view());
+            loadings = product(x.t(), to_f32(&basis).view(), run)?;
         }
-        let loadings = double(&loadings);
+        let loadings = to_f64(&loadings);
         let (variances, axes) = eigen(loadings.t().dot(&loadings).view())?;
         let least = LEAST_VARIANCE_SHARE * variances.sum();
         let rank = variances.iter().filter(|&&variance| variance > least).count();

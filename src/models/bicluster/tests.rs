@@ -5,11 +5,11 @@ use super::nearest::nearest;
 use super::network::Autoencoder;
 use super::options::Distance;
 use super::{BrainBicOptions, Locality};
-use crate::base::linalg::{column_moments, double, reciprocal, rescale, single};
+use crate::base::linalg::{Moments, column_moments, reciprocal, rescale, to_f32, to_f64};
 use crate::base::{Key, Run};
 use crate::engine::Inference;
 use crate::models::oracle::{Oracle, PEOPLE, options};
-use crate::stats::ranking;
+use crate::stats::largest_first;
 
 #[test]
 fn the_graph_and_the_network_match_the_oracle() {
@@ -37,7 +37,7 @@ fn the_graph_and_the_network_match_the_oracle() {
 
 /// A number that orders pairs of edges as the distance does.
 fn plain_distance(scaled: &Array2<f32>, distance: Distance, from: usize, to: usize) -> f64 {
-    let gaps = double(&(&scaled.column(from) - &scaled.column(to)));
+    let gaps = to_f64(&(&scaled.column(from) - &scaled.column(to)));
     match distance {
         Distance::Euclidean => gaps.dot(&gaps),
         Distance::EarthMover => {
@@ -53,8 +53,8 @@ fn plain_distance(scaled: &Array2<f32>, distance: Distance, from: usize, to: usi
 #[test]
 fn tiles_find_what_a_full_search_finds_by_either_distance() {
     const EDGES: usize = 1100;
-    let mut scaled = single(&Array2::from_shape_simple_fn((37, EDGES), Key(4).normals()));
-    let (mean, spread) = column_moments(scaled.view());
+    let mut scaled = to_f32(&Array2::from_shape_simple_fn((37, EDGES), Key(4).normals()));
+    let Moments { mean, spread } = column_moments(scaled.view());
     rescale(&mut scaled, &mean, &reciprocal(&spread));
     for distance in [Distance::Euclidean, Distance::EarthMover] {
         let links = nearest(scaled.view(), 3, distance, &Run::new(2)).unwrap();
@@ -63,7 +63,7 @@ fn tiles_find_what_a_full_search_finds_by_either_distance() {
                 (0..EDGES).map(|other| -plain_distance(&scaled, distance, edge, other)).collect();
             let others: Vec<usize> = links[edge].iter().map(|link| link.other as usize).collect();
             // The closest of all is the edge itself.
-            assert_eq!(others, ranking(&closeness)[1..4]);
+            assert_eq!(others, largest_first(&closeness)[1..4]);
         }
     }
 }

@@ -6,7 +6,7 @@ use super::network::{
     Autoencoder, DECODER_BIAS, DECODER_WEIGHT, ENCODER_BIAS, ENCODER_WEIGHT, POSITION,
 };
 use super::patterns::unmixing;
-use crate::base::linalg::single;
+use crate::base::linalg::to_f32;
 use crate::base::{Key, Result, Run};
 use crate::engine::{Device, Fit, Parameter, Session, Trainer};
 
@@ -87,7 +87,7 @@ impl Training<'_> {
         set(ENCODER_WEIGHT, unmixing(&loadings.t().to_owned())? * (edges as f32).sqrt());
         set(DECODER_BIAS, Array2::zeros((1, edges)));
         if self.network.options.hidden_widths().is_empty() {
-            set(DECODER_WEIGHT, single(&loadings.t()));
+            set(DECODER_WEIGHT, to_f32(&loadings.t()));
         }
         Ok(weights)
     }

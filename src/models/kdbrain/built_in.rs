@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::cohort::column::plain;
+use crate::cohort::column::normalised;
 
 /// What the built-in groupings and Yeo's call each system, where that is not its name in the
 /// priors.
@@ -54,6 +54,7 @@ impl Disorder {
 
 /// The name under which the built-in priors know a network.
 pub fn system_of(network: &str) -> &str {
-    let system = SYSTEMS.iter().find(|(_, aliases)| aliases.contains(&plain(network).as_str()));
+    let system =
+        SYSTEMS.iter().find(|(_, aliases)| aliases.contains(&normalised(network).as_str()));
     system.map_or(network, |(name, _)| name)
 }

@@ -6,7 +6,7 @@ use super::options::{Interaction, KdBrainOptions, Pool, View};
 use super::priors::Priors;
 use crate::base::{Result, Run};
 use crate::cohort::{Cohort, Network as Subnetwork};
-use crate::engine::{Graph, Init, Tensor};
+use crate::engine::{Graph, Init, Layer, Tensor};
 use crate::models::Workings;
 use crate::models::neural::{Block, Details, Forward, Layout, Network, Sizes};
 use crate::stats::mean;
@@ -103,12 +103,12 @@ impl KdBrainNetwork<'_> {
         let column_kernel = graph.parameter(&name("col.weight"), &[length, kernels], kernel_init);
         // The input is symmetric, so the row, column and fusion matrices fold into one.
         let both_kernels = row_kernel + column_kernel;
-        let (mut fusion, bias) = graph.layer(&name("fuse"), kernels, hidden);
+        let Layer { weight: mut fusion, bias } = graph.layer(&name("fuse"), kernels, hidden);
         if relative_size != 1.0 {
             fusion = fusion * relative_size.sqrt() as f32;
         }
         let rows = input.reshape(&[batch * height, length]);
-        let nodes = rows.affine((both_kernels.matmul(fusion), bias), PAPER_SLOPE);
+        let nodes = rows.affine(Layer { weight: both_kernels.matmul(fusion), bias }, PAPER_SLOPE);
 
         let (pooled, init) = match self.options.pool {
             Pool::Mean => {
@@ -121,7 +121,7 @@ impl KdBrainNetwork<'_> {
         };
         let weight = graph.parameter(&name("proj.weight"), &[pooled.shape()[1], width], init);
         let bias = graph.parameter(&name("proj.bias"), &[width], init);
-        pooled.affine((weight, bias), LINEAR).expand(1)
+        pooled.affine(Layer { weight, bias }, LINEAR).expand(1)
     }
 
     /// Subnetworks x width: the semantic prior, at its strength and mapped to the model's width.
@@ -207,7 +207,7 @@ impl KdBrainNetwork<'_> {
         let weight = beta / (graph.batch * log_attention.len()) as f32;
         let mut penalty = graph.scalar(beta * p_log_p);
         for round in log_attention {
-            penalty = penalty + round.total(transposed, -weight);
+            penalty = penalty + round.sum_of_products(transposed, -weight);
         }
         penalty
     }

@@ -8,12 +8,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::built_in::{Disorder, system_of};
-use crate::base::linalg::{double, single, spectral};
+use crate::base::linalg::{spectral, to_f32, to_f64};
 use crate::base::state::{check_shape, stored_fields};
 use crate::base::tree::{Matrix, Node};
 use crate::base::{Result, bad_usage, list};
 use crate::cohort::Network;
-use crate::cohort::column::plain;
+use crate::cohort::column::normalised;
 use crate::models::Sources;
 
 /// Where several of these give a prior, the later one counts.
@@ -42,7 +42,7 @@ impl PriorOptions {
         let set = PriorSet::parse(&priors)?;
         if set.embeddings.is_none() && !set.texts.is_empty() {
             let encoder = Some(set.encoder.as_str()).filter(|name| !name.is_empty());
-            let embeddings = Matrix::from(double(&sources.embed(&set.texts, encoder)?));
+            let embeddings = Matrix::from(to_f64(&sources.embed(&set.texts, encoder)?));
             if let Value::Object(entries) = &mut priors {
                 entries.insert("embeddings".into(), json!(Node::of(&embeddings)));
             }
@@ -75,7 +75,8 @@ impl PriorSet {
         if self.networks.is_empty() {
             return Some((0..networks.len()).collect());
         }
-        let row_of = |name: &&str| self.networks.iter().position(|row| plain(row) == plain(name));
+        let row_of =
+            |name: &&str| self.networks.iter().position(|row| normalised(row) == normalised(name));
         networks.iter().map(row_of).collect()
     }
 }
@@ -114,7 +115,7 @@ impl Priors {
                 interaction = all.select(Axis(0), &rows).select(Axis(1), &rows);
             }
         }
-        Ok(Self { semantic: single(&semantic), prior: single(&as_shares(interaction)?) })
+        Ok(Self { semantic: to_f32(&semantic), prior: to_f32(&as_shares(interaction)?) })
     }
 
     /// Fails unless priors from a file are for so many subnetworks.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::inputs::{InputState, Inputs};
 use super::predictor::{FittedLinear, LinearState};
 use super::solve::{Basis, Solution};
-use crate::base::linalg::{column_moments, single};
+use crate::base::linalg::{column_moments, to_f32};
 use crate::base::state::Entries;
 use crate::base::{Result, Run};
 use crate::cohort::Cohort;
@@ -57,7 +57,7 @@ impl Method for Linear {
         let train = &split.train.cohort;
         let channels = split.train.fit_features(&self.inputs.specs, run)?;
         let inputs = self.inputs.side_by_side(&channels);
-        let (centre, _) = column_moments(inputs.view());
+        let centre = column_moments(inputs.view()).mean;
         let features = channels.iter().map(|channel| Arc::clone(&channel.state)).collect();
         let state = Arc::new(InputState { features, centre });
 
@@ -167,7 +167,7 @@ impl Decomposed<'_> {
         let coefficients = self.columns_of(task, solution.coefficients.view());
         let (weights, pattern) = self.basis.weights(&coefficients);
         let intercepts = solution.intercepts.view().insert_axis(Axis(1));
-        let intercept = single(&self.columns_of(task, intercepts).row(0));
+        let intercept = to_f32(&self.columns_of(task, intercepts).row(0));
         let inputs = Arc::clone(&self.state);
         let state = LinearState { inputs, weights, pattern, intercept, blend };
         Box::new(FittedLinear { inputs: self.linear.inputs.clone(), state })

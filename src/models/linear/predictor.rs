@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ndarray::{Array1, Array2, Axis, s};
 
 use super::inputs::{InputState, Inputs};
-use crate::base::linalg::{double, single};
+use crate::base::linalg::{to_f32, to_f64};
 use crate::base::state::{Entries, check_shape, stored_fields};
 use crate::base::{Result, Run};
 use crate::features::{FeatureState, People};
@@ -48,12 +48,12 @@ pub struct FittedLinear {
 impl Predictor for FittedLinear {
     fn predict(&self, people: &People, run: &Run) -> Result<Array2<f64>> {
         let inputs = self.inputs.centred(&self.state.inputs, people, run)?;
-        let weights = double(&self.state.weights);
+        let weights = to_f64(&self.state.weights);
         let scores =
             Array2::from_shape_fn((inputs.nrows(), weights.nrows()), |(person, output)| {
-                double(&inputs.row(person)).dot(&weights.row(output))
+                to_f64(&inputs.row(person)).dot(&weights.row(output))
             });
-        Ok(self.state.blend.apply(&[&(scores + double(&self.state.intercept))]))
+        Ok(self.state.blend.apply(&[&(scores + to_f64(&self.state.intercept))]))
     }
 
     /// The activation pattern (Haufe et al. 2014), times the held-out people's contrast in each
@@ -66,8 +66,8 @@ impl Predictor for FittedLinear {
         run: &Run,
     ) -> Result<Explained> {
         let inputs = self.inputs.centred(&self.state.inputs, people, run)?;
-        let by_output = single(contrast).t().dot(&inputs) * &self.state.pattern;
-        let shares = double(&by_output.sum_axis(Axis(0))) * self.state.blend.weights()[0];
+        let by_output = to_f32(contrast).t().dot(&inputs) * &self.state.pattern;
+        let shares = to_f64(&by_output.sum_axis(Axis(0))) * self.state.blend.weights()[0];
 
         let mut explained = Explained::default();
         let mut start = 0;

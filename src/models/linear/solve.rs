@@ -10,7 +10,7 @@ use std::ops::{Range, RangeInclusive};
 use ndarray::{Array1, Array2, Axis, s};
 
 use self::leave_out::Candidate;
-use crate::base::linalg::{double, eigen, gram, orthonormal, product, project_out, single};
+use crate::base::linalg::{eigen, gram, orthonormal, product, project_out, to_f32, to_f64};
 use crate::base::{Result, Run, memory};
 use crate::stats::hypothesis::with_intercept;
 use crate::stats::mean;
@@ -54,10 +54,10 @@ impl Spectrum {
         let (people, features) = inputs.dim();
         let square = gram(if people <= features { inputs.view() } else { inputs.t() }, run)?;
         let (values, vectors) = if double_precision {
-            eigen(double(&square).view())?
+            eigen(to_f64(&square).view())?
         } else {
             let (values, vectors) = eigen(square.view())?;
-            (double(&values), double(&vectors))
+            (to_f64(&values), to_f64(&vectors))
         };
         drop(square);
         let trace = values.sum();
@@ -71,9 +71,9 @@ impl Spectrum {
         }
         // These are the features' eigenvectors W. The people's are `inputs W / sqrt(values)`.
         let roots = values.mapv(f64::sqrt);
-        let directions = Some(single(&(&vectors * &roots)));
-        let scaled = single(&(vectors / roots));
-        let vectors = double(&product(inputs.view(), scaled.view(), run)?);
+        let directions = Some(to_f32(&(&vectors * &roots)));
+        let scaled = to_f32(&(vectors / roots));
+        let vectors = to_f64(&product(inputs.view(), scaled.view(), run)?);
         Ok(Self { values, vectors, directions, trace })
     }
 
@@ -111,7 +111,7 @@ impl Basis {
         let bytes = BYTES_PER_ENTRY * people as f64 * people.min(features) as f64;
         memory::require(bytes, "The linear model")?;
         let nuisance = orthonormal(with_intercept(removed.view()).view());
-        project_out(single(&nuisance).view(), &mut inputs);
+        project_out(to_f32(&nuisance).view(), &mut inputs);
         // The grid's least penalty leaves enough unfitted for single precision; a user's may not.
         let double_precision = penalty.is_some();
         let spectrum = Spectrum::new(&inputs, double_precision, run)?;
@@ -136,10 +136,10 @@ impl Basis {
             Some(directions) => product(others.view(), directions.view(), run)?,
             None => {
                 let kernel = product(others.view(), self.inputs.t(), run)?;
-                product(kernel.view(), single(&self.spectrum.vectors).view(), run)?
+                product(kernel.view(), to_f32(&self.spectrum.vectors).view(), run)?
             }
         };
-        Ok(double(&coordinates))
+        Ok(to_f64(&coordinates))
     }
 
     /// For coefficients as columns: the features' weights and activation pattern, both as rows.
@@ -149,7 +149,7 @@ impl Basis {
     pub fn weights(&self, coefficients: &Array2<f64>) -> (Array2<f32>, Array2<f32>) {
         let values = self.spectrum.values.view().insert_axis(Axis(1));
         let to_features = |coefficients: &Array2<f64>| {
-            single(&self.spectrum.vectors.dot(coefficients)).t().dot(&self.inputs)
+            to_f32(&self.spectrum.vectors.dot(coefficients)).t().dot(&self.inputs)
         };
         let fitted = coefficients * &values;
         let norm =

@@ -55,7 +55,7 @@ pub fn ablate(
         let weights = weights.broadcast((block.height, length, width));
         let first =
             FirstLayer::new(block, &mean, &deviations, weights.ok_or_else(|| damaged(layer))?);
-        run.consume(&mut totals, |region, total| {
+        run.map_owned(&mut totals, |region, total| {
             let values =
                 if region < sizes.regions { first.without(region) } else { first.whole.clone() };
             let table = values.into_shape_with_order((people, block.height * width));

@@ -4,7 +4,7 @@ use ndarray::{Array1, Array2, ArrayD, Ix2};
 
 use super::loaded::Loaded;
 use super::weights::MemberWeights;
-use crate::base::linalg::single;
+use crate::base::linalg::to_f32;
 use crate::base::{Result, Run};
 use crate::cohort::edges;
 use crate::engine::Inference;
@@ -31,14 +31,14 @@ pub fn edge_scores(
 ) -> Result<Array1<f64>> {
     let tables = &loaded.tables;
     let plan = gradient_plan(loaded)?;
-    let contrast = single(contrast);
+    let contrast = to_f32(contrast);
     let weight = slope / (PATH.len() * members.len()) as f64;
     let mut total = Array1::zeros(edges::count(tables.sizes(loaded.outputs).regions));
     for point in PATH {
         let blocks = tables.cut(Some(point));
         let mut views = tables.views_with(&blocks);
         views.push(contrast.view());
-        let by_member = run.consume(members, |_, member| {
+        let by_member = run.map_owned(members, |_, member| {
             let as_matrix = |block: ArrayD<f32>| block.into_dimensionality::<Ix2>();
             let gradients = plan.run(&views, None, &member.flat, member.control).into_iter();
             let gradients: Result<Vec<_>, _> = gradients.map(as_matrix).collect();
@@ -57,7 +57,8 @@ fn gradient_plan(loaded: &Loaded) -> Result<Inference> {
     let contrast_table = loaded.tables.views().len();
     Inference::new(loaded.tables.people(), |graph| {
         let forward = loaded.forward(graph);
-        let separation = forward.scores.total(graph.rows(contrast_table, &[loaded.outputs]), 1.0);
+        let separation =
+            forward.scores.sum_of_products(graph.rows(contrast_table, &[loaded.outputs]), 1.0);
         for gradient in graph.gradient(separation, &forward.inputs) {
             let cells = gradient.shape().iter().product::<usize>() / graph.batch;
             graph.output(gradient.reshape(&[graph.batch, cells]));
@@ -71,7 +72,7 @@ pub fn mean_workings(
     members: &[MemberWeights],
     run: &Run,
 ) -> Result<Workings<ArrayD<f32>>> {
-    let each = run.consume(members, |_, member| Ok(loaded.details(member)?.workings))?;
+    let each = run.map_owned(members, |_, member| Ok(loaded.details(member)?.workings))?;
     let total =
         each.into_iter().reduce(|total, next| total.zip(next).map(|(sum, more)| sum + more));
     Ok(total.unwrap_or_default().map(|sum| sum / members.len() as f32))

@@ -19,7 +19,7 @@ use crate::models::{CommonOptions, Fitted, NetworkRegions, Predictor, Prepared, 
 /// Members leave out a tenth of the training people at least.
 const MOST_INNER_FOLDS: usize = 10;
 /// A kept weight is a single-precision number in three places: as trained, as stored and in use.
-const BYTES_A_KEPT_WEIGHT: f64 = 12.0;
+const BYTES_PER_KEPT_WEIGHT: f64 = 12.0;
 
 pub struct Ensemble<'a, A: Architecture> {
     architecture: &'a A,
@@ -110,7 +110,7 @@ impl<A: Architecture> Prepared for Ensemble<'_, A> {
         if tasks.iter().any(|task| task.keep) {
             let plan = self.training.train.smallest_plan()?;
             let weights = plan.parameters().last().map_or(0, |last| last.range.end);
-            let bytes = BYTES_A_KEPT_WEIGHT * weights as f64 * self.members as f64;
+            let bytes = BYTES_PER_KEPT_WEIGHT * weights as f64 * self.members as f64;
             memory::require(bytes, "This ensemble")?;
         }
         let by_member = run.each(self.members, |member, run| {

@@ -7,7 +7,7 @@ use ndarray::{Array2, Ix2};
 use super::inputs::Tables;
 use super::network::{Architecture, Details, Forward, Network};
 use super::weights::MemberWeights;
-use crate::base::linalg::double;
+use crate::base::linalg::to_f64;
 use crate::base::state::{damaged, stored_fields};
 use crate::base::{Result, Run};
 use crate::cohort::Network as Subnetwork;
@@ -93,7 +93,7 @@ fn check_networks(networks: &[Subnetwork], regions: usize) -> Result<()> {
 /// People x outputs, from a plan whose one output is the scores.
 pub fn scores(plan: &Inference, tables: &[Table], member: &MemberWeights) -> Array2<f64> {
     let scores = plan.run(tables, None, &member.flat, member.control).swap_remove(0);
-    double(&scores.into_dimensionality::<Ix2>().expect("people x outputs"))
+    to_f64(&scores.into_dimensionality::<Ix2>().expect("people x outputs"))
 }
 
 /// What happens inside one member.

@@ -114,13 +114,13 @@ pub fn loss<'g>(graph: &'g Graph, forward: Forward<'g>, tally_hits: bool) -> Ten
     let truth = graph.targets(outputs).t().dense();
     if tally_hits {
         let is_true_class = truth.above(graph.scalar(0.0));
-        graph.tally(is_true_class.total(scores.top(graph.scalar(1.0)), 1.0));
+        graph.tally(is_true_class.sum_of_products(scores.top(graph.scalar(1.0)), 1.0));
     }
     let per_person = 1.0 / graph.batch as f32;
     let misfit = if outputs == 1 {
-        (scores - truth).total(scores - truth, per_person)
+        (scores - truth).sum_of_products(scores - truth, per_person)
     } else {
-        truth.total(scores.log_softmax(0), -per_person)
+        truth.sum_of_products(scores.log_softmax(0), -per_person)
     };
     forward.penalty.map_or(misfit, |penalty| misfit + penalty)
 }

@@ -3,7 +3,7 @@
 use ndarray::{Array1, Array2, array};
 
 use crate::base::Result;
-use crate::base::linalg::single;
+use crate::base::linalg::to_f32;
 use crate::base::state::{Entries, Stored, check_shape, stored_fields};
 use crate::models::blend::Blend;
 use crate::stats::{mean, variance};
@@ -30,7 +30,7 @@ impl TargetScale {
     }
 
     pub fn standardise(self, targets: &Array2<f64>) -> Array2<f32> {
-        (single(targets) - self.centre) / self.spread
+        (to_f32(targets) - self.centre) / self.spread
     }
 
     pub fn to_original_units(self, scores: Array2<f64>) -> Array2<f64> {

@@ -40,7 +40,7 @@ impl<A: Architecture> Predictor for FittedNetwork<A> {
         let plan = loaded.scoring()?;
         let tables = loaded.tables.views();
         let members = self.state.ensemble.members(plan.parameters())?;
-        let each = run.consume(&members, |_, member| Ok(scores(&plan, &tables, member)))?;
+        let each = run.map_owned(&members, |_, member| Ok(scores(&plan, &tables, member)))?;
         let total = each.into_iter().reduce(|sum, next| sum + next).expect("one member at least");
         Ok(self.state.output.apply(total / members.len() as f64))
     }

@@ -68,7 +68,7 @@ impl Training<'_> {
             let controls =
                 self.run_epochs(session, group.len(), &mut controllers, rows.len(), run)?;
             let notes: Vec<FitNotes> = controllers.iter().map(|steered| steered.notes()).collect();
-            run.consume(session.weights()?, |fit, flat| {
+            run.map_owned(session.weights()?, |fit, flat| {
                 let weights = MemberWeights { flat, control: controls[fit] };
                 let keep = tasks[group.start + fit].keep;
                 let notes = notes.get(fit).cloned().unwrap_or_default();

@@ -25,7 +25,7 @@ impl Brain<'_> {
     fn node_text(&self, weights: &Array2<f64>) -> String {
         let mut text = String::new();
         for (region, [x, y, z]) in self.centres.iter().enumerate() {
-            let colour = self.homes[region] + 1;
+            let colour = self.network_of_region[region] + 1;
             let size = weights.row(region).mapv(f64::abs).sum() as f32;
             // BrainNet splits at white space, and takes # for a comment.
             let is_special = |letter: char| letter.is_whitespace() || letter == '#';

@@ -3,11 +3,11 @@
 use std::f64::consts::TAU;
 
 use super::{Brain, Link, Stroke, ends, strokes};
-use crate::report::svg::{Anchor, Canvas, Point, width_of};
+use crate::report::svg::{Anchor, Canvas, Point, widest};
 use crate::stats::pick;
 
 /// The length of arc that one label needs.
-const ARC_A_REGION: f64 = 15.0;
+const ARC_PER_REGION: f64 = 15.0;
 const LEAST_RADIUS: f64 = 110.0;
 const DOT_RADIUS: f64 = 5.0;
 /// From the circle to its labels.
@@ -78,10 +78,10 @@ impl Brain<'_> {
 
     fn circle(&self, links: &[Link]) -> Circle {
         let mut regions: Vec<usize> = ends(links).collect();
-        regions.sort_by_key(|&region| (self.homes[region], region));
+        regions.sort_by_key(|&region| (self.network_of_region[region], region));
         regions.dedup();
-        let radius = (regions.len() as f64 * ARC_A_REGION / TAU).max(LEAST_RADIUS);
-        let middle = radius + width_of(&pick(self.names, &regions)) + MARGIN;
+        let radius = (regions.len() as f64 * ARC_PER_REGION / TAU).max(LEAST_RADIUS);
+        let middle = radius + widest(&pick(self.names, &regions)) + MARGIN;
         Circle { regions, radius, middle }
     }
 }

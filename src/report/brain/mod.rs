@@ -52,7 +52,7 @@ pub struct Brain<'a> {
     centres: &'a [[f64; 3]],
     networks: Vec<Network>,
     /// Each region's first network, or one past the last for a region that is in none.
-    homes: Vec<usize>,
+    network_of_region: Vec<usize>,
 }
 
 impl<'a> Brain<'a> {
@@ -64,9 +64,10 @@ impl<'a> Brain<'a> {
             networks.push(Network { name: network.name.clone(), regions });
         }
         let home = |region| networks.iter().position(|network| network.regions.contains(&region));
-        let homes = (0..names.len()).map(|region| home(region).unwrap_or(networks.len())).collect();
+        let network_of_region =
+            (0..names.len()).map(|region| home(region).unwrap_or(networks.len())).collect();
         let centres = if centres.len() == names.len() { &centres[..] } else { &[] };
-        Self { names, centres, networks, homes }
+        Self { names, centres, networks, network_of_region }
     }
 
     /// The link between two regions given by name; none if it has no weight.
@@ -97,7 +98,7 @@ impl<'a> Brain<'a> {
     }
 
     fn region_colour(&self, region: usize) -> &'static str {
-        let home = self.homes[region];
+        let home = self.network_of_region[region];
         if home < self.networks.len() { network_colour(home) } else { FAINT }
     }
 
@@ -105,7 +106,8 @@ impl<'a> Brain<'a> {
     fn add_legends(&self, canvas: &mut Canvas, whom: &str) {
         let signs = [(format!("Stronger {whom}"), RED), (format!("Weaker {whom}"), BLUE)];
         canvas.legend(canvas.size[1] + 4.0, signs);
-        let drawn = (0..self.networks.len()).filter(|network| self.homes.contains(network));
+        let drawn =
+            (0..self.networks.len()).filter(|network| self.network_of_region.contains(network));
         let entries = drawn.map(|network| (&self.networks[network].name, network_colour(network)));
         canvas.legend(canvas.size[1] + 8.0, entries);
     }

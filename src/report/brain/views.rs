@@ -4,7 +4,7 @@ use super::{Brain, Link, Stroke, ends, strokes};
 use crate::report::svg::{Anchor, Canvas, GREY, Point};
 
 const FIGURE_SIZE: Point = [800.0, 296.0];
-const UNITS_A_MILLIMETRE: f64 = 1.4;
+const UNITS_PER_MILLIMETRE: f64 = 1.4;
 const TITLE_Y: f64 = 10.0;
 const SIDES_Y: f64 = 56.0;
 /// Against the widths of a connectogram, since more links cross here.
@@ -104,7 +104,7 @@ impl View {
     /// From millimetres to the canvas, whose second axis points down.
     fn place(&self, [across, up]: Point) -> Point {
         let [x, y] = self.origin;
-        [x + UNITS_A_MILLIMETRE * across, y - UNITS_A_MILLIMETRE * up]
+        [x + UNITS_PER_MILLIMETRE * across, y - UNITS_PER_MILLIMETRE * up]
     }
 
     /// An SVG path that rounds each corner: it curves from the middle of one side to the next's.

@@ -2,7 +2,7 @@
 
 use ndarray::ArrayView2;
 
-use crate::report::svg::{Anchor, Canvas, INK, diverging, width_of};
+use crate::report::svg::{Anchor, Canvas, INK, diverging, widest};
 use crate::report::words::figure;
 
 const MARGIN: f64 = 12.0;
@@ -87,7 +87,7 @@ pub fn heat_map(values: ArrayView2<f64>, labels: &[&str], centre: f64, title: &s
     const LEAST_CELL: f64 = 14.0;
     /// For the colour bar, its labels and its title.
     const RIGHT_MARGIN: f64 = 98.0;
-    let label_width = width_of(labels) + MARGIN;
+    let label_width = widest(labels) + MARGIN;
     let cell = (LEAST_SIDE / labels.len() as f64).max(LEAST_CELL);
     let side = cell * labels.len() as f64;
     let area = Area { left: label_width, top: MARGIN, width: side, height: side };

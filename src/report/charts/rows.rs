@@ -1,6 +1,6 @@
 //! Charts with one labelled row for each item, over a horizontal axis.
 
-use crate::report::svg::{Anchor, BLUE, Canvas, FAINT, GREY, INK, PALETTE, Point, Scale, width_of};
+use crate::report::svg::{Anchor, BLUE, Canvas, FAINT, GREY, INK, PALETTE, Point, Scale, widest};
 use crate::stats::quantile;
 
 const ROW_HEIGHT: f64 = 19.0;
@@ -29,7 +29,7 @@ fn labelled_rows(
     /// For the axis's labels and title.
     const BOTTOM_MARGIN: f64 = 44.0;
     const LABEL_GAP: f64 = 8.0;
-    let left = width_of(labels) + MARGIN;
+    let left = widest(labels) + MARGIN;
     let bottom = MARGIN + ROW_HEIGHT * labels.len() as f64;
     let x = Scale::around(values.into_iter().chain([reference]), [left, left + AXIS_LENGTH]);
     let mut canvas = Canvas::new(left + (AXIS_LENGTH + RIGHT_MARGIN), bottom + BOTTOM_MARGIN);

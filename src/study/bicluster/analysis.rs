@@ -8,7 +8,7 @@ use super::hubs::hubs;
 use super::options::AssociationOptions;
 use super::picture::picture;
 use super::quality::quality;
-use crate::base::linalg::double;
+use crate::base::linalg::to_f64;
 use crate::base::{Result, Run, bad_data};
 use crate::cohort::folds::Kinship;
 use crate::cohort::{Cohort, Outcome};
@@ -59,7 +59,7 @@ impl<'a> Analyst<'a> {
         let members = Members {
             count: biclusters.count(),
             subjects: margins.mapv(|margin| f64::from(margin > 0.0)).into(),
-            edges: double(&biclusters.patterns.edges).into(),
+            edges: to_f64(&biclusters.patterns.edges).into(),
             strength: margins.into(),
             measures: None,
         };
@@ -153,7 +153,7 @@ fn measures(
         }
     }
     BiclusterMeasures {
-        pattern: double(pattern).into(),
+        pattern: to_f64(pattern).into(),
         connectivity: connectivity.into(),
         pc: pc.into(),
     }

@@ -67,7 +67,7 @@ fn fit_mixture(values: &[f64]) -> MixtureFit {
     let centre = mean(values.iter().copied());
     let spread = (variance(values) * (count - 1.0) / count).sqrt();
     let standard: Vec<f64> = values.iter().map(|value| (value - centre) / spread).collect();
-    let (threshold, _) = otsu(values.iter().copied());
+    let threshold = otsu(values.iter().copied());
     let mut in_upper: Vec<f64> = values.iter().map(|&value| f64::from(value > threshold)).collect();
 
     let mut fit = MixtureFit { gain: f64::MIN, separation: 0.0, smaller_share: 0.0 };

@@ -9,7 +9,7 @@ use rand::RngExt;
 
 use super::pieces::{Membership, NullStability, RunOutcome};
 use super::stability::Agreement;
-use crate::base::linalg::double;
+use crate::base::linalg::to_f64;
 use crate::base::{Key, Result, Run};
 use crate::cohort::folds::Kinship;
 use crate::cohort::measure::Connectivity;
@@ -21,7 +21,7 @@ use crate::stats::rows_where;
 
 const RESAMPLED_SHARE: f64 = 0.7;
 /// Each shuffled cohort gets one fit on everyone, and so many resampled ones.
-pub const RESAMPLES_OF_A_NULL: usize = 3;
+pub const RESAMPLES_PER_NULL: usize = 3;
 /// Rough shares of the time, for the progress bar.
 const LOCALITY_PROGRESS: f64 = 0.1;
 const NULL_FIT_PROGRESS: f64 = 0.3;
@@ -130,7 +130,7 @@ impl<'a> CohortFits<'a> {
     pub fn outcome(&self, Trained { biclusters, .. }: &Trained, run: &Run) -> Result<RunOutcome> {
         Ok(RunOutcome {
             subjects: Membership::above_zero(biclusters.margins(&self.cohort, run)?.view()),
-            edges: Membership::above_zero(double(&biclusters.patterns.edges).view()),
+            edges: Membership::above_zero(to_f64(&biclusters.patterns.edges).view()),
             reconstruction: None,
             reported: None,
         })
@@ -142,7 +142,7 @@ impl<'a> CohortFits<'a> {
         let on_everyone = fits.on_everyone(&input, key, &run.part(NULL_FIT_PROGRESS))?;
         drop(input);
         let resamples =
-            run.each(RESAMPLES_OF_A_NULL, |number, run| fits.resampled(key.at(number), run))?;
+            run.each(RESAMPLES_PER_NULL, |number, run| fits.resampled(key.at(number), run))?;
         let mut by_count = Vec::new();
         for (position, trained) in on_everyone.iter().enumerate() {
             let others: Vec<_> = resamples.iter().map(|by_count| &by_count[position]).collect();

@@ -6,7 +6,7 @@ use super::block::Block;
 use super::group_tests::Subgroup;
 use crate::cohort::edges;
 use crate::results::{Hub, HubRole};
-use crate::stats::{mean, ranking};
+use crate::stats::{largest_first, mean};
 
 /// So many regions at either end of the ranking are central, and peripheral.
 const HUBS: usize = 5;
@@ -24,7 +24,7 @@ pub fn hubs(
             let by_region = edge_strengths(values, block, group, names.len());
             let strengths: Vec<f64> =
                 by_region.iter().map(|edges| mean(edges.iter().copied())).collect();
-            let mut order = ranking(&strengths);
+            let mut order = largest_first(&strengths);
             order.retain(|&region| !strengths[region].is_nan());
             hubs.extend(order.iter().enumerate().map(|(place, &region)| Hub {
                 bicluster,

@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, Axis};
 
-use crate::base::linalg::single;
+use crate::base::linalg::to_f32;
 use crate::base::{Key, Result, bad_data, list};
 use crate::cohort::column::canonical;
 use crate::cohort::folds::Kinship;
@@ -13,7 +13,7 @@ use crate::models::targets;
 pub fn within(cohort: &Cohort, group: &str) -> Result<Cohort> {
     let mut cohort = cohort.labelled()?;
     let label = cohort.roles.label.expect("a labelled cohort");
-    let (levels, _) = cohort.column(label).groups();
+    let levels = cohort.column(label).levels().names;
     cohort.exclude(&format!("in group {group}"), |_, scan| {
         let is_outside = canonical(&scan.cells[label]) != canonical(group);
         is_outside.then(|| format!("not in group {group}"))
@@ -27,7 +27,7 @@ pub fn within(cohort: &Cohort, group: &str) -> Result<Cohort> {
 /// Everyone, or where labels differ everyone with one; and their classes, if the labels are such.
 pub fn with_classes(cohort: &Cohort) -> Result<(Cohort, Option<Outcome>)> {
     let labels_differ = cohort.roles.label.is_some_and(|label| {
-        let (levels, _) = cohort.column(label).groups();
+        let levels = cohort.column(label).levels().names;
         levels.iter().filter(|level| !level.is_empty()).count() > 1
     });
     if !labels_differ {
@@ -57,6 +57,6 @@ impl ShownLabels {
             weights[[position, 0]] = by_id.len() as f64 / positions.len() as f64;
         }
         let everyone = targets(&outcome.values, outcome.width()).select(Axis(0), &by_id);
-        Self { positions, targets: single(&(everyone * weights)) }
+        Self { positions, targets: to_f32(&(everyone * weights)) }
     }
 }

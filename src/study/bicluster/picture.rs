@@ -3,7 +3,7 @@
 
 use ndarray::Array2;
 
-use crate::base::linalg::column_moments;
+use crate::base::linalg::{Moments, column_moments};
 use crate::base::tree::Matrix;
 use crate::results::{Members, Picture};
 use crate::stats::mean;
@@ -17,7 +17,7 @@ const STEPS: f64 = 1e3;
 struct SortedAxis {
     order: Vec<usize>,
     /// Each one's first bicluster.
-    homes: Vec<Option<usize>>,
+    network_of_region: Vec<Option<usize>>,
     /// Where each bicluster ends, as a share of the axis.
     bounds: Vec<f64>,
 }
@@ -27,12 +27,13 @@ impl SortedAxis {
     fn new(membership: &Matrix, mut order: Vec<usize>) -> Self {
         let count = membership.nrows();
         let items = membership.columns().into_iter();
-        let homes: Vec<_> = items.map(|item| item.iter().position(|&is| is > 0.0)).collect();
-        let place = |item: usize| homes[item].unwrap_or(count);
+        let network_of_region: Vec<_> =
+            items.map(|item| item.iter().position(|&is| is > 0.0)).collect();
+        let place = |item: usize| network_of_region[item].unwrap_or(count);
         order.sort_by_key(|&item| place(item));
         let end_of = |bicluster: usize| order.partition_point(|&item| place(item) <= bicluster);
         let bounds = (0..count).map(|bicluster| end_of(bicluster) as f64 / order.len() as f64);
-        Self { bounds: bounds.collect(), order, homes }
+        Self { bounds: bounds.collect(), order, network_of_region }
     }
 
     /// The items in one of so many equal bins.
@@ -50,9 +51,9 @@ pub fn picture(
 ) -> Picture {
     let people = SortedAxis::new(&members.subjects, by_id);
     let edges = SortedAxis::new(&members.edges, (0..values.ncols()).collect());
-    let (centre, spread) = column_moments(values.view());
+    let Moments { mean: centre, spread } = column_moments(values.view());
     let signed_z = |person: usize, edge: usize| {
-        let sign = edges.homes[edge].map_or(1.0, |home| pattern[[home, edge]].signum());
+        let sign = edges.network_of_region[edge].map_or(1.0, |home| pattern[[home, edge]].signum());
         f64::from((values[[person, edge]] - centre[edge]) / spread[edge] * sign)
     };
     let height = values.nrows().min(MOST_ROWS);

@@ -97,7 +97,7 @@ pub fn quality(
 ) -> Result<Quality> {
     let by_id = cohort.by_id();
     let figures_of = |blocks: &[Block]| {
-        run.consume(blocks, |_, block| Ok(Figures::of(values, block, cohort.regions())))
+        run.map_owned(blocks, |_, block| Ok(Figures::of(values, block, cohort.regions())))
     };
     let mut random = Vec::new();
     for (bicluster, block) in blocks.iter().enumerate() {

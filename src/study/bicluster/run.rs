@@ -2,7 +2,7 @@
 
 use super::analysis::Analyst;
 use super::distinct;
-use super::fits::{CohortFits, FitSettings, RESAMPLES_OF_A_NULL};
+use super::fits::{CohortFits, FitSettings, RESAMPLES_PER_NULL};
 use super::options::BiclusterOptions;
 use super::people::{self, ShownLabels};
 use super::pieces::{Piece, Reported, Setup};
@@ -22,7 +22,7 @@ const REPORTED: usize = 0;
 /// Unrelated people are needed: this many, and two for each bicluster.
 const FEWEST_PEOPLE: usize = 10;
 /// A shuffled cohort takes as long as this many runs.
-const RUNS_IN_A_NULL: usize = 1 + RESAMPLES_OF_A_NULL;
+const RUNS_PER_NULL: usize = 1 + RESAMPLES_PER_NULL;
 
 struct Study<'a> {
     options: &'a BiclusterOptions,
@@ -107,8 +107,9 @@ fn check_feasible(
     // cohort.
     let for_shuffling = if options.shuffled_cohorts() > 0 { 2 } else { 0 };
     let copies = 2 + run.threads().min(options.runs) + for_shuffling;
-    let bytes_a_copy = size_of::<f32>() as f64 * cohort.size() as f64 * cohort.edge_count() as f64;
-    memory::require(copies as f64 * bytes_a_copy, "Biclustering this cohort")
+    let bytes_per_copy =
+        size_of::<f32>() as f64 * cohort.size() as f64 * cohort.edge_count() as f64;
+    memory::require(copies as f64 * bytes_per_copy, "Biclustering this cohort")
 }
 
 impl Study<'_> {
@@ -121,7 +122,7 @@ impl Study<'_> {
         let runs = self.options.runs;
         let resamples = self.ledger.pending(REPORTED + 1..runs);
         let nulls = self.ledger.pending(runs..runs + self.options.shuffled_cohorts());
-        let runs_left = resamples.len() + nulls.len() * RUNS_IN_A_NULL;
+        let runs_left = resamples.len() + nulls.len() * RUNS_PER_NULL;
         let resampling = run.part(resamples.len() as f64 / runs_left.max(1) as f64);
         resampling.each(resamples.len(), |position, run| {
             let fit = resamples[position];
@@ -145,7 +146,7 @@ impl Study<'_> {
         if !self.ledger.is_shard() && !fits.contains(&REPORTED) {
             fits.insert(0, REPORTED);
         }
-        let all_runs = runs + self.options.shuffled_cohorts() * RUNS_IN_A_NULL;
+        let all_runs = runs + self.options.shuffled_cohorts() * RUNS_PER_NULL;
         let fitting = run.part(fits.len() as f64 / all_runs as f64);
         let kept = fitting.each(fits.len(), |position, run| {
             let fit = fits[position];

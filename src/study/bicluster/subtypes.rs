@@ -3,7 +3,7 @@
 use ndarray::{ArrayView1, Axis};
 
 use crate::results::{Members, MixtureTest, Profile, ScoreColumn, Stability, Subtypes};
-use crate::stats::{mean, pick, ranking, rows_where};
+use crate::stats::{largest_first, mean, pick, rows_where};
 
 /// Biclusters that are known to be unstable make no subtype. With a `test`, there is also a verdict
 /// on whether the subtypes are distinct. None if the arrays lack measures, or do not fit each
@@ -23,7 +23,7 @@ pub fn subtypes(
     let counts = |bicluster: usize| stability.is_none_or(|judged| !judged.is_unstable(bicluster));
     let spreads = strength.std_axis(Axis(1), 0.0);
     let label = |margins: ArrayView1<f64>| {
-        let mut strongest_first = ranking(&(&margins / &spreads).to_vec()).into_iter();
+        let mut strongest_first = largest_first(&(&margins / &spreads).to_vec()).into_iter();
         let home = strongest_first.find(|&bicluster| margins[bicluster] > 0.0 && counts(bicluster));
         home.map_or(0, |bicluster| bicluster + 1)
     };

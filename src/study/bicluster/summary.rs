@@ -10,7 +10,7 @@ use super::subtypes::subtypes;
 use crate::base::Result;
 use crate::base::tree::Flags;
 use crate::results::{Biclustering, Consensus, CountTried, Findings, Stability, StabilityVerdict};
-use crate::stats::{mean, ranking};
+use crate::stats::{largest_first, mean};
 use crate::study::shards::{Plan, Splittable, StudyKind, damaged};
 
 /// A stable bicluster keeps at least this share of itself, and this much more than any from
@@ -97,7 +97,7 @@ fn choose(candidates: &[Candidate]) -> usize {
         |candidate: &Candidate| candidate.stable().is_some_and(|stable| !stable.contains(&false));
     candidates.iter().rposition(all_are_stable).unwrap_or_else(|| {
         let stabilities: Vec<f64> = candidates.iter().map(Candidate::mean_stability).collect();
-        ranking(&stabilities)[0]
+        largest_first(&stabilities)[0]
     })
 }
 

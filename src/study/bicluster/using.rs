@@ -4,7 +4,7 @@ use super::analysis::Analyst;
 use super::options::AssociationOptions;
 use super::people;
 use super::subtypes::subtypes;
-use crate::base::linalg::double;
+use crate::base::linalg::to_f64;
 use crate::base::{Result, Run, bad_usage};
 use crate::cohort::Cohort;
 use crate::models::bicluster::Biclusters;
@@ -78,7 +78,7 @@ pub fn match_models(first: &Saved, second: &Saved) -> Result<Matching> {
     first.about.atlas.check_same(&second.about.atlas)?;
     let first = &biclusters(first)?.patterns;
     let second = &biclusters(second)?.patterns;
-    let overlap = jaccard(double(&first.edges).view(), double(&second.edges).view());
+    let overlap = jaccard(to_f64(&first.edges).view(), to_f64(&second.edges).view());
     let all_edges = first.edges.ncols() as f64;
     let mut matches = Vec::new();
     for (bicluster, partner) in best_pairing(overlap.view()).into_iter().enumerate() {
@@ -86,8 +86,8 @@ pub fn match_models(first: &Saved, second: &Saved) -> Result<Matching> {
         // Random sets with these shares of the edges have `p q` of them in common.
         let p = f64::from(first.edges.row(bicluster).sum()) / all_edges;
         let q = f64::from(second.edges.row(partner).sum()) / all_edges;
-        let first_pattern = double(&first.pattern.row(bicluster)).to_vec();
-        let second_pattern = double(&second.pattern.row(partner)).to_vec();
+        let first_pattern = to_f64(&first.pattern.row(bicluster)).to_vec();
+        let second_pattern = to_f64(&second.pattern.row(partner)).to_vec();
         matches.push(Match {
             first: bicluster + 1,
             second: partner + 1,

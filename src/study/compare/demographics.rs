@@ -3,10 +3,11 @@
 use ndarray::Array2;
 
 use crate::base::Result;
+use crate::cohort::column::Levels;
 use crate::cohort::folds::Kinship;
 use crate::cohort::{Cohort, Outcome};
 use crate::results::Demographic;
-use crate::stats::hypothesis::{Regression, anova, chi_squared};
+use crate::stats::hypothesis::{Regression, TestOutcome, anova, chi_squared};
 use crate::stats::{mean, pick, rows_where, variance};
 
 /// With more levels than this, a cell only says how many there are.
@@ -43,7 +44,7 @@ struct Description {
     cells: Vec<String>,
     test: &'static str,
     /// The statistic and its p-value.
-    outcome: (f64, f64),
+    outcome: TestOutcome,
 }
 
 fn describe(people: &Cohort, labels: &Outcome, position: usize) -> Result<Demographic> {
@@ -60,10 +61,10 @@ fn describe(people: &Cohort, labels: &Outcome, position: usize) -> Result<Demogr
     // Sexes and sites are names even when they are written as numbers.
     let holds_names = [people.roles.sex, people.roles.site].contains(&Some(position));
     let numbers = if holds_names { None } else { column.numbers()? };
-    let Description { cells, test, outcome: (statistic, p_value) } = match numbers {
+    let Description { cells, test, outcome: TestOutcome { statistic, p_value } } = match numbers {
         Some(values) => describe_measure(&values, &groups, labels),
         None => {
-            let (levels, codes) = column.groups();
+            let Levels { names: levels, codes } = column.levels();
             describe_levels(&levels, &codes, &groups, labels)
         }
     };
@@ -87,7 +88,8 @@ fn describe_measure(values: &[f64], groups: &[Vec<usize>], labels: &Outcome) -> 
         let no_nuisance = Array2::zeros((groups[0].len(), 0));
         let regression = Regression::new(&by_group[0], no_nuisance.view());
         let effect = regression.effect(&pick(&labels.values, &groups[0]));
-        Description { cells, test: "Pearson r", outcome: (effect.r, effect.p) }
+        let outcome = TestOutcome { statistic: effect.r, p_value: effect.p };
+        Description { cells, test: "Pearson r", outcome }
     } else {
         Description { cells, test: "ANOVA F", outcome: anova(&by_group) }
     }

@@ -5,12 +5,12 @@ use std::ops::Range;
 
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 
-use crate::base::linalg::single;
+use crate::base::linalg::to_f32;
 use crate::base::{Key, Result, Run};
 use crate::cohort::folds::Exchange;
 use crate::results::{Difference, SIGNIFICANCE, TestFamily};
 use crate::stats::hypothesis::{Effect, Regression, column_squares, fdr};
-use crate::stats::{pick, ranking, rows_where};
+use crate::stats::{largest_first, pick, rows_where};
 
 /// The sizes of the blocks in which columns and permutations are multiplied; they fit in cache.
 const COLUMNS_AT_ONCE: usize = 256;
@@ -45,13 +45,13 @@ impl Family {
     /// `values` is people x columns, with NaN for a gap.
     pub fn new(values: &Array2<f32>, design: &Design, run: &Run) -> Result<Self> {
         let blocks: Vec<_> = values.axis_chunks_iter(Axis(1), COLUMNS_AT_ONCE).collect();
-        let blocks = run.consume(blocks, |_, block| Ok(test_block(block, &design.regression)))?;
+        let blocks = run.map_owned(blocks, |_, block| Ok(test_block(block, &design.regression)))?;
         let effects: Vec<Effect> = blocks.iter().flat_map(|block| block.effects.clone()).collect();
         let p_values: Vec<f64> = effects.iter().map(|effect| effect.p).collect();
 
         // The statistic that is permuted: r, or for a column with gaps somewhat less.
         let variable = design.regression.variable.clone().insert_axis(Axis(1));
-        let variable = single(&to_unit_length(variable));
+        let variable = to_f32(&to_unit_length(variable));
         let observed = blocks.iter().flat_map(|block| block.residuals.dot(&variable));
         let peaks = null_peaks(&blocks, design, run)?;
         let family_wise = effects.iter().zip(observed).map(|(effect, r)| {
@@ -89,7 +89,7 @@ impl Family {
             tests: self.effects.len(),
             significant_fdr: significant(&self.q_values),
             significant_fwe: was_permuted.then(|| significant(&self.family_wise)),
-            top: ranking(&sizes).into_iter().take(listed).map(difference).collect(),
+            top: largest_first(&sizes).into_iter().take(listed).map(difference).collect(),
         }
     }
 }
@@ -171,7 +171,7 @@ impl Design {
         let permuted = Array2::from_shape_fn((variable.len(), orders.len()), |(row, order)| {
             variable[orders[order][row]]
         });
-        single(&to_unit_length(Regression::residuals(basis, permuted)))
+        to_f32(&to_unit_length(Regression::residuals(basis, permuted)))
     }
 }
 

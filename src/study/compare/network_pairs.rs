@@ -41,7 +41,7 @@ fn edges_between(first: &Network, second: &Network, regions: usize) -> Vec<usize
 /// People x pairs, from people x edges with gaps. A mean is taken of deviations from everyone's
 /// means, so that lacking a strong edge does not lower it.
 pub fn pair_means(values: &Array2<f32>, pairs: &[NetworkPair]) -> Array2<f64> {
-    let (typical, _) = column_moments(values.view());
+    let typical = column_moments(values.view()).mean;
     let level = |pair: &NetworkPair| mean(pair.edges.iter().map(|&edge| typical[edge].into()));
     let levels: Vec<f64> = pairs.iter().map(level).collect();
     Array2::from_shape_fn((values.nrows(), pairs.len()), |(person, pair)| {

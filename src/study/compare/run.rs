@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::demographics::demographics;
 use super::family::{Design, Family};
 use super::network_pairs::{NetworkPair, network_pairs, pair_means};
-use crate::base::linalg::single;
+use crate::base::linalg::to_f32;
 use crate::base::options::{Options, Preset, Seed, Settings};
 use crate::base::{Result, Run, bad_data, list, memory};
 use crate::cohort::folds::Kinship;
@@ -20,7 +20,7 @@ use crate::study::options::Top;
 
 /// Each edge of each scan is held in single precision as measured, for the tested scans, and as a
 /// residual.
-const BYTES_AN_EDGE: f64 = 3.0 * 4.0;
+const BYTES_PER_EDGE: f64 = 3.0 * 4.0;
 const FEWEST_DEGREES_OF_FREEDOM: f64 = 2.0;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -63,7 +63,7 @@ pub fn compare(cohort: &Cohort, options: &CompareOptions, run: &Run) -> Result<C
 
     run.stage("Comparing");
     let cells = cohort.size() as f64 * cohort.edge_count() as f64;
-    memory::require(BYTES_AN_EDGE * cells, "This comparison")?;
+    memory::require(BYTES_PER_EDGE * cells, "This comparison")?;
     // Site is a term of the tests, and so is not removed beforehand.
     let features =
         FeatureOptions { measures: options.measures.clone(), harmonise: Harmonise(false) };
@@ -155,7 +155,7 @@ fn network_tests(
         [networks[first].name.as_str(), networks[second].name.as_str()]
     };
     Ok(NetworkTests {
-        family: test(&single(&means))?.summary(pairs.len(), names),
+        family: test(&to_f32(&means))?.summary(pairs.len(), names),
         pairs: (0..pairs.len()).map(|pair| names(pair).join(" - ")).collect(),
         means: means.into(),
     })

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use super::options::{EvaluateOptions, MOST_FOLDS};
 use crate::base::{Key, Result, bad_data};
+use crate::cohort::column::Levels;
 use crate::cohort::folds::Kinship;
 use crate::cohort::{Cohort, Outcome};
 use crate::results::FoldAssignment;
@@ -52,7 +53,7 @@ pub fn assign(
 ) -> Result<FoldAssignment> {
     let (names, fold_index) = match &options.fold_by {
         Some(column) => {
-            let (names, folds) = from_column(cohort, column)?;
+            let Levels { names, codes: folds } = from_column(cohort, column)?;
             kinship.check_together(&folds, cohort)?;
             (Some(names), vec![folds])
         }
@@ -78,21 +79,21 @@ pub fn assign(
     Ok(assignment)
 }
 
-/// The folds' names, and each scan's fold.
-fn from_column(cohort: &Cohort, name: &str) -> Result<(Vec<String>, Vec<usize>)> {
+/// Each level of the column is a fold.
+fn from_column(cohort: &Cohort, name: &str) -> Result<Levels> {
     let column = cohort.column(match cohort.roles.site {
         Some(site) if name == "site" => site,
         _ => cohort.find_column(name)?,
     });
-    let (names, folds) = column.groups();
-    if !(2..=MOST_FOLDS).contains(&names.len()) || names.contains(&String::new()) {
+    let folds = column.levels();
+    if !(2..=MOST_FOLDS).contains(&folds.names.len()) || folds.names.contains(&String::new()) {
         return Err(bad_data!(
             "Column '{}' must give everyone one of 2 to 1,000 folds. Fill its empty cells, or \
              choose another for 'fold_by'.",
             column.name
         ));
     }
-    Ok((names, folds))
+    Ok(folds)
 }
 
 /// Fails unless every fold can get a family, and a scan of each class or enough to correlate.

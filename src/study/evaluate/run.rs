@@ -135,7 +135,7 @@ fn folds_at_once(folds: usize, bytes_each: f64, run: &Run) -> Result<usize> {
 }
 
 impl CrossValidation<'_> {
-    fn run_folds(&self, bytes_a_fold: f64, run: &Run) -> Result<()> {
+    fn run_folds(&self, bytes_per_fold: f64, run: &Run) -> Result<()> {
         let mut pending = Vec::new();
         for fold in 0..self.folds.total() {
             let fits = self.ledger.pending(self.folds.fits(fold, self.options.permutations));
@@ -143,7 +143,7 @@ impl CrossValidation<'_> {
                 pending.push(PendingFold { fold, fits });
             }
         }
-        let at_once = folds_at_once(pending.len(), bytes_a_fold, run)?;
+        let at_once = folds_at_once(pending.len(), bytes_per_fold, run)?;
         run.stage("Evaluating");
         let mut fits_left: usize = pending.iter().map(|fold| fold.fits.len()).sum();
         for wave in pending.chunks(at_once) {
@@ -152,7 +152,7 @@ impl CrossValidation<'_> {
                 jobs.push((fold, run.part(fold.fits.len() as f64 / fits_left as f64)));
                 fits_left -= fold.fits.len();
             }
-            run.consume(jobs, |_, (fold, run)| self.run_fold(fold, &run))?;
+            run.map_owned(jobs, |_, (fold, run)| self.run_fold(fold, &run))?;
         }
         Ok(())
     }

@@ -45,7 +45,7 @@ impl ScoredFold<'_> {
 /// All folds of all repeats.
 pub struct Scores<'a> {
     pub folds: Vec<ScoredFold<'a>>,
-    pub folds_in_a_repeat: usize,
+    pub folds_per_repeat: usize,
     pub width: usize,
     /// Everyone's class number or value.
     pub truth: Vec<f64>,
@@ -78,14 +78,14 @@ impl Scores<'_> {
 
     /// The mean of a value for each fold, with its corrected standard error.
     pub fn fold_mean(&self, values: impl IntoIterator<Item = f64>) -> FoldMean {
-        FoldMean::new(values, self.folds_in_a_repeat)
+        FoldMean::new(values, self.folds_per_repeat)
     }
 
     pub fn performance(&self, contender: Contender) -> Performance {
         let mut performance = Performance::default();
         for (metric, values) in self.by_fold(contender) {
             let over_folds = self.fold_mean(values);
-            let (least, most) = metric.bounds();
+            let (least, most) = metric.bounds().into_inner();
             let mut interval = over_folds.interval().map(|end| end.clamp(least, most));
             // The majority's headline is chance by construction, whatever the sample.
             if metric == self.headline() && contender != Contender::Majority {
@@ -116,7 +116,7 @@ impl Scores<'_> {
 
     /// Each person's prediction by the evaluated model, averaged over repeats.
     pub fn pooled(&self) -> Array2<f64> {
-        let per_repeat = self.folds_in_a_repeat as f64 / self.folds.len() as f64;
+        let per_repeat = self.folds_per_repeat as f64 / self.folds.len() as f64;
         let mut pooled = Array2::zeros((self.truth.len(), self.width));
         for fold in &self.folds {
             for (&row, predicted) in fold.rows.iter().zip(fold.observed.model.rows()) {

@@ -4,6 +4,7 @@ use ndarray::Axis;
 
 use super::scores::{ScoredFold, Scores};
 use crate::cohort::Column;
+use crate::cohort::column::Levels;
 use crate::results::{ByMetric, SiteScore, Subjects};
 use crate::stats::metrics::{self, Metric};
 use crate::stats::{pick, rows_where};
@@ -34,7 +35,7 @@ impl Sites {
             Some(sites) => sites.iter().map(String::as_str).collect(),
             None => vec![""; subjects.ids.len()],
         };
-        let (names, codes) = Column { name: "site", cells }.groups();
+        let Levels { names, codes } = Column { name: "site", cells }.levels();
         Self { names, codes }
     }
 

@@ -92,7 +92,7 @@ fn scores<'a>(plan: &Plan<Setup>, pieces: &'a [Piece], permutations: usize) -> O
     }
     Some(Scores {
         folds,
-        folds_in_a_repeat: setup.folds.count,
+        folds_per_repeat: setup.folds.count,
         width: header.width(),
         truth,
         independent: setup.folds.independent.positions(),

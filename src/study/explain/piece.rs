@@ -3,7 +3,7 @@
 use ndarray::{Array1, Array2, ArrayD, Axis, azip};
 use serde::{Deserialize, Serialize};
 
-use crate::base::linalg::double;
+use crate::base::linalg::to_f64;
 use crate::base::tree::Numbers;
 use crate::base::{Result, Run};
 use crate::cohort::{Cohort, edges};
@@ -106,7 +106,7 @@ fn differences(cohort: &Cohort, contrast: &Array2<f64>) -> Vec<f64> {
 fn sum_by_class(by_person: &ArrayD<f32>, membership: &Array2<f64>) -> Numbers {
     let (people, classes) = membership.dim();
     let flat = by_person.to_shape((people, by_person.len() / people)).expect("people first");
-    let sums = membership.t().dot(&double(&flat));
+    let sums = membership.t().dot(&to_f64(&flat));
     let shape = [&[classes], &by_person.shape()[1..]].concat();
     Numbers(sums.to_shape(shape).expect("the same size").to_owned())
 }

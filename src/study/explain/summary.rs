@@ -7,7 +7,7 @@ use super::workings;
 use crate::base::Result;
 use crate::cohort::edges;
 use crate::results::{AblatedRegion, Direction, Explanation, Header, RankedEdge, RankedRegion};
-use crate::stats::{mean, ranking, variance};
+use crate::stats::{largest_first, mean, variance};
 use crate::study::options::Top;
 use crate::study::shards::damaged;
 
@@ -101,7 +101,7 @@ impl ByFold {
         }
         let mut counts = vec![0.0; columns];
         for fold in self.0.rows() {
-            for column in ranking(&fold.to_vec()).into_iter().take(top) {
+            for column in largest_first(&fold.to_vec()).into_iter().take(top) {
                 counts[column] += 1.0;
             }
         }
@@ -130,7 +130,7 @@ fn ranked_edges(
             stability: stability[edge],
         }
     };
-    ranking(&scores).into_iter().take(listed).map(ranked).collect()
+    largest_first(&scores).into_iter().take(listed).map(ranked).collect()
 }
 
 fn ranked_regions(names: &[String], by_fold: &ByFold) -> Vec<RankedRegion> {
@@ -141,7 +141,7 @@ fn ranked_regions(names: &[String], by_fold: &ByFold) -> Vec<RankedRegion> {
         score: scores[region],
         stability: stability[region],
     };
-    ranking(&scores).into_iter().map(ranked).collect()
+    largest_first(&scores).into_iter().map(ranked).collect()
 }
 
 /// By the drop in the headline metric. That moves in steps, so the gap breaks its ties.
@@ -157,7 +157,7 @@ fn ablated_regions(
     let spreads = by_fold.standard_deviations();
     let gaps =
         ByFold::new(pieces, names.len(), |piece| Some(&piece.ablation.as_ref()?.gap))?.means();
-    let mut order = ranking(&gaps);
+    let mut order = largest_first(&gaps);
     order.sort_by(|&a, &b| drops[b].total_cmp(&drops[a]));
     let ablated = |region: usize| AblatedRegion {
         name: names[region].clone(),

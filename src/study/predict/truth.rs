@@ -76,7 +76,7 @@ fn by_name(cells: &[&str], classes: &[String]) -> Option<Vec<f64>> {
 }
 
 fn mismatch(column: &Column, classes: &[String]) -> Error {
-    let (levels, _) = column.groups();
+    let levels = column.levels().names;
     let predicted = if classes.is_empty() { "a measure".into() } else { list(classes) };
     bad_data!(
         "Column '{}' ({}) does not fit what the model predicts ({predicted}). Set 'label' and \

@@ -9,7 +9,7 @@ use crate::cohort::{Cohort, Scan};
 
 const FILTER_BYTES: usize = 1 << 16;
 /// With these, a filter of 10,000 people takes a stranger for one of them once in 160,000 times.
-const BITS_AN_ENTRY: usize = 12;
+const BITS_PER_ENTRY: usize = 12;
 /// With fewer edges than this, their order is too little to tell people apart.
 const FEWEST_EDGES_TO_COMPARE: usize = 200;
 
@@ -79,7 +79,7 @@ fn name_key(scan: &Scan) -> Key {
 
 /// The positions of an entry's bits.
 fn bits(key: Key) -> impl Iterator<Item = usize> {
-    (0..BITS_AN_ENTRY).map(move |number| {
+    (0..BITS_PER_ENTRY).map(move |number| {
         let Key(hash) = key.at(number);
         hash as usize % (8 * FILTER_BYTES)
     })

@@ -8,7 +8,7 @@ use crate::report::sections::ROWS_SHOWN;
 use crate::report::svg::Canvas;
 use crate::report::words::{Participants, figure};
 use crate::results::{Association, Biclustering, ScoreColumn};
-use crate::stats::ranking;
+use crate::stats::largest_first;
 
 const ASSOCIATIONS_DRAWN: usize = 4;
 
@@ -48,7 +48,7 @@ pub(super) fn section(
 
 fn smallest_p_first(tests: &[Association]) -> Vec<&Association> {
     let negated: Vec<f64> = tests.iter().map(|test| -test.p_value).collect();
-    ranking(&negated).into_iter().map(|position| &tests[position]).collect()
+    largest_first(&negated).into_iter().map(|position| &tests[position]).collect()
 }
 
 /// The first few. A figure shows all groups, so each column and bicluster is taken once.

@@ -9,7 +9,7 @@ use crate::report::brain::{Brain, Link};
 use crate::report::page::{Page, Table};
 use crate::report::sections::connections::{Connections, NetworkMap};
 use crate::results::{Biclustering, EdgeTest, Hub, HubRole, SIGNIFICANCE};
-use crate::stats::ranking;
+use crate::stats::largest_first;
 
 const DIFFERING_EDGES_SHOWN: usize = 8;
 
@@ -56,7 +56,7 @@ fn strongest_first(
         .map(|((from, to), weight)| Link { from, to, weight })
         .collect();
     let sizes: Vec<f64> = links.iter().map(|link| link.weight.abs()).collect();
-    let ranked = ranking(&sizes).into_iter().map(|edge| links[edge]);
+    let ranked = largest_first(&sizes).into_iter().map(|edge| links[edge]);
     ranked.take_while(|link| link.weight != 0.0).collect()
 }
 
