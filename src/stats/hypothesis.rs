@@ -93,12 +93,20 @@ pub struct TestOutcome {
     pub p_value: f64,
 }
 
+impl TestOutcome {
+    const UNDEFINED: Self = Self { statistic: f64::NAN, p_value: f64::NAN };
+}
+
 /// One-way analysis of variance, which for two groups is Student's t-test.
 ///
 /// For n values in k groups, `F = (SS_between / (k - 1)) / (SS_within / (n - k))`.
 pub fn anova(groups: &[Vec<f64>]) -> TestOutcome {
     let groups: Vec<_> = groups.iter().filter(|group| !group.is_empty()).collect();
     let all: Vec<f64> = groups.iter().copied().flatten().copied().collect();
+    // Both sums of squares would be rounding alone, and their ratio could look like a finding.
+    if all.iter().all(|&value| value == all[0]) {
+        return TestOutcome::UNDEFINED;
+    }
     let within: f64 = groups.iter().map(|group| sum_of_squares(group)).sum();
     let between = sum_of_squares(&all) - within;
     let freedom_between = groups.len() as f64 - 1.0;
@@ -133,7 +141,7 @@ pub fn chi_squared(counts: ArrayView2<f64>) -> TestOutcome {
     // The upper tail is the regularised incomplete gamma function, which refuses an exact zero.
     match checked_gamma_ur(freedom / 2.0, (statistic / 2.0).max(f64::MIN_POSITIVE)) {
         Ok(p_value) => TestOutcome { statistic, p_value },
-        Err(_) => TestOutcome { statistic: f64::NAN, p_value: f64::NAN },
+        Err(_) => TestOutcome::UNDEFINED,
     }
 }
 
@@ -219,4 +227,20 @@ impl Regression {
 /// Each column's sum of squares, about zero.
 pub fn column_squares(columns: &Array2<f64>) -> Array1<f64> {
     columns.fold_axis(Axis(0), 0.0, |sum, value| sum + value * value)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn groups_do_not_differ_in_a_constant() {
+        for value in [0.1, 0.72, 1.1, 2.0, 2.3] {
+            for size in 2..40 {
+                let outcome = anova(&[vec![value; size], vec![value; 2 * size]]);
+                assert!(outcome.p_value.is_nan(), "{size} of {value}: p = {}", outcome.p_value);
+            }
+        }
+        assert!(anova(&[vec![0.72; 10], vec![0.8; 20]]).p_value < 1e-9);
+    }
 }
