@@ -298,8 +298,19 @@ bn_status bn_explain(const struct bn_model *model,
                      struct bn_error **error);
 
 /**
- * `probabilities`, and of one member `logits`, `attention` (people x order x from x to) and
- * `embeddings` (people x subnetworks x width). Options: `forward`.
+ * Looks inside any deep model: `probabilities`, and the arrays of one member, which depend on the
+ * model. Options: `forward`.
+ */
+bn_status bn_forward(const struct bn_model *model,
+                     const struct bn_cohort *cohort,
+                     const char *options,
+                     const struct bn_progress *progress,
+                     struct bn_result **result,
+                     struct bn_error **error);
+
+/**
+ * `bn_forward` for KD-Brain only: `logits`, `attention` (people x order x from x to) and
+ * `embeddings` (people x subnetworks x width).
  */
 bn_status bn_kdbrain_forward(const struct bn_model *model,
                              const struct bn_cohort *cohort,
@@ -309,9 +320,8 @@ bn_status bn_kdbrain_forward(const struct bn_model *model,
                              struct bn_error **error);
 
 /**
- * `probabilities`, and of one member `subgraph_region_index` (people x subgraphs x slots, NaN where
+ * `bn_forward` for AFMDD only: `subgraph_region_index` (people x subgraphs x slots, NaN where
  * empty), `kept`, `votes`, `node_weights` and `attention` (people x heads x to x from).
- * Options: `forward`.
  */
 bn_status bn_afmdd_forward(const struct bn_model *model,
                            const struct bn_cohort *cohort,
@@ -373,12 +383,8 @@ bn_status bn_bicluster_fit(const struct bn_cohort *cohort,
                            struct bn_error **error);
 
 /**
- * The library's ABI version, to compare with `BN_ABI_VERSION`.
- */
-uint32_t bn_abi_version(void);
-
-/**
- * Panics on purpose, so that a binding can test that its host survives. Returns `BN_INTERNAL_ERROR`.
+ * Panics on purpose, so that a binding can test that its host survives. Returns
+ * `BN_INTERNAL_ERROR`.
  */
 bn_status bn_provoke_panic(struct bn_error **error);
 
@@ -393,6 +399,11 @@ const char *bn_error_identifier(const struct bn_error *error);
 const char *bn_error_message(const struct bn_error *error);
 
 void bn_error_free(struct bn_error *error);
+
+/**
+ * The library's ABI version, to compare with `BN_ABI_VERSION`.
+ */
+uint32_t bn_abi_version(void);
 
 void bn_cohort_free(struct bn_cohort *cohort);
 
