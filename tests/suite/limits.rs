@@ -154,3 +154,47 @@ fn damaged_files_never_panic() {
     }
     assert!(refused > 150, "{refused}");
 }
+
+/// Changes one part of a result, as a careless script might: a list gets another length, a number
+/// another value, and anything else is removed.
+fn edit(part: &mut Value, random: &mut impl RngExt) {
+    let goes_deeper = random.random_bool(0.75);
+    match part {
+        Value::Object(entries) if !entries.is_empty() => {
+            let key = entries.keys().nth(random.random_range(..entries.len())).unwrap().clone();
+            edit(&mut entries[&key], random);
+            entries.retain(|name, value| *name != key || !value.is_null());
+        }
+        Value::Array(items) if goes_deeper && !items.is_empty() => {
+            let position = random.random_range(..items.len());
+            edit(&mut items[position], random);
+        }
+        Value::Array(items) => {
+            let length = random.random_range(..=2 * items.len());
+            *items = items.iter().cycle().take(length).cloned().collect();
+        }
+        Value::Number(_) => *part = json!([0.0, -1.0, 1e9, 1e308][random.random_range(..4_usize)]),
+        _ => *part = Value::Null,
+    }
+}
+
+#[test]
+fn an_edited_result_is_reported_or_refused() {
+    let mut random = Key(2).generator();
+    let mut reported = 0;
+    let mut refused = 0;
+    for name in ["evaluation", "biclusters", "comparison", "kdbrain", "bicluster"] {
+        let json = std::fs::read(project(&format!("tests/fixtures/1/{name}.json"))).unwrap();
+        let original: Value = serde_json::from_slice(&json).unwrap();
+        for _ in 0..200 {
+            let mut edited = original.clone();
+            edit(&mut edited, &mut random);
+            let tree = api::result_from_json(&edited.to_string());
+            match tree.and_then(|tree| api::result_files(&tree)) {
+                Ok(_) => reported += 1,
+                Err(_) => refused += 1,
+            }
+        }
+    }
+    assert!(reported > 200 && refused > 100, "{reported} reported, {refused} refused");
+}
