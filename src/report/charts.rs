@@ -41,10 +41,10 @@ pub fn roc(curves: &[(&str, Vec<Point>)]) -> Canvas {
     let x = Scale { data: [0.0, 1.0], canvas: ACROSS };
     let y = Scale { data: [0.0, 1.0], canvas: UP };
     let mut canvas = framed(x, y, ["1 \u{2212} specificity", "Sensitivity"]);
-    canvas.line(&[[LEFT, BOTTOM], [RIGHT, TOP]], GREY, 1.0, true);
+    canvas.dashed_line(&[[LEFT, BOTTOM], [RIGHT, TOP]], GREY);
     for ((_, corners), colour) in curves.iter().zip(PALETTE.iter().cycle()) {
         let points: Vec<Point> = corners.iter().map(|&[a, b]| [x.at(a), y.at(b)]).collect();
-        canvas.line(&points, colour, 2.0, false);
+        canvas.line(&points, colour, 2.0);
     }
     group_legend(&mut canvas, curves);
     canvas
@@ -71,7 +71,7 @@ pub fn histogram(values: &[f64], observed: f64, title: &str) -> Canvas {
         let corner = [LEFT + bin as f64 * BIN_WIDTH, BOTTOM];
         canvas.rectangle(corner, [BIN_WIDTH - BAR_GAP, y.at(count) - BOTTOM], GREY);
     }
-    canvas.line(&UP.map(|y| [x.at(observed), y]), RED, 2.0, false);
+    canvas.line(&UP.map(|end| [x.at(observed), end]), RED, 2.0);
     canvas.legend(LEGEND_Y, [("Permuted labels", GREY), ("True labels", RED)]);
     canvas
 }
@@ -91,7 +91,7 @@ pub fn scatter(groups: &[(&str, Vec<Point>)], titles: [&str; 2]) -> Canvas {
         for &point in &finite {
             canvas.dot(to_canvas(point), RADIUS, colour, OPACITY);
         }
-        canvas.line(&least_squares_line(&finite).map(to_canvas), colour, 2.0, false);
+        canvas.line(&least_squares_line(&finite).map(to_canvas), colour, 2.0);
     }
     group_legend(&mut canvas, groups);
     canvas

@@ -16,6 +16,7 @@ pub const PALETTE: [&str; 12] = [
 pub const INK: &str = "#222222";
 pub const GREY: &str = "#999999";
 pub const FAINT: &str = "#dddddd";
+pub const OPAQUE: f64 = 1.0;
 /// A generous width of one character, for laying out labels.
 pub const LETTER: f64 = 6.8;
 
@@ -88,15 +89,23 @@ impl Canvas {
         self.add(&[width], element);
     }
 
-    pub fn line(&mut self, points: &[Point], stroke: &str, width: f64, dashed: bool) {
+    pub fn line(&mut self, points: &[Point], stroke: &str, width: f64) {
+        self.polyline(points, stroke, width, "");
+    }
+
+    /// A thin line for reference, such as the level of chance.
+    pub fn dashed_line(&mut self, points: &[Point], stroke: &str) {
+        self.polyline(points, stroke, 1.0, r#"stroke-dasharray="4 3""#);
+    }
+
+    fn polyline(&mut self, points: &[Point], stroke: &str, width: f64, attributes: &str) {
         let steps: Vec<String> = points
             .iter()
             .filter(|[x, y]| (x + y).is_finite())
             .map(|[x, y]| format!("{x:.1} {y:.1}"))
             .collect();
         if steps.len() > 1 {
-            let dashes = if dashed { r#"stroke-dasharray="4 3""# } else { "" };
-            self.path(&format!("M{}", steps.join("L")), stroke, width, dashes);
+            self.path(&format!("M{}", steps.join("L")), stroke, width, attributes);
         }
     }
 
@@ -256,9 +265,9 @@ impl Scale {
     pub fn draw_below(&self, canvas: &mut Canvas, y: f64, title: &str) {
         const LABEL_OFFSET: f64 = 14.0;
         const TITLE_OFFSET: f64 = 32.0;
-        canvas.line(&self.canvas.map(|x| [x, y]), INK, 1.0, false);
+        canvas.line(&self.canvas.map(|x| [x, y]), INK, 1.0);
         for Tick { position: x, label } in self.ticks() {
-            canvas.line(&[[x, y], [x, y + Self::TICK_LENGTH]], INK, 1.0, false);
+            canvas.line(&[[x, y], [x, y + Self::TICK_LENGTH]], INK, 1.0);
             canvas.text([x, y + LABEL_OFFSET], &label, Anchor::Middle);
         }
         canvas.text([self.middle(), y + TITLE_OFFSET], title, Anchor::Middle);
@@ -268,9 +277,9 @@ impl Scale {
     pub fn draw_left(&self, canvas: &mut Canvas, x: f64, title: &str) {
         const LABEL_OFFSET: f64 = 7.0;
         const TITLE_OFFSET: f64 = 48.0;
-        canvas.line(&self.canvas.map(|y| [x, y]), INK, 1.0, false);
+        canvas.line(&self.canvas.map(|y| [x, y]), INK, 1.0);
         for Tick { position: y, label } in self.ticks() {
-            canvas.line(&[[x - Self::TICK_LENGTH, y], [x, y]], INK, 1.0, false);
+            canvas.line(&[[x - Self::TICK_LENGTH, y], [x, y]], INK, 1.0);
             canvas.text([x - LABEL_OFFSET, y], &label, Anchor::End);
         }
         canvas.turned_text([x - TITLE_OFFSET, self.middle()], title, Anchor::Middle, -90.0);

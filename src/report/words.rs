@@ -54,8 +54,12 @@ pub struct Participants<'a> {
 }
 
 impl<'a> Participants<'a> {
-    /// `training` is given where a saved model was used, since the people may then have no labels.
-    pub fn new(header: &'a Header, training: Option<&'a TrainingInfo>) -> Self {
+    pub fn of(header: &'a Header) -> Self {
+        Self::with_training(header, None)
+    }
+
+    /// People on whom a saved model is used may have no labels; its column's name then serves.
+    pub fn with_training(header: &'a Header, training: Option<&'a TrainingInfo>) -> Self {
         let trained_on = training.and_then(|training| training.label.as_deref());
         Self { header, label_column: header.label.as_deref().or(trained_on).unwrap_or("class") }
     }

@@ -1,6 +1,6 @@
 //! Hypothesis tests and corrections. A parametric p-value is two-sided, and NaN where undefined.
 
-use ndarray::{Array1, Array2, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView2, Axis, Zip};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 use statrs::function::{beta::checked_beta_reg, gamma::checked_gamma_ur};
 
@@ -77,13 +77,13 @@ pub fn permutation_p_value(observed: f64, null: &[f64]) -> f64 {
 ///
 /// Of m tests, the one with the i-th smallest p gets the least `p_j m / j` over all j from i up.
 pub fn fdr(p_values: &[f64]) -> Vec<f64> {
-    let tests = p_values.iter().filter(|p| !p.is_nan()).count();
+    let test_count = p_values.iter().filter(|p| !p.is_nan()).count();
     let mut adjusted = p_values.to_vec();
     let mut least = 1.0_f64;
-    for (larger, &test) in largest_first(p_values)[..tests].iter().enumerate() {
-        let rank = tests - larger;
-        least = least.min(p_values[test] * tests as f64 / rank as f64);
-        adjusted[test] = least;
+    // The NaNs come last, and are left over when the ranks run out.
+    for (rank, position) in (1..=test_count).rev().zip(largest_first(p_values)) {
+        least = least.min(p_values[position] * test_count as f64 / rank as f64);
+        adjusted[position] = least;
     }
     adjusted
 }
@@ -188,8 +188,11 @@ impl Regression {
     pub fn residuals(basis: &Array2<f64>, mut columns: Array2<f64>) -> Array2<f64> {
         let before = column_squares(&columns);
         project_out(basis.view(), &mut columns);
-        let beyond_rounding = column_squares(&columns) - ROUNDING_SHARE * before;
-        columns * beyond_rounding.mapv(|excess| f64::from(excess > 0.0))
+        let after = column_squares(&columns);
+        let factors = Zip::from(&before)
+            .and(&after)
+            .map_collect(|before, &after| if after > ROUNDING_SHARE * before { 1.0 } else { 0.0 });
+        columns * factors
     }
 
     /// The t of a partial correlation: `r sqrt(freedom / (1 - r^2))`.

@@ -258,8 +258,8 @@ mod tests {
         let scores = all(predicted.view(), &[1.0, 1.0, 0.0, 0.0, 0.0]);
         let expected = [0.75, 0.6, 7.0 / 12.0, 0.5, 2.0 / 3.0, 0.5, 0.5, 1.06 / 5.0];
         assert_eq!(scores.len(), Metric::for_width(2).len());
-        for (score, expected) in scores.iter().zip(expected) {
-            assert!((score - expected).abs() < 1e-12, "{scores:?}");
+        for (score, by_hand) in scores.iter().zip(expected) {
+            assert!((score - by_hand).abs() < 1e-12, "{scores:?}");
         }
     }
 

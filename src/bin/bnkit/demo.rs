@@ -31,9 +31,9 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
     }
 
     let planted = json!({"planted": "subtypes", "effect": 1, "people": 240, "region_count": 53});
-    let cohort = api::simulate(&merged(&given, planted), None)?;
+    let with_subtypes = api::simulate(&merged(&given, planted), None)?;
     let options = merged(&given, json!({"biclusters": 3, "associate": "score"}));
-    let (result, _) = with_progress(|observer| api::bicluster(&cohort, &options, observer))?;
+    let (result, _) = with_progress(|observer| api::bicluster(&with_subtypes, &options, observer))?;
     files.extend(present(&result, Some(bicluster::NAME))?);
 
     output::write_folder(out, force, &files)?;

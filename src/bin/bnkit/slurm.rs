@@ -66,7 +66,8 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
         NamedFile::new("merge.sh", job.merge()),
         NamedFile::new("submit.sh", job.submit()),
     ];
-    output::write_folder(&folder, false, &scripts)?;
+    let may_replace = false;
+    output::write_folder(&folder, may_replace, &scripts)?;
 
     let script = folder.join("submit.sh");
     if arguments.get_flag("submit") {

@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use super::{Brain, Link, Stroke, ends, strokes};
-use crate::report::svg::{Anchor, Canvas, Point, widest};
+use crate::report::svg::{Anchor, Canvas, OPAQUE, Point, widest};
 use crate::stats::pick;
 
 /// The length of arc that one label needs.
@@ -14,8 +14,8 @@ const DOT_RADIUS: f64 = 5.0;
 const LABEL_GAP: f64 = 10.0;
 /// From the circle to the figure's edge, beside the labels' own width.
 const MARGIN: f64 = 18.0;
-/// How far a link's control point is from the centre, as a share of the sum of its ends' offsets.
-const BEND: f64 = 0.2;
+/// Where a link's control point lies, from the centre (0) to halfway between the link's ends (1).
+const BEND: f64 = 0.4;
 
 /// Regions at even steps, clockwise from the top.
 struct Circle {
@@ -27,7 +27,8 @@ struct Circle {
 
 impl Circle {
     fn angle(&self, region: usize) -> f64 {
-        let position = self.regions.iter().position(|&shown| shown == region).unwrap_or(0);
+        let position = self.regions.iter().position(|&shown| shown == region);
+        let position = position.expect("the circle holds both ends of every link");
         let turns = (position as f64 + 0.5) / self.regions.len() as f64;
         TAU * (turns - 0.25)
     }
@@ -42,8 +43,9 @@ impl Circle {
     fn chord(&self, from: usize, to: usize) -> String {
         let [from_x, from_y] = self.point(from, self.radius);
         let [to_x, to_y] = self.point(to, self.radius);
-        let [bend_x, bend_y] = [from_x + to_x, from_y + to_y]
-            .map(|sum| self.middle + BEND * (sum - 2.0 * self.middle));
+        let toward_centre = |halfway: f64| self.middle + BEND * (halfway - self.middle);
+        let bend_x = toward_centre((from_x + to_x) / 2.0);
+        let bend_y = toward_centre((from_y + to_y) / 2.0);
         format!("M{from_x:.1} {from_y:.1}Q{bend_x:.1} {bend_y:.1} {to_x:.1} {to_y:.1}")
     }
 
@@ -60,7 +62,8 @@ impl Circle {
 }
 
 impl Brain<'_> {
-    /// Shows the regions that the links touch, in the order of their networks.
+    /// Shows the regions that the links touch, in the order of their networks. `whom` ends the
+    /// legend's "Stronger ..." and "Weaker ...", as `in ASD` does.
     pub fn connectogram(&self, links: &[Link], whom: &str) -> Canvas {
         let circle = self.circle(links);
         let mut canvas = Canvas::new(2.0 * circle.middle, 2.0 * circle.middle);
@@ -69,7 +72,7 @@ impl Brain<'_> {
         }
         for &region in &circle.regions {
             let place = circle.point(region, circle.radius);
-            canvas.dot(place, DOT_RADIUS, self.region_colour(region), 1.0);
+            canvas.dot(place, DOT_RADIUS, self.region_colour(region), OPAQUE);
             circle.label(&mut canvas, region, &self.names[region]);
         }
         self.add_legends(&mut canvas, whom);

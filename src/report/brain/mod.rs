@@ -63,9 +63,11 @@ impl<'a> Brain<'a> {
             regions.retain(|&region| region < names.len());
             networks.push(Network { name: network.name.clone(), regions });
         }
-        let home = |region| networks.iter().position(|network| network.regions.contains(&region));
-        let network_of_region =
-            (0..names.len()).map(|region| home(region).unwrap_or(networks.len())).collect();
+        let first_network =
+            |region| networks.iter().position(|network| network.regions.contains(&region));
+        let network_of_region = (0..names.len())
+            .map(|region| first_network(region).unwrap_or(networks.len()))
+            .collect();
         let centres = if centres.len() == names.len() { &centres[..] } else { &[] };
         Self { names, centres, networks, network_of_region }
     }
@@ -98,11 +100,12 @@ impl<'a> Brain<'a> {
     }
 
     fn region_colour(&self, region: usize) -> &'static str {
-        let home = self.network_of_region[region];
-        if home < self.networks.len() { network_colour(home) } else { FAINT }
+        let network = self.network_of_region[region];
+        if network < self.networks.len() { network_colour(network) } else { FAINT }
     }
 
-    /// Below the figure: what the two colours of links mean, and the networks' colours.
+    /// Below the figure: what the two colours of links mean, and the networks' colours. `whom`
+    /// says in whom a positive link is stronger, such as `in ASD`.
     fn add_legends(&self, canvas: &mut Canvas, whom: &str) {
         let signs = [(format!("Stronger {whom}"), RED), (format!("Weaker {whom}"), BLUE)];
         canvas.legend(canvas.size[1] + 4.0, signs);

@@ -1,7 +1,7 @@
 //! Connections at their regions' centres, seen from three sides.
 
 use super::{Brain, Link, Stroke, ends, strokes};
-use crate::report::svg::{Anchor, Canvas, GREY, Point};
+use crate::report::svg::{Anchor, Canvas, GREY, OPAQUE, Point};
 
 const FIGURE_SIZE: Point = [800.0, 296.0];
 const UNITS_PER_MILLIMETRE: f64 = 1.4;
@@ -10,6 +10,7 @@ const SIDES_Y: f64 = 56.0;
 /// Against the widths of a connectogram, since more links cross here.
 const THINNING: f64 = 0.7;
 const REGION_RADIUS: f64 = 1.3;
+const REGION_OPACITY: f64 = 0.5;
 const LINKED_REGION_RADIUS: f64 = 4.0;
 
 /// MNI's axes, which point right, forward and up.
@@ -133,7 +134,7 @@ impl View {
 }
 
 impl Brain<'_> {
-    /// None unless the atlas has coordinates.
+    /// None unless the atlas has coordinates. `whom` ends the legend's "Stronger ...".
     pub fn views(&self, links: &[Link], whom: &str) -> Option<Canvas> {
         if self.centres.is_empty() {
             return None;
@@ -151,13 +152,13 @@ impl Brain<'_> {
         let centre = |region: usize| view.place(view.axes.map(|axis| self.centres[region][axis]));
         canvas.path(&view.outline_path(), GREY, 1.0, r##"fill="#f7f7f7""##);
         for region in 0..self.names.len() {
-            canvas.dot(centre(region), REGION_RADIUS, GREY, 0.5);
+            canvas.dot(centre(region), REGION_RADIUS, GREY, REGION_OPACITY);
         }
         for Stroke { from, to, colour, width } in strokes(links) {
-            canvas.line(&[centre(from), centre(to)], colour, THINNING * width, false);
+            canvas.line(&[centre(from), centre(to)], colour, THINNING * width);
         }
         for region in ends(links) {
-            canvas.dot(centre(region), LINKED_REGION_RADIUS, self.region_colour(region), 1.0);
+            canvas.dot(centre(region), LINKED_REGION_RADIUS, self.region_colour(region), OPAQUE);
         }
         view.write_labels(canvas);
     }

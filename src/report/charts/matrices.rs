@@ -116,7 +116,7 @@ pub fn reordered(values: ArrayView2<f64>, people: &[f64], edges: &[f64]) -> Canv
         let right = area.left + edge_share * area.width;
         let bottom = area.top + people_share * area.height;
         let outline = [[left, top], [right, top], [right, bottom], [left, bottom], [left, top]];
-        canvas.line(&outline, INK, 1.2, false);
+        canvas.line(&outline, INK, 1.2);
         canvas.text([left + 4.0, top + 9.0], &number.to_string(), Anchor::Start);
         left = right;
         top = bottom;

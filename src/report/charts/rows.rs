@@ -1,6 +1,8 @@
 //! Charts with one labelled row for each item, over a horizontal axis.
 
-use crate::report::svg::{Anchor, BLUE, Canvas, FAINT, GREY, INK, PALETTE, Point, Scale, widest};
+use crate::report::svg::{
+    Anchor, BLUE, Canvas, FAINT, GREY, INK, OPAQUE, PALETTE, Point, Scale, widest,
+};
 use crate::stats::quantile;
 
 const ROW_HEIGHT: f64 = 19.0;
@@ -34,7 +36,7 @@ fn labelled_rows(
     let x = Scale::around(values.into_iter().chain([reference]), [left, left + AXIS_LENGTH]);
     let mut canvas = Canvas::new(left + (AXIS_LENGTH + RIGHT_MARGIN), bottom + BOTTOM_MARGIN);
     x.draw_below(&mut canvas, bottom, title);
-    canvas.line(&[[x.at(reference), TOP], [x.at(reference), bottom]], GREY, 1.0, true);
+    canvas.dashed_line(&[[x.at(reference), TOP], [x.at(reference), bottom]], GREY);
     for (row, label) in labels.iter().enumerate() {
         canvas.text([left - LABEL_GAP, row_y(row)], label, Anchor::End);
     }
@@ -61,9 +63,9 @@ pub fn dots(lines: &[Estimate], reference: f64, title: &str) -> Canvas {
     let (mut canvas, x) = labelled_rows(&labels, values, reference, title);
     for (row, Estimate { value, interval, .. }) in lines.iter().enumerate() {
         let y = row_y(row);
-        canvas.line(&x.canvas.map(|end| [end, y]), FAINT, 0.5, false);
-        canvas.line(&interval.map(|end| [x.at(end), y]), BLUE, 2.0, false);
-        canvas.dot([x.at(*value), y], RADIUS, BLUE, 1.0);
+        canvas.line(&x.canvas.map(|end| [end, y]), FAINT, 0.5);
+        canvas.line(&interval.map(|end| [x.at(end), y]), BLUE, 2.0);
+        canvas.dot([x.at(*value), y], RADIUS, BLUE, OPAQUE);
     }
     canvas
 }
@@ -88,7 +90,7 @@ pub fn bars(lines: &[Bar], reference: f64, title: &str) -> Canvas {
         draw_bar(&mut canvas, row, x.at(0.0), x.at(bar.value), BLUE);
     }
     // The bars have covered the first reference line.
-    canvas.line(&[[x.at(reference), TOP], [x.at(reference), row_y(lines.len())]], INK, 1.0, true);
+    canvas.dashed_line(&[[x.at(reference), TOP], [x.at(reference), row_y(lines.len())]], INK);
     canvas
 }
 
@@ -111,10 +113,10 @@ pub fn boxes(lines: &[Distribution], groups: &[&str], title: &str) -> Canvas {
         let [low, first, median, third, high] = quantiles[row].map(|value| x.at(value));
         let colour = PALETTE[line.group % PALETTE.len()];
         let y = row_y(row);
-        canvas.line(&[[low, y], [high, y]], colour, 1.0, false);
+        canvas.line(&[[low, y], [high, y]], colour, 1.0);
         draw_bar(&mut canvas, row, first, third, colour);
         let across_box = [[median, y - BAR_HEIGHT / 2.0], [median, y + BAR_HEIGHT / 2.0]];
-        canvas.line(&across_box, "white", 2.0, false);
+        canvas.line(&across_box, "white", 2.0);
     }
     canvas.legend(canvas.size[1] + LEGEND_GAP, groups.iter().zip(PALETTE));
     canvas

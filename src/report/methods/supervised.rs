@@ -33,7 +33,8 @@ pub fn of_prediction(result: &Prediction) -> Result<Text<'_>> {
     let model = Model::named(&result.model.model)?;
     let mut text = Text::new(&result.header, &result.model.options);
     text.features_of(model)?;
-    text.model(model, None)?;
+    let notes = None; // A saved model keeps no notes of its fit.
+    text.model(model, notes)?;
     if result.validation.is_some() {
         text.say(
             "The saved model was applied unchanged; intervals come from 1,000 bootstrap samples \

@@ -29,7 +29,7 @@ pub fn page(Answer { findings, summary }: &Answer) -> Result<Page> {
         Findings::Match(result) => biclusters::matches(&mut page, &result.matches),
         Findings::Cohort(_) | Findings::Connectivity(_) | Findings::Forward(_) => {
             if let Some(header) = findings.header() {
-                data::section(&mut page, &Participants::new(header, None), &[]);
+                data::section(&mut page, &Participants::of(header), &[]);
             }
         }
         Findings::Shard(_) => {}
@@ -55,7 +55,7 @@ fn title(findings: &Findings) -> String {
 }
 
 fn of_evaluation(page: &mut Page, result: &Evaluation) {
-    let people = Participants::new(&result.header, None);
+    let people = Participants::of(&result.header);
     data::section(page, &people, result.demographics.as_deref().unwrap_or_default());
     scores::of_evaluation(page, &people, result);
     if let Some(found) = &result.explanation {
@@ -64,7 +64,7 @@ fn of_evaluation(page: &mut Page, result: &Evaluation) {
 }
 
 fn of_prediction(page: &mut Page, result: &Prediction) {
-    let people = Participants::new(&result.header, Some(&result.model.training));
+    let people = Participants::with_training(&result.header, Some(&result.model.training));
     data::section(page, &people, &[]);
     scores::of_prediction(page, &people, result);
     if let Some(found) = &result.explanation {
@@ -73,13 +73,13 @@ fn of_prediction(page: &mut Page, result: &Prediction) {
 }
 
 fn of_comparison(page: &mut Page, result: &Comparison) {
-    let people = Participants::new(&result.header, None);
+    let people = Participants::of(&result.header);
     data::section(page, &people, &result.demographics);
     comparison::section(page, &people, result);
 }
 
 fn of_biclusters(page: &mut Page, result: &Biclustering) {
-    let people = Participants::new(&result.header, result.training.as_ref());
+    let people = Participants::with_training(&result.header, result.training.as_ref());
     data::section(page, &people, &[]);
     biclusters::sections(page, &people, result);
 }

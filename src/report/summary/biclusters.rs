@@ -7,7 +7,7 @@ use crate::results::{
 };
 
 pub fn summary(result: &Biclustering) -> Vec<String> {
-    let people = Participants::new(&result.header, result.training.as_ref());
+    let people = Participants::with_training(&result.header, result.training.as_ref());
     let analysis = &result.analysis;
     let mut lines = vec![sizes(&analysis.biclusters, &people)];
     if result.comparison.is_some() {

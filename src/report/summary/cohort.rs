@@ -5,7 +5,7 @@ use crate::report::words::Participants;
 use crate::results::Inspection;
 
 pub fn summary(Inspection { header, site_counts, .. }: &Inspection) -> Vec<String> {
-    let people = Participants::new(header, None);
+    let people = Participants::of(header);
     let mut lines =
         vec![format!("Read {}, as {}.", people.description(), list(&header.data.layouts))];
     if let Some(sites) = site_counts {

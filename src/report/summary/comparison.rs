@@ -5,7 +5,7 @@ use crate::report::words::Participants;
 use crate::results::{Comparison, TestFamily};
 
 pub fn summary(result: &Comparison) -> Vec<String> {
-    let people = Participants::new(&result.header, None);
+    let people = Participants::of(&result.header);
     let mut lines = vec![
         format!(
             "Compared {} by {}, adjusted for: {}.",

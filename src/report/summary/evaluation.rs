@@ -7,7 +7,7 @@ use crate::results::{ConfoundCheck, Evaluation, FEWEST_PERMUTATIONS, MotionCheck
 use crate::stats::metrics::Metric;
 
 pub fn summary(result: &Evaluation) -> Vec<String> {
-    let people = Participants::new(&result.header, None);
+    let people = Participants::of(&result.header);
     let mut lines = vec![
         format!(
             "Cross-validation of {} on {}: {}.",

@@ -9,7 +9,7 @@ const PREDICTIONS_SHOWN: usize = 5;
 
 pub fn summary(result: &Prediction) -> Vec<String> {
     let training = &result.model.training;
-    let people = Participants::new(&result.header, Some(training));
+    let people = Participants::with_training(&result.header, Some(training));
     let mut lines = vec![format!(
         "Predicted {} with {} that was fitted on {} scans.",
         people.description(),
@@ -33,8 +33,8 @@ fn each_scan(predictions: &Predictions, people: &Participants) -> Vec<String> {
     }
     let mut lines = Vec::new();
     match predictions {
-        Predictions::Classes { labels, probability, .. } => {
-            for ((id, class), &probability) in ids.iter().zip(labels).zip(probability) {
+        Predictions::Classes { labels, probability: of_each, .. } => {
+            for ((id, class), &probability) in ids.iter().zip(labels).zip(of_each) {
                 lines.push(format!(
                     "{id}: {} (the probability of {} is {}).",
                     people.class_name(class),
@@ -43,8 +43,8 @@ fn each_scan(predictions: &Predictions, people: &Participants) -> Vec<String> {
                 ));
             }
         }
-        Predictions::Continuous { value } => {
-            for (id, &value) in ids.iter().zip(value) {
+        Predictions::Continuous { value: of_each } => {
+            for (id, &value) in ids.iter().zip(of_each) {
                 lines.push(format!("{id}: {}.", figure(value)));
             }
         }
