@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, ArrayView1, ArrayView2, ArrayView3, Axis};
 
-use super::measure::{Connectivity, MOST_REGIONS, symmetric_edges};
+use super::measure::{Connectivity, MOST_REGIONS, VaryingDiagonal, symmetric_edges};
 use super::options::MatrixValues;
 use super::{Atlas, CohortOptions, Content, RawScan, edges};
 use crate::base::options::positions;
@@ -21,10 +21,10 @@ pub struct Reading {
     pub selection: Vec<usize>,
     pub content: Content,
     pub transpose: bool,
-    /// The atlas's size, if there is one.
-    pub expected: Option<usize>,
-    /// Whether the user said what matrices hold, so that none is taken for a covariance matrix.
-    scale_given: bool,
+    /// The number of regions in the atlas, if there is one.
+    pub atlas_size: Option<usize>,
+    /// Ignored if the user said what matrices hold, so that none is taken for a covariance matrix.
+    varying_diagonal: VaryingDiagonal,
 }
 
 impl Reading {
@@ -37,13 +37,16 @@ impl Reading {
             selection,
             content: options.content,
             transpose: options.transpose,
-            expected: atlas.map(|atlas| atlas.names.len()),
-            scale_given: options.values != MatrixValues::Auto,
+            atlas_size: atlas.map(|atlas| atlas.names.len()),
+            varying_diagonal: match options.values {
+                MatrixValues::Auto => VaryingDiagonal::MeansCovariance,
+                _ => VaryingDiagonal::Ignore,
+            },
         })
     }
 
     /// The same, for arrays whose content is known from elsewhere. The user's word comes first.
-    pub fn of(&self, content: Content) -> Self {
+    pub fn assuming(&self, content: Content) -> Self {
         let content = if self.content == Content::Unknown { content } else { self.content };
         Self { content, ..self.clone() }
     }
@@ -69,7 +72,7 @@ impl Reading {
     /// One scan, from time x regions or regions x regions. `header` names the columns, if known.
     pub fn scan(&self, id: &str, array: ArrayView2<f64>, header: &[String]) -> Result<RawScan> {
         let undecided = array.is_square() && self.content == Content::Unknown;
-        if self.content == Content::Matrices || undecided && looks_like_a_matrix(array) {
+        if self.content == Content::Matrices || (undecided && looks_like_a_matrix(array)) {
             return self.matrix_scan(id, array, header);
         }
         let mut scan = if self.has_regions_as_rows(array, header) {
@@ -78,17 +81,18 @@ impl Reading {
             self.series_scan(id, array, header)?
         };
         if undecided {
-            scan.ambiguity = Connectivity::from_matrix(array, true).err().map(|fault| fault.at(id));
+            let as_matrix = Connectivity::from_matrix(array, VaryingDiagonal::Ignore);
+            scan.ambiguity = as_matrix.err().map(|fault| fault.at(id));
         }
         Ok(scan)
     }
 
     /// Whether the user says so, or nothing speaks against it and only the rows fit the atlas.
     fn has_regions_as_rows(&self, series: ArrayView2<f64>, header: &[String]) -> bool {
-        let only_rows_fit = self.expected == Some(series.nrows()) && !series.is_square();
+        let only_rows_fit = self.atlas_size == Some(series.nrows()) && !series.is_square();
         let nothing_is_known =
             self.content == Content::Unknown && self.selection.is_empty() && header.is_empty();
-        self.transpose || only_rows_fit && nothing_is_known
+        self.transpose || (only_rows_fit && nothing_is_known)
     }
 
     fn series_scan(&self, id: &str, series: ArrayView2<f64>, header: &[String]) -> Result<RawScan> {
@@ -108,10 +112,10 @@ impl Reading {
         }
         self.check_width(width)?;
         let (data, diagonal) = match &self.selection[..] {
-            [] => Connectivity::from_matrix(matrix, self.scale_given)?,
+            [] => Connectivity::from_matrix(matrix, self.varying_diagonal)?,
             kept => {
                 let block = matrix.select(Axis(1), kept).select(Axis(0), kept);
-                Connectivity::from_matrix(block.view(), self.scale_given)?
+                Connectivity::from_matrix(block.view(), self.varying_diagonal)?
             }
         };
         Ok(RawScan { diagonal, width, header: self.kept_names(header), ..RawScan::new(id, data) })
@@ -126,7 +130,11 @@ impl Reading {
     }
 
     /// One scan from its edges.
-    pub fn edge_row<T: Copy + Into<f64>>(&self, id: &str, row: ArrayView1<T>) -> Result<RawScan> {
+    pub fn scan_of_edges<T: Copy + Into<f64>>(
+        &self,
+        id: &str,
+        row: ArrayView1<T>,
+    ) -> Result<RawScan> {
         let width = edges::regions_for(row.len()).ok_or_else(|| {
             bad_data!(
                 "Each person has {} values, which is R(R-1)/2 for no number of regions R. Remove \
@@ -147,7 +155,7 @@ impl Reading {
     }
 
     /// Scans from people x edges.
-    pub fn edge_table<T: Copy + Into<f64> + Sync>(
+    pub fn scans_of_edge_table<T: Copy + Into<f64> + Sync>(
         &self,
         table: ArrayView2<T>,
         ids: &[String],
@@ -155,12 +163,12 @@ impl Reading {
     ) -> Result<Vec<RawScan>> {
         let table = if self.transpose { table.reversed_axes() } else { table };
         scan_of_each(table.nrows(), table.ncols(), ids, run, |person, id| {
-            self.edge_row(id, table.row(person))
+            self.scan_of_edges(id, table.row(person))
         })
     }
 
     /// Scans from a stack of matrices with people first or last, and a note on which it was.
-    pub fn stack<T: Copy + Into<f64> + Sync>(
+    pub fn scans_of_stack<T: Copy + Into<f64> + Sync>(
         &self,
         stack: ArrayView3<T>,
         ids: &[String],
@@ -168,8 +176,8 @@ impl Reading {
     ) -> Result<(Vec<RawScan>, String)> {
         let axis = axis_of_people(stack)?;
         let (first, regions, last) = stack.dim();
-        let people = stack.len_of(axis);
-        let scans = scan_of_each(people, edges::count(regions), ids, run, |person, id| {
+        let person_count = stack.len_of(axis);
+        let scans = scan_of_each(person_count, edges::count(regions), ids, run, |person, id| {
             self.matrix_scan(id, stack.index_axis(axis, person).mapv(Into::into).view(), &[])
         })?;
         let which = if axis == Axis(0) { "first" } else { "last" };
@@ -178,21 +186,21 @@ impl Reading {
         Ok((scans, note))
     }
 
-    /// Scans from one array each.
-    pub fn several(
+    /// Scans from `count` arrays, one a person, which `array_of` gives by position.
+    pub fn scans_of_arrays(
         &self,
         count: usize,
-        array: impl Fn(usize) -> Result<Array2<f64>> + Sync,
+        array_of: impl Fn(usize) -> Result<Array2<f64>> + Sync,
         ids: &[String],
         run: &Run,
     ) -> Result<Vec<RawScan>> {
         let regions = if count == 0 || !self.selection.is_empty() {
             self.selection.len()
         } else {
-            array(0)?.ncols()
+            array_of(0)?.ncols()
         };
         scan_of_each(count, edges::count(regions.min(MOST_REGIONS)), ids, run, |person, id| {
-            self.scan(id, array(person)?.view(), &[])
+            self.scan(id, array_of(person)?.view(), &[])
         })
     }
 }
@@ -224,21 +232,21 @@ fn axis_of_people<T: Copy + Into<f64>>(stack: ArrayView3<T>) -> Result<Axis> {
 
 /// Makes each person's scan, under the given ID or else their number.
 fn scan_of_each(
-    people: usize,
-    edges: usize,
+    person_count: usize,
+    edge_count: usize,
     ids: &[String],
     run: &Run,
     make: impl Fn(usize, &str) -> Result<RawScan> + Sync,
 ) -> Result<Vec<RawScan>> {
-    if !ids.is_empty() && ids.len() != people {
+    if !ids.is_empty() && ids.len() != person_count {
         return Err(bad_data!(
-            "There are {} IDs for {people} people. Give one for each.",
+            "There are {} IDs for {person_count} people. Give one for each.",
             ids.len()
         ));
     }
-    let bytes_each = size_of::<f32>() as f64 * edges as f64 + BYTES_PER_SCAN;
-    memory::require(people as f64 * bytes_each, "This cohort")?;
-    run.each(people, |person, _| {
+    let bytes_each = size_of::<f32>() as f64 * edge_count as f64 + BYTES_PER_SCAN;
+    memory::require(person_count as f64 * bytes_each, "This cohort")?;
+    run.each(person_count, |person, _| {
         let id = ids.get(person).cloned().unwrap_or_else(|| (person + 1).to_string());
         let origin = format!("person {id}");
         let scan = make(person, &id).map_err(|error| error.at(&origin))?;

@@ -70,8 +70,8 @@ fn warn_of_missing_edges(cohort: &mut Cohort) {
     for scan in cohort.scans.clone().iter().filter(|scan| !scan.data.is_complete()) {
         let regions = scan.data.missing_regions();
         let lack = if regions.is_empty() {
-            let missing = scan.data.edges.iter().filter(|value| value.is_nan()).count();
-            format!("{missing} edges have no value")
+            let missing_count = scan.data.edges.iter().filter(|value| value.is_nan()).count();
+            format!("{missing_count} edges have no value")
         } else {
             let names = regions.iter().map(|&region| &cohort.atlas.names[region]);
             format!("no signal in {}", list(names))
@@ -86,7 +86,7 @@ fn warn_of_missing_edges(cohort: &mut Cohort) {
 /// The atlas of the regions that all scans share. It fails unless they do share them.
 fn common_atlas(parts: &mut Parts) -> Result<Atlas> {
     let scans: Vec<&RawScan> = parts.sources.iter().flat_map(|source| &source.scans).collect();
-    let typical = check_region_counts(&scans)?;
+    let typical = typical_scan(&scans)?;
     let data = DataRegions {
         count: typical.data.regions,
         width: typical.width,
@@ -96,8 +96,8 @@ fn common_atlas(parts: &mut Parts) -> Result<Atlas> {
     Atlas::for_data(parts.atlas.take(), data)
 }
 
-/// The first scan with the commonest number of regions, unless any scan has another number.
-fn check_region_counts<'a>(scans: &[&'a RawScan]) -> Result<&'a RawScan> {
+/// The first scan with the commonest number of regions. Fails if any scan has another number.
+fn typical_scan<'a>(scans: &[&'a RawScan]) -> Result<&'a RawScan> {
     let mut counts: HashMap<usize, usize> = HashMap::new();
     for scan in scans {
         *counts.entry(scan.data.regions).or_default() += 1;

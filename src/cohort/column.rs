@@ -11,7 +11,7 @@ const MINUS_SIGN: char = '\u{2212}';
 const NO_BREAK_SPACE: char = '\u{a0}';
 const NARROW_NO_BREAK_SPACE: char = '\u{202f}';
 
-/// The usual names of an ID column, as `plain` gives them, the most telling first.
+/// The usual names of an ID column, as [`normalised`] gives them, the most telling first.
 pub const ID_NAMES: &[&str] = &[
     "participantid",
     "subjectid",
@@ -44,13 +44,13 @@ pub fn normalised(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
-/// The column with the first of these plain names that occurs.
-pub fn usual(columns: &[String], names: &[&str]) -> Option<usize> {
-    let columns: Vec<String> = columns.iter().map(|column| normalised(column)).collect();
+/// The position of the column whose [`normalised`] heading comes earliest in `names`.
+pub fn find_heading(columns: &[String], names: &[&str]) -> Option<usize> {
+    let headings: Vec<String> = columns.iter().map(|column| normalised(column)).collect();
     names
         .iter()
         .filter(|name| !name.is_empty())
-        .find_map(|name| columns.iter().position(|column| column == name))
+        .find_map(|name| headings.iter().position(|heading| heading == name))
 }
 
 /// Whether a cell is empty, or one of the words that people and programs write for that.
@@ -91,17 +91,20 @@ pub fn number(cell: &str) -> Option<f64> {
     if let Ok(value) = fast_float2::parse(cell) {
         return Some(value);
     }
-    let grouping = match (cell.find(','), cell.find('.')) {
+    let thousands_mark = match (cell.find(','), cell.find('.')) {
         (Some(comma), Some(point)) if comma < point => ',',
         (Some(_), Some(_)) => '.',
         _ => NARROW_NO_BREAK_SPACE,
     };
-    let tidy =
-        cell.replace([grouping, NO_BREAK_SPACE], "").replace(',', ".").replace(MINUS_SIGN, "-");
+    let tidy = cell
+        .replace([thousands_mark, NO_BREAK_SPACE], "")
+        .replace(',', ".")
+        .replace(MINUS_SIGN, "-");
     fast_float2::parse(tidy).ok()
 }
 
-/// What two spellings of one value have in common.
+/// The form in which spellings of one value are equal: a number as Rust prints it, or text in lower
+/// case with single spaces.
 pub fn canonical(cell: &str) -> String {
     if let Some(value) = number(cell) {
         // Adding zero turns -0 into 0.
@@ -132,7 +135,8 @@ pub struct Column<'a> {
 }
 
 impl Column<'_> {
-    /// The values, with NaN where missing; none if most of the filled cells are words.
+    /// The values, with NaN where missing; none if most of the filled cells are words. Fails if
+    /// only some are.
     pub fn numbers(&self) -> Result<Option<Vec<f64>>> {
         let parse =
             |cell: &&str| number(cell).filter(|value| value.is_finite()).unwrap_or(f64::NAN);
@@ -169,6 +173,7 @@ impl Column<'_> {
         Ok(())
     }
 
+    /// The column as categories. Cells with the same [`canonical`] form are one.
     pub fn levels(&self) -> Levels {
         let keys: Vec<_> = self.cells.iter().map(|cell| natural(&canonical(cell))).collect();
         let mut spellings: BTreeMap<_, BTreeMap<&str, usize>> = BTreeMap::new();

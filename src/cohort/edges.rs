@@ -23,8 +23,11 @@ pub fn pairs(regions: usize) -> impl Iterator<Item = (usize, usize)> {
 pub fn index(regions: usize, a: usize, b: usize) -> Option<usize> {
     let low = a.min(b);
     let high = a.max(b);
-    // Before the edges of `low` come all but those among the regions from `low` on.
-    (a != b).then(|| count(regions) - count(regions - low) + high - low - 1)
+    (a != b).then(|| {
+        // Before the edges of `low` come all but those among the regions from `low` on.
+        let row_start = count(regions) - count(regions - low);
+        row_start + (high - low - 1)
+    })
 }
 
 /// The symmetric matrix with these edges.

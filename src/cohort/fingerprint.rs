@@ -1,4 +1,6 @@
 //! Telling whether a shard or a checkpoint comes from the same run.
+//!
+//! A shard holds the results of a share of a study's fits, and a checkpoint those finished so far.
 
 use sha2::{Digest, Sha256};
 

@@ -1,4 +1,6 @@
 //! Folds and permutations that respect sites, people and families.
+//!
+//! A row is a scan's position in the cohort. A `Key` seeds the random numbers for one purpose.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
@@ -32,7 +34,7 @@ impl Kinship {
         Self { families: families.into_values().collect(), sites }
     }
 
-    /// Each family's first scan that is eligible, for tests that assume independence.
+    /// The row of each family's first eligible scan, for tests that assume independence.
     pub fn independent(&self, is_eligible: impl Fn(usize) -> bool) -> Vec<usize> {
         self.families
             .iter()
@@ -43,7 +45,7 @@ impl Kinship {
     /// About the given share of the rows, in ID order, as whole families and evenly from the sites.
     pub fn share(&self, share: f64, key: Key) -> Vec<usize> {
         let mut order = key.shuffled(0..self.families.len());
-        order.sort_by_key(|&family| self.sites[self.families[family][0][0]]);
+        order.sort_by_key(|&family| self.sites[first_row(&self.families[family])]);
         // Systematic sampling: a family is taken whenever the quota for those seen so far rises.
         let quota = |seen: usize| (seen as f64 * share).ceil();
         let mut chosen = Vec::new();
@@ -60,7 +62,7 @@ impl Kinship {
     ///
     /// Families are placed from the largest down. Each goes to an empty fold if there is one, and
     /// else to the one with the fewest rows of its class and site, then of its class, then in all.
-    pub fn folds(&self, count: usize, outcome: Option<&Outcome>, key: Key) -> Vec<usize> {
+    pub fn folds(&self, fold_count: usize, outcome: Option<&Outcome>, key: Key) -> Vec<usize> {
         let labels = outcome.filter(|outcome| !outcome.classes.is_empty());
         let class = |row: usize| labels.map_or(0, |labels| labels.values[row] as usize);
         let mut families = key.shuffled(self.families.iter().map(|family| family.concat()));
@@ -69,7 +71,7 @@ impl Kinship {
         let class_and_site = |row| Stratum::ClassAndSite(class(row), self.sites[row]);
         let class_alone = |row| Stratum::Class(class(row));
         let mut folds = vec![0; self.sites.len()];
-        let mut fold_sizes = vec![0_usize; count];
+        let mut fold_sizes = vec![0_usize; fold_count];
         let mut stratum_sizes: HashMap<Stratum, Vec<usize>> = HashMap::new();
         for rows in families {
             let size = |stratum, fold| stratum_sizes.get(&stratum).map_or(0, |sizes| sizes[fold]);
@@ -77,14 +79,15 @@ impl Kinship {
                 let same_site: usize =
                     rows.iter().map(|&row| size(class_and_site(row), fold)).sum();
                 let same_class: usize = rows.iter().map(|&row| size(class_alone(row), fold)).sum();
-                (fold_sizes[fold] > 0, same_site, same_class, fold_sizes[fold])
+                let is_occupied = fold_sizes[fold] > 0;
+                (is_occupied, same_site, same_class, fold_sizes[fold])
             };
-            let fold = (0..count).min_by_key(crowding).unwrap_or(0);
+            let fold = (0..fold_count).min_by_key(crowding).unwrap_or(0);
             for &row in &rows {
                 folds[row] = fold;
                 fold_sizes[fold] += 1;
                 for stratum in [class_and_site(row), class_alone(row)] {
-                    stratum_sizes.entry(stratum).or_insert_with(|| vec![0; count])[fold] += 1;
+                    stratum_sizes.entry(stratum).or_insert_with(|| vec![0; fold_count])[fold] += 1;
                 }
             }
         }
@@ -114,13 +117,17 @@ impl Kinship {
         for family in &self.families {
             let mut people = family.clone();
             people.sort_by_key(sites_of);
-            let fold = folds[family[0][0]];
+            let fold = folds[first_row(family)];
             let sites: Vec<_> = people.iter().map(sites_of).collect();
             let alike = people.chunk_by(|a, b| sites_of(a) == sites_of(b)).map(<[_]>::to_vec);
             blocks.entry((fold, sites)).or_default().push(Family { alike: alike.collect() });
         }
-        Exchange { blocks: blocks.into_values().collect(), rows: folds.len() }
+        Exchange { blocks: blocks.into_values().collect(), row_count: folds.len() }
     }
+}
+
+fn first_row(family: &[Person]) -> usize {
+    family[0][0]
 }
 
 /// The cohort's people, in the order of their first scan's ID.
@@ -185,7 +192,7 @@ struct Family {
 pub struct Exchange {
     /// Exchangeability blocks: families with the same fold, size and sites.
     blocks: Vec<Vec<Family>>,
-    rows: usize,
+    row_count: usize,
 }
 
 impl Exchange {
@@ -193,7 +200,7 @@ impl Exchange {
     /// people within their group; a person's scans keep their order.
     pub fn permutation(&self, key: Key) -> Vec<usize> {
         let mut random = key.generator();
-        let mut sources = vec![0; self.rows];
+        let mut sources = vec![0; self.row_count];
         let mut givers: Vec<&Person> = Vec::new();
         for families in &self.blocks {
             let mut donors: Vec<&Family> = families.iter().collect();

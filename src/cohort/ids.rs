@@ -9,17 +9,17 @@ const VISIT_KEYS: [&str; 7] = ["ses", "session", "run", "visit", "task", "acq", 
 fn runs(text: &str) -> Vec<String> {
     let characters: Vec<char> = text.to_lowercase().chars().collect();
     let kind = |c: &char| (c.is_ascii_digit(), c.is_alphanumeric());
-    let runs =
+    let chunks =
         characters.chunk_by(|a, b| kind(a) == kind(b)).filter(|run| run[0].is_alphanumeric());
     let unpadded = |run: &[char]| {
-        let zeros = run.iter().take_while(|&&c| c == '0').count().min(run.len() - 1);
-        run[zeros..].iter().collect()
+        let zero_count = run.iter().take_while(|&&c| c == '0').count().min(run.len() - 1);
+        run[zero_count..].iter().collect()
     };
-    runs.map(unpadded).collect()
+    chunks.map(unpadded).collect()
 }
 
-/// A key that sorts 1000 after 999. Run by run, numbers go by their length and then their digits,
-/// and words come after them; the text itself breaks ties.
+/// A key that sorts 1000 after 999. The text is cut into runs of digits and of letters; numbers go
+/// by their length and then their digits, and words come after them. The text itself breaks ties.
 pub fn natural(text: &str) -> (Vec<(usize, String)>, String) {
     let with_rank = |run: String| (if is_number(&run) { run.len() } else { usize::MAX }, run);
     (runs(text).into_iter().map(with_rank).collect(), text.to_owned())

@@ -1,9 +1,13 @@
 //! Joining a participants table to scans: by ID, or by row when that is asked for.
+//!
+//! IDs are compared as tokens, their runs of letters and of digits (see `ids::tokens`). A scan's
+//! name is the tokens of its person; its distinctive part is what is left without the tokens that
+//! all names start or end with.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
-use super::column::{ID_NAMES, is_missing_in_table, usual};
+use super::column::{ID_NAMES, find_heading, is_missing_in_table};
 use super::{find_column, ids};
 use crate::base::{Result, bad_data, list};
 
@@ -20,11 +24,12 @@ impl Table {
     pub fn id_column(&self, given: Option<&str>) -> Result<Option<usize>> {
         match given {
             Some(name) => find_column(&self.columns, name).map(Some),
-            None => Ok(usual(&self.columns, ID_NAMES)),
+            None => Ok(find_heading(&self.columns, ID_NAMES)),
         }
     }
 
-    /// Each scan's row, when the rows are the scans or else the people in order.
+    /// Each scan's row, when the rows are the scans or else the people in order. `people` has each
+    /// scan's person.
     pub(super) fn match_by_position(&self, people: &[&str]) -> Result<Vec<Option<usize>>> {
         let mut person_rows = HashMap::new();
         for person in people {
@@ -32,19 +37,19 @@ impl Table {
             person_rows.entry(person).or_insert(next);
         }
         match self.rows.len() {
-            rows if rows == people.len() => Ok((0..rows).map(Some).collect()),
-            rows if rows == person_rows.len() => {
+            row_count if row_count == people.len() => Ok((0..row_count).map(Some).collect()),
+            row_count if row_count == person_rows.len() => {
                 Ok(people.iter().map(|person| Some(person_rows[person])).collect())
             }
-            rows => Err(bad_data!(
-                "The table has {rows} rows and the data {} people; joining by position needs one \
-                 row for each.",
+            row_count => Err(bad_data!(
+                "The table has {row_count} rows and the data {} people; joining by position needs \
+                 one row for each.",
                 person_rows.len()
             )),
         }
     }
 
-    /// Each scan's row. Scans are given as (ID, person); a row with the scan's own ID comes first.
+    /// Each scan's row. Scans are given as (ID, person); a row with the scan's own ID is preferred.
     pub(super) fn match_by_id(
         &self,
         id_column: usize,
@@ -63,9 +68,12 @@ impl Table {
         for (&(scan, person), name) in scans.iter().zip(&names) {
             let candidates = match index.whole.get(&ids::tokens(scan)) {
                 Some(rows) => rows.clone(),
-                None => index.candidates(name, shared.prefix..name.len() - shared.suffix),
+                None => {
+                    let distinctive = shared.prefix..name.len() - shared.suffix;
+                    index.candidates(name, distinctive)
+                }
             };
-            let row = self.choose(id_column, candidates, scan, person)?;
+            let row = self.choose_row(id_column, candidates, scan, person)?;
             if let Some(row) = row
                 && let Some(other) = person_of_row.insert(row, person)
                 && other != person
@@ -83,7 +91,7 @@ impl Table {
 
     /// Narrows a scan's candidate rows by exact spelling, then by session. Fails if those that
     /// remain differ.
-    fn choose(
+    fn choose_row(
         &self,
         id_column: usize,
         mut rows: Vec<usize>,
@@ -94,7 +102,7 @@ impl Table {
         if rows.iter().any(|&row| id(row) == person) {
             rows.retain(|&row| id(row) == person);
         }
-        if let Some(column) = usual(&self.columns, &["sessionid", "session", "ses"])
+        if let Some(column) = find_heading(&self.columns, &["sessionid", "session", "ses"])
             && let Some(session) = ids::entity(scan, "ses")
         {
             let session = ids::tokens(session);
@@ -125,13 +133,13 @@ impl Index {
 
     fn add(&mut self, row: usize, tokens: Vec<String>) {
         // Only words may be dropped: `NYU_51` can be `51`, but `S2-1-51` cannot.
-        let words = tokens
+        let leading_word_count = tokens
             .iter()
             .take(Self::MOST_TOKENS)
             .take_while(|token| !ids::is_number(token))
             .count();
-        if words < tokens.len() {
-            for start in 1..=words {
+        if leading_word_count < tokens.len() {
+            for start in 1..=leading_word_count {
                 self.endings.entry(tokens[start..].to_vec()).or_default().push(row);
             }
         }
@@ -144,14 +152,14 @@ impl Index {
         if !name[distinctive.clone()].iter().any(|token| ids::is_number(token)) {
             distinctive = 0..name.len();
         }
-        let last_number = distinctive.clone().rfind(|&token| ids::is_number(&name[token]));
+        let last_number = distinctive.clone().rfind(|&position| ids::is_number(&name[position]));
         for length in (1..=name.len().min(Self::MOST_TOKENS)).rev() {
             let mut rows = Vec::new();
             for start in 0..=name.len() - length {
                 let stretch = start..start + length;
                 let overlaps = stretch.start < distinctive.end && stretch.end > distinctive.start;
                 if overlaps
-                    && last_number.is_none_or(|token| stretch.contains(&token))
+                    && last_number.is_none_or(|position| stretch.contains(&position))
                     && let Some(matching) = self.whole.get(&name[stretch])
                 {
                     rows.extend(matching);

@@ -52,9 +52,17 @@ pub enum Diagonal {
     Variances,
 }
 
+/// What to make of a matrix whose diagonal is not constant.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum VaryingDiagonal {
+    /// The matrix is scaled to correlations.
+    MeansCovariance,
+    Ignore,
+}
+
 impl Diagonal {
     /// Judges by the diagonal's positive entries, since a missing region may have a zero there.
-    fn classify(matrix: ArrayView2<f64>, edges: &[f64], raw: bool) -> Self {
+    fn classify(matrix: ArrayView2<f64>, edges: &[f64], varying: VaryingDiagonal) -> Self {
         let entries: Vec<f64> =
             matrix.diag().iter().copied().filter(|entry| *entry > 0.0).collect();
         let large = |value: &f64| value.abs() > LARGE_Z;
@@ -64,7 +72,7 @@ impl Diagonal {
             entries.iter().any(|entry| (entry / entries[0] - 1.0).abs() > DIAGONAL_TOLERANCE);
         if entries.contains(&f64::INFINITY) || stands_out {
             Self::Infinite
-        } else if varies && !raw {
+        } else if varies && varying == VaryingDiagonal::MeansCovariance {
             Self::Variances
         } else {
             Self::Uninformative
@@ -72,7 +80,7 @@ impl Diagonal {
     }
 }
 
-fn check_regions(regions: usize) -> Result<()> {
+fn check_region_count(regions: usize) -> Result<()> {
     match regions {
         2..=MOST_REGIONS => Ok(()),
         _ => Err(bad_data!(
@@ -86,7 +94,7 @@ impl Connectivity {
     /// From time x regions. A time point with no value at all, as after censoring, is skipped.
     pub fn from_series(series: ArrayView2<f64>) -> Result<Self> {
         let regions = series.ncols();
-        check_regions(regions)?;
+        check_region_count(regions)?;
         // An allowance for copies of the series, and for an `f32` matrix and its triangle.
         let bytes = 20.0 * series.len() as f64 + 6.0 * (regions * regions) as f64;
         memory::require(bytes, "This time series")?;
@@ -109,13 +117,16 @@ impl Connectivity {
         Ok(Self { regions, edges: edges::from_matrix(matrix.view()), signal })
     }
 
-    /// From a symmetric matrix, or one with a single filled triangle. `raw` keeps covariances.
-    pub fn from_matrix(matrix: ArrayView2<f64>, raw: bool) -> Result<(Self, Diagonal)> {
+    /// From a symmetric matrix, or one with a single filled triangle.
+    pub fn from_matrix(
+        matrix: ArrayView2<f64>,
+        varying: VaryingDiagonal,
+    ) -> Result<(Self, Diagonal)> {
         let regions = matrix.nrows();
-        check_regions(regions)?;
+        check_region_count(regions)?;
         let mut values =
             symmetric_edges(matrix).map_err(|(from, to)| asymmetry_error(matrix, from, to))?;
-        let diagonal = Diagonal::classify(matrix, &values, raw);
+        let diagonal = Diagonal::classify(matrix, &values, varying);
         if diagonal == Diagonal::Variances {
             for (value, (from, to)) in values.iter_mut().zip(edges::pairs(regions)) {
                 *value /= (matrix[[from, from]] * matrix[[to, to]]).sqrt();
@@ -132,7 +143,7 @@ impl Connectivity {
 
     /// A region whose edges are all zero or missing is missing.
     pub fn from_edges(regions: usize, values: impl IntoIterator<Item = f64>) -> Result<Self> {
-        check_regions(regions)?;
+        check_region_count(regions)?;
         let edges = values.into_iter().map(|value| value as f32).collect();
         let mut connectivity = Self { regions, edges, signal: None };
         for missing in connectivity.regions_where_all(|value| value == 0.0 || value.is_nan()) {
@@ -174,7 +185,8 @@ pub fn symmetric_edges(matrix: ArrayView2<f64>) -> Result<Vec<f64>, (usize, usiz
         return Ok(lower);
     }
     let finite = upper.iter().filter(|value| value.is_finite());
-    let tolerance = SYMMETRY_TOLERANCE * finite.fold(0.0, |most: f64, value| most.max(value.abs()));
+    let largest = finite.fold(0.0, |most: f64, value| most.max(value.abs()));
+    let tolerance = SYMMETRY_TOLERANCE * largest;
     let differs = |(a, b): (&f64, &f64)| (a - b).abs() > tolerance || a.is_nan() != b.is_nan();
     match upper.iter().zip(&lower).position(differs) {
         Some(edge) if !blank(&lower) => {
@@ -244,12 +256,14 @@ impl Standardised {
     fn ledoit_wolf(&self, correlations: &Array2<f32>) -> f32 {
         let regions = self.series.nrows() as f64;
         let length = self.series.ncols() as f64;
-        let powers = self.series.fold_axis(Axis(0), 0.0, |sum, value| sum + value * value);
-        let fourth = powers.iter().map(|&power| f64::from(power).powi(2)).sum::<f64>() / length;
-        let squares: f64 =
+        let squared_norms = self.series.fold_axis(Axis(0), 0.0, |sum, value| sum + value * value);
+        let mean_fourth_power =
+            squared_norms.iter().map(|&square| f64::from(square).powi(2)).sum::<f64>() / length;
+        let matrix_squared_norm: f64 =
             correlations.rows().into_iter().map(|row| f64::from(row.dot(&row))).sum();
-        let error = (fourth - squares) / length;
-        let distance = squares - f64::from(correlations.diag().sum()).powi(2) / regions;
+        let error = (mean_fourth_power - matrix_squared_norm) / length;
+        let trace = f64::from(correlations.diag().sum());
+        let distance = matrix_squared_norm - trace.powi(2) / regions;
         if distance > 0.0 { (error / distance).clamp(0.0, 1.0) as f32 } else { 0.0 }
     }
 

@@ -39,7 +39,7 @@ pub use source::{Parts, RawScan, Source};
 use self::column::Levels;
 use crate::base::{Result, bad_data, did_you_mean, list};
 
-/// One scan of one person.
+/// One recording of one person: a row of the cohort.
 #[derive(Clone, Debug)]
 pub struct Scan {
     pub id: String,
@@ -67,6 +67,7 @@ impl Cohort {
         self.scans.len()
     }
 
+    /// The number of regions.
     pub fn regions(&self) -> usize {
         self.atlas.names.len()
     }
@@ -132,12 +133,13 @@ impl Cohort {
         }
     }
 
-    /// Leaves out the scans for which `reason` gives one, and records the step.
-    pub fn exclude(&mut self, step: &str, reason: impl Fn(usize, &Scan) -> Option<String>) {
+    /// Leaves out each scan for which `reason_for(row, scan)` gives a reason. If any is left out,
+    /// `step` is recorded, which describes those who remain, such as "with a label".
+    pub fn exclude(&mut self, step: &str, reason_for: impl Fn(usize, &Scan) -> Option<String>) {
         let size_before = self.size();
         let record = Arc::make_mut(&mut self.record);
         for (row, scan) in std::mem::take(&mut self.scans).into_iter().enumerate() {
-            match reason(row, &scan) {
+            match reason_for(row, &scan) {
                 Some(reason) => record.excluded.push(Exclusion { id: scan.id.clone(), reason }),
                 None => self.scans.push(scan),
             }
@@ -153,13 +155,13 @@ impl Cohort {
 
     /// Warns, once, if a covariate has empty cells.
     pub fn warn_of_gaps(&mut self, covariate: usize) {
-        let gaps = self.column(covariate).cells.iter().filter(|cell| cell.is_empty()).count();
+        let gap_count = self.column(covariate).cells.iter().filter(|cell| cell.is_empty()).count();
         let name = &self.columns[covariate];
         let warning = format!(
-            "{gaps} scans have no value for the covariate '{name}', so its effect cannot be \
+            "{gap_count} scans have no value for the covariate '{name}', so its effect cannot be \
              removed from them. Fill the cells, or leave them out with 'where'."
         );
-        if gaps > 0 && !self.record.warnings.contains(&warning) {
+        if gap_count > 0 && !self.record.warnings.contains(&warning) {
             self.warn(warning);
         }
     }
@@ -181,7 +183,7 @@ pub fn find_column(columns: &[String], name: &str) -> Result<usize> {
         ));
     }
     let exact = columns.iter().position(|column| column == name);
-    exact.or_else(|| column::usual(columns, &[&column::normalised(name)])).ok_or_else(|| {
+    exact.or_else(|| column::find_heading(columns, &[&column::normalised(name)])).ok_or_else(|| {
         let hint = did_you_mean(name, columns.iter().map(String::as_str));
         bad_data!("The table has no column '{name}'.{hint} It has: {}.", list(columns))
     })

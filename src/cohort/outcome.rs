@@ -9,7 +9,7 @@ use crate::base::{Result, bad_data, list};
 use crate::cohort::column::Levels;
 use crate::stats::{pick, rows_where};
 
-/// Labels that mean a control, in lower case with no punctuation.
+/// Labels that mean a healthy control, in lower case with no punctuation.
 const CONTROLS: &[&str] = &[
     "hc",
     "tc",
@@ -31,7 +31,7 @@ const CONTROLS: &[&str] = &[
     "no",
 ];
 const PATIENTS: &[&str] = &["patient", "patients", "case", "cases"];
-/// Whole numbers with up to so many values are classes, and with more than twice that a measure.
+/// Whole numbers with up to so many values are classes, and with over twice that continuous.
 const FEW_VALUES: usize = 5;
 const MOST_CLASSES: usize = 50;
 
@@ -116,7 +116,7 @@ impl Cohort {
     }
 }
 
-/// The column's numbers if it is a measure, and None if its different values, `levels`, are
+/// The column's numbers if it is continuous, and None if its different values, `levels`, are
 /// classes.
 fn continuous_values(
     column: &Column,
@@ -124,8 +124,8 @@ fn continuous_values(
     target: Target,
 ) -> Result<Option<Vec<f64>>> {
     let has_decimals = levels.iter().any(|level| level.contains('.'));
-    let has_few_levels = levels.len() <= 2 || levels.len() <= FEW_VALUES && !has_decimals;
-    if target == Target::Classes || target == Target::Auto && has_few_levels {
+    let has_few_levels = levels.len() <= 2 || (levels.len() <= FEW_VALUES && !has_decimals);
+    if target == Target::Classes || (target == Target::Auto && has_few_levels) {
         return Ok(None);
     }
     let name = column.name;
@@ -153,8 +153,8 @@ fn class_order(column: &str, levels: &[String], positive: Option<&str>) -> Resul
     let mut order: Vec<usize> = (0..levels.len()).collect();
     order.sort_by_key(|&level| (!is_control(&levels[level]), is_patient(&levels[level])));
     if let Some(positive) = positive {
-        let wanted = levels.iter().position(|level| canonical(level) == canonical(positive));
-        let wanted = wanted.ok_or_else(|| {
+        let found = levels.iter().position(|level| canonical(level) == canonical(positive));
+        let wanted = found.ok_or_else(|| {
             bad_data!("'positive' is '{positive}', but column '{column}' has: {}.", list(levels))
         })?;
         order.sort_by_key(|&level| level == wanted);

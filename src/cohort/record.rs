@@ -6,7 +6,8 @@ use super::scale::Scale;
 
 #[derive(Clone, Debug, Default)]
 pub struct Record {
-    /// One for each source.
+    /// For each folder, file or array that was read, the form it was found to have, such as "BIDS:
+    /// time series".
     pub layouts: Vec<String>,
     pub assumptions: Vec<String>,
     pub warnings: Vec<String>,
@@ -17,7 +18,7 @@ pub struct Record {
     pub rows_without_data: Vec<String>,
     /// The IDs that are only in the data.
     pub data_without_rows: Vec<String>,
-    /// That of the last source.
+    /// What the values of the last of those were taken to be.
     pub scale: Scale,
     pub simulated: bool,
 }
@@ -31,7 +32,7 @@ pub struct Exclusion {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Step {
-    /// Whom it keeps, such as "with a label".
+    /// Describes the scans that it keeps, such as "with a label".
     pub step: String,
     /// The number of scans after it.
     pub remaining: usize,

@@ -1,6 +1,6 @@
 //! What the columns of the table are for: as the options say, or else by their usual names.
 
-use super::column::usual;
+use super::column::find_heading;
 use super::outcome::is_control;
 use super::sheet::Sheet;
 use super::{CohortOptions, Record, find_column};
@@ -65,14 +65,15 @@ impl Roles {
             site: unless_label(site),
             family,
             covariates,
-            age: unless_label(usual(columns, AGES)),
-            sex: unless_label(usual(columns, SEXES)),
-            motion: unless_label(usual(columns, MOTION)),
+            age: unless_label(find_heading(columns, AGES)),
+            sex: unless_label(find_heading(columns, SEXES)),
+            motion: unless_label(find_heading(columns, MOTION)),
         })
     }
 }
 
 /// The column that the user gave, or one with a usual heading, which is recorded as an assumption.
+/// The name `none` turns the role off.
 fn choose_column(
     columns: &[String],
     role: &str,
@@ -84,7 +85,7 @@ fn choose_column(
         Some("none") => Ok(None),
         Some(name) => find_column(columns, name).map(Some),
         None => {
-            let column = usual(columns, headings);
+            let column = find_heading(columns, headings);
             if let Some(column) = column {
                 record.assumptions.push(format!("Column '{}' is the {role}.", columns[column]));
             }
@@ -93,10 +94,11 @@ fn choose_column(
     }
 }
 
-/// In a workbook with a sheet of controls, the sheets' names are labels too.
+/// The headings that a label column may have. In a workbook with a sheet named like healthy
+/// controls, the column of the sheets' names is one of them.
 fn label_headings(sheet: &Sheet) -> Vec<&'static str> {
     let mut headings = LABELS.to_vec();
-    if let Some(column) = usual(&sheet.columns, &[SHEET])
+    if let Some(column) = find_heading(&sheet.columns, &[SHEET])
         && sheet.rows.iter().any(|row| is_control(&row.cells[column]))
     {
         headings.push(SHEET);

@@ -1,4 +1,6 @@
 //! Brings a source's matrices to Pearson's r, deciding once for all of them what they hold.
+//!
+//! A source is the scans of one folder, file or array.
 
 use serde::{Deserialize, Serialize};
 
@@ -31,11 +33,11 @@ pub enum Scale {
 /// Converts the source's matrices, and adds to its assumptions what they were taken for.
 pub fn convert(source: &mut Source, given: MatrixValues) -> Result<Scale> {
     let Some(peak) = Peak::of(source) else { return Ok(Scale::TimeSeries) };
-    let told = || "'values' says so".to_owned();
+    let user_said_so = || "'values' says so".to_owned();
     let (scale, reason) = match given {
-        MatrixValues::R => (Scale::R, told()),
-        MatrixValues::Z => (Scale::Z, told()),
-        MatrixValues::Raw => (Scale::Raw, told()),
+        MatrixValues::R => (Scale::R, user_said_so()),
+        MatrixValues::Z => (Scale::Z, user_said_so()),
+        MatrixValues::Raw => (Scale::Raw, user_said_so()),
         MatrixValues::Auto => infer(source, &peak),
     };
     let (limit, name, taken_as) = match scale {
@@ -43,11 +45,11 @@ pub fn convert(source: &mut Source, given: MatrixValues) -> Result<Scale> {
         Scale::Z => (LARGEST_Z, "z", "Fisher's z, and converted to r"),
         Scale::Raw => (LARGEST_RAW, "raw", "they are"),
     };
-    let Peak { size, origin } = peak;
-    if size > limit {
+    let Peak { magnitude, origin } = peak;
+    if magnitude > limit {
         return Err(bad_data!(
-            "{origin} holds {size}, which is too large for {name} values. Set values to z or raw, \
-             as fits the data."
+            "{origin} holds {magnitude}, which is too large for {name} values. Set values to z or \
+             raw, as fits the data."
         ));
     }
     source.assumptions.push(format!("Matrices were taken as {taken_as}: {reason}."));
@@ -69,20 +71,20 @@ fn matrices(source: &Source) -> impl Iterator<Item = &RawScan> {
 
 /// The largest finite absolute value in a source's matrices, and the file that holds it.
 struct Peak {
-    size: f32,
+    magnitude: f32,
     origin: String,
 }
 
 impl Peak {
     /// None if the source has no matrices.
     fn of(source: &Source) -> Option<Self> {
-        let size = |scan: &RawScan| {
+        let peak_of = |scan: &RawScan| {
             let finite = scan.data.edges.iter().filter(|value| value.is_finite());
             finite.fold(0.0, |largest: f32, value| largest.max(value.abs()))
         };
-        let peaks = matrices(source).map(|scan| (size(scan), scan));
-        let (size, scan) = peaks.max_by(|(a, _), (b, _)| a.total_cmp(b))?;
-        Some(Self { size, origin: scan.origin.clone() })
+        let peaks = matrices(source).map(|scan| (peak_of(scan), scan));
+        let (magnitude, scan) = peaks.max_by(|(a, _), (b, _)| a.total_cmp(b))?;
+        Some(Self { magnitude, origin: scan.origin.clone() })
     }
 }
 
@@ -95,8 +97,8 @@ fn infer(source: &Source, peak: &Peak) -> (Scale, String) {
         (Scale::Z, "the diagonal is infinite".into())
     } else if any_diagonal_is(Diagonal::Variances) {
         (Scale::R, "they were covariances, which have been scaled".into())
-    } else if peak.size > LARGEST_R {
-        (Scale::Z, format!("{} holds {}", peak.origin, peak.size))
+    } else if peak.magnitude > LARGEST_R {
+        (Scale::Z, format!("{} holds {}", peak.origin, peak.magnitude))
     } else {
         (Scale::R, "no value lies beyond 1".into())
     }

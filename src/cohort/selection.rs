@@ -1,11 +1,11 @@
-//! Choosing who is studied. Every step is recorded in the flow of exclusions.
+//! Choosing who is studied. Each step that leaves scans out is noted in the cohort's record.
 
 use super::column::{canonical, number};
 use super::{Cohort, Column, Exclusion};
 use crate::base::{Result, bad_data, bad_usage, list};
 use crate::cohort::column::Levels;
 
-/// A person with more than this share of regions missing is left out.
+/// A scan with more than this share of regions missing is left out.
 const MOST_MISSING: f64 = 0.2;
 /// The characters of which a condition's operator is made; `~=` is MATLAB's `!=`.
 const OPERATOR_SIGNS: [char; 5] = ['<', '>', '=', '!', '~'];
@@ -37,11 +37,11 @@ impl Cohort {
     }
 
     fn exclude_incomplete_scans(&mut self) {
-        let regions = self.regions();
+        let region_count = self.regions();
         self.exclude("with at least four fifths of the regions", |_, scan| {
-            let missing = scan.data.missing_regions().len();
-            (missing as f64 > MOST_MISSING * regions as f64)
-                .then(|| format!("{missing} of {regions} regions are missing"))
+            let missing_count = scan.data.missing_regions().len();
+            (missing_count as f64 > MOST_MISSING * region_count as f64)
+                .then(|| format!("{missing_count} of {region_count} regions are missing"))
         });
     }
 
@@ -86,8 +86,8 @@ impl Cohort {
         let operator = &rest[..rest.len() - wanted.len()];
         let column = self.column(self.find_column(name.trim())?);
         let compare: fn(&f64, &f64) -> bool = match operator {
-            "=" | "==" => return is_among(&column, wanted, true),
-            "!=" | "~=" => return is_among(&column, wanted, false),
+            "=" | "==" => return meets_equality(&column, wanted, Equality::AnyOf),
+            "!=" | "~=" => return meets_equality(&column, wanted, Equality::NoneOf),
             "<" => f64::lt,
             "<=" => f64::le,
             ">" => f64::gt,
@@ -102,9 +102,14 @@ impl Cohort {
     }
 }
 
-/// For each cell, whether it is filled and its being one of `A|B|...` is as `expected`.
+enum Equality {
+    AnyOf,
+    NoneOf,
+}
+
+/// For each cell, whether it is filled and equals any, or none, of the alternatives `A|B|...`.
 /// A word that nobody has is an error, since it is most likely mistyped.
-fn is_among(column: &Column, alternatives: &str, expected: bool) -> Result<Vec<bool>> {
+fn meets_equality(column: &Column, alternatives: &str, equality: Equality) -> Result<Vec<bool>> {
     let unquoted = alternatives.split('|').map(|value| value.trim().trim_matches(['"', '\'']));
     let wanted: Vec<String> = unquoted.map(canonical).collect();
     let cells: Vec<String> = column.cells.iter().map(|cell| canonical(cell)).collect();
@@ -117,5 +122,9 @@ fn is_among(column: &Column, alternatives: &str, expected: bool) -> Result<Vec<b
             list(levels)
         ));
     }
-    Ok(cells.iter().map(|cell| !cell.is_empty() && wanted.contains(cell) == expected).collect())
+    let meets = |cell: &String| match equality {
+        Equality::AnyOf => wanted.contains(cell),
+        Equality::NoneOf => !wanted.contains(cell),
+    };
+    Ok(cells.iter().map(|cell| !cell.is_empty() && meets(cell)).collect())
 }

@@ -1,8 +1,11 @@
 //! Gathers all tables into one sheet, with one row for each scan.
+//!
+//! The sheet is the merged table, not a sheet of a workbook. A source is the scans of one folder,
+//! file or array; several may be pooled.
 
 use std::collections::{HashMap, HashSet};
 
-use super::column::{canonical, is_missing_in_table, usual};
+use super::column::{canonical, find_heading, is_missing_in_table};
 use super::{CohortOptions, Parts, RawScan, Record, Source, Table, ids};
 use crate::base::{Result, bad_data, list};
 
@@ -37,7 +40,7 @@ struct Joined<'a> {
 impl Sheet {
     pub fn gather(parts: &Parts, options: &CohortOptions, record: &mut Record) -> Result<Self> {
         let Parts { sources, tables, scan_columns, .. } = parts;
-        let scans = place(sources);
+        let scans = scans_in_order(sources);
         let blank_row = |placed: &Placed| SheetRow {
             id: placed.scan.id.clone(),
             person: placed.scan.person.clone(),
@@ -46,9 +49,10 @@ impl Sheet {
         let mut sheet = Self { columns: Vec::new(), rows: scans.iter().map(blank_row).collect() };
         let in_order = scan_columns.rows.iter().enumerate();
         let in_order: Vec<Joined> = in_order.map(|(row, cells)| Joined { row, cells }).collect();
-        sheet.fill(scan_columns, None, &in_order)?;
+        let no_id_column = None;
+        sheet.copy_cells(scan_columns, no_id_column, &in_order)?;
 
-        let ids_collide = share_ids(&scans);
+        let ids_collide = sources_share_an_id(&scans);
         let table_for_each_source =
             tables.len() == sources.len() && (ids_collide || options.by_position);
         if ids_collide && !table_for_each_source && !tables.is_empty() && !options.by_position {
@@ -69,9 +73,9 @@ impl Sheet {
             }
         }
 
-        sheet.supply_from_consortium_ids(&scans, record);
+        sheet.add_columns_from_consortium_ids(&scans, record);
         if sources.len() > 1 {
-            sheet.supply_from_sources(&scans, options);
+            sheet.add_columns_from_sources(&scans, options);
         }
         if ids_collide {
             for (row, placed) in sheet.rows.iter_mut().zip(&scans) {
@@ -113,13 +117,13 @@ impl Sheet {
             record.rows_without_data.extend(all.filter(|id| !used.contains(id)).cloned());
             self.adopt_ids(id_column, &joined, &joined_scans);
         }
-        self.fill(table, id_column, &joined)?;
+        self.copy_cells(table, id_column, &joined)?;
         Ok(joined)
     }
 
     /// Spells IDs as the table does, keeping an ending that tells a person's scans apart.
     fn adopt_ids(&mut self, id_column: usize, joined: &[Joined], scans: &[&RawScan]) {
-        let mut visits: HashMap<&str, usize> = HashMap::new();
+        let mut visit_counts: HashMap<&str, usize> = HashMap::new();
         for (Joined { row, cells }, scan) in joined.iter().zip(scans) {
             let table_id = &cells[id_column];
             let row = &mut self.rows[*row];
@@ -127,7 +131,7 @@ impl Sheet {
             if is_missing_in_table(table_id) || named_by_an_earlier_table {
                 continue;
             }
-            let visit = visits.entry(table_id).or_default();
+            let visit = visit_counts.entry(table_id).or_default();
             *visit += 1;
             row.id = match scan.id.strip_prefix(&scan.person) {
                 Some(ending) if !table_id.ends_with(ending) => format!("{table_id}{ending}"),
@@ -139,15 +143,20 @@ impl Sheet {
     }
 
     /// Copies every named column but the IDs. Two different values for one cell are an error.
-    fn fill(&mut self, table: &Table, id_column: Option<usize>, joined: &[Joined]) -> Result<()> {
-        let earlier_columns = self.columns.len();
+    fn copy_cells(
+        &mut self,
+        table: &Table,
+        id_column: Option<usize>,
+        joined: &[Joined],
+    ) -> Result<()> {
+        let earlier_column_count = self.columns.len();
         for (from, name) in table.columns.iter().enumerate() {
             if Some(from) == id_column || name.is_empty() {
                 continue;
             }
             let known = self.columns.iter().position(|column| column.eq_ignore_ascii_case(name));
             let to = known.unwrap_or_else(|| self.add_column(name));
-            let cause = if to < earlier_columns {
+            let cause = if to < earlier_column_count {
                 "the tables disagree"
             } else {
                 "two columns have that name"
@@ -181,8 +190,12 @@ impl Sheet {
     }
 
     /// Adds a column under the first name, unless the tables have one by any of them.
-    fn supply<'a>(&mut self, names: &[&str], values: impl Iterator<Item = &'a str>) {
-        if usual(&self.columns, names).is_none() {
+    fn add_column_unless_present<'a>(
+        &mut self,
+        names: &[&str],
+        values: impl Iterator<Item = &'a str>,
+    ) {
+        if find_heading(&self.columns, names).is_none() {
             let column = self.add_column(names[0]);
             for (row, value) in self.rows.iter_mut().zip(values) {
                 row.cells[column] = value.into();
@@ -191,25 +204,25 @@ impl Sheet {
     }
 
     /// REST-meta-MDD's IDs hold the site and the diagnosis.
-    fn supply_from_consortium_ids(&mut self, scans: &[Placed], record: &mut Record) {
+    fn add_columns_from_consortium_ids(&mut self, scans: &[Placed], record: &mut Record) {
         let decoded = scans.iter().map(|placed| ids::rest_meta_mdd(&placed.scan.person));
         let Some(decoded) = decoded.collect::<Option<Vec<_>>>() else { return };
         record.assumptions.push(
             "The IDs are REST-meta-MDD's: S<site>-<group>-<number>, group 1 being depression."
                 .into(),
         );
-        self.supply(&["site"], decoded.iter().map(|&(site, _)| site));
+        self.add_column_unless_present(&["site"], decoded.iter().map(|&(site, _)| site));
         let diagnoses =
             decoded.iter().map(|&(_, is_patient)| if is_patient { "MDD" } else { "HC" });
-        self.supply(&["diagnosis", "group"], diagnoses);
+        self.add_column_unless_present(&["diagnosis", "group"], diagnoses);
     }
 
     /// Each pooled source is a site, unless the sources are the groups to be told apart.
-    fn supply_from_sources(&mut self, scans: &[Placed], options: &CohortOptions) {
+    fn add_columns_from_sources(&mut self, scans: &[Placed], options: &CohortOptions) {
         let names = || scans.iter().map(|placed| placed.source.name.as_str());
-        self.supply(&["source"], names());
+        self.add_column_unless_present(&["source"], names());
         if options.label.as_deref() != Some("source") {
-            self.supply(&["site", "siteid"], names());
+            self.add_column_unless_present(&["site", "siteid"], names());
         }
     }
 
@@ -242,7 +255,7 @@ impl Sheet {
     }
 }
 
-fn place(sources: &[Source]) -> Vec<Placed<'_>> {
+fn scans_in_order(sources: &[Source]) -> Vec<Placed<'_>> {
     let mut placed = Vec::new();
     for (source_number, source) in sources.iter().enumerate() {
         for scan in &source.scans {
@@ -253,7 +266,7 @@ fn place(sources: &[Source]) -> Vec<Placed<'_>> {
 }
 
 /// Whether any person's ID occurs in two sources.
-fn share_ids(scans: &[Placed]) -> bool {
+fn sources_share_an_id(scans: &[Placed]) -> bool {
     let mut first_sources = HashMap::new();
     scans.iter().any(|placed| {
         let first = first_sources.entry(ids::tokens(&placed.scan.person));

@@ -21,8 +21,8 @@ const NETWORK_VARIANCE: f64 = 0.3;
 /// The standard deviation, between people, of the logarithm of that variance.
 const NETWORK_VARIANCE_SPREAD: f64 = 0.1;
 const SITE_VARIANCE: f64 = 0.1;
-/// With `planted=subtypes`, so many networks are affected, and as large a group of patients in
-/// none.
+/// With `planted=subtypes`, patients fall into equal groups: one for each of so many affected
+/// networks, and one more with no effect.
 const SUBTYPES: usize = 3;
 const COLUMNS: [&str; 5] = ["group", "site", "age", "sex", "score"];
 
@@ -124,6 +124,8 @@ impl Simulation<'_> {
     fn person(&self, person: usize) -> Result<(RawScan, Vec<String>)> {
         let SimulateOptions { region_count, time_points, sites, planted, effect, .. } =
             *self.options;
+        // People come in pairs of a control and a patient, which go round the sites in turn.
+        // Each full round has the next subtype.
         let is_patient = person % 2 == 1;
         let site = person / 2 % sites;
         let subtype = match planted {
@@ -145,7 +147,8 @@ impl Simulation<'_> {
         }
         let network = &self.affected[subtype % SUBTYPES].regions;
         let regions = if planted == Planted::Edge { &network[..2] } else { network };
-        let variance = if is_patient && subtype < SUBTYPES { effect } else { 0.0 };
+        let is_affected = is_patient && subtype < SUBTYPES;
+        let variance = if is_affected { effect } else { 0.0 };
         add_shared_signal(&mut series, regions, variance, &mut normal);
 
         // The score is 10 +- 2 in controls, and two standard deviations more with each subtype.

@@ -44,7 +44,9 @@ impl RawScan {
 /// The scans of one folder, file or array.
 #[derive(Debug, Default)]
 pub struct Source {
+    /// Tells pooled sources apart.
     pub name: String,
+    /// The form that the data was found to have, in words, such as "BIDS: time series".
     pub layout: String,
     pub scans: Vec<RawScan>,
     /// Whether the IDs are only positions.

@@ -53,10 +53,10 @@ impl Archive {
         self.read_columns(name, None)
     }
 
-    /// Like `read`, but a matrix may come without the columns after the first `columns`.
-    pub fn read_columns(&mut self, name: &str, columns: Option<usize>) -> Result<Value> {
+    /// Like `read`, but a matrix may come without the columns after the first `column_limit`.
+    pub fn read_columns(&mut self, name: &str, column_limit: Option<usize>) -> Result<Value> {
         if let Some(index) = self.entries.iter().position(|entry| entry.name == name) {
-            return (self.reader)(index, columns);
+            return (self.reader)(index, column_limit);
         }
         match name.rsplit_once('.') {
             Some((parent, field)) if name.len() < LONGEST_FIELD_PATH => {

@@ -35,22 +35,26 @@ fn from_file(path: &Path) -> Result<Atlas> {
     match extension(path).as_str() {
         "mat" => from_table(&dpabi_labels(path)?),
         "node" => from_table(&brainnet_nodes(&read_text(path)?)?),
-        _ if workbook::is_workbook(path) => from_table(&table::read(path, None, None)?),
+        _ if workbook::is_workbook(path) => {
+            let (id_heading, sheet) = (None, None);
+            from_table(&table::read(path, id_heading, sheet)?)
+        }
         _ => from_text(&read_text(path)?),
     }
 }
 
 /// GIFT's list of domains, a table, or one name a line.
 fn from_text(text: &str) -> Result<Atlas> {
-    let lines: Vec<&str> =
+    let filled_lines: Vec<&str> =
         lines(text).map(|line| line.text.trim()).filter(|line| !line.is_empty()).collect();
-    if let Some(networks) = lines.iter().map(|line| gift_domain(line)).collect() {
+    if let Some(networks) = filled_lines.iter().map(|line| gift_domain(line)).collect() {
         return Ok(Atlas::from_domains("", networks));
     }
-    if lines.iter().any(|line| line.contains([',', ';', '\t', ' '])) {
-        return from_table(&table::parse("", text, None)?);
+    if filled_lines.iter().any(|line| line.contains([',', ';', '\t', ' '])) {
+        let id_heading = None;
+        return from_table(&table::parse("", text, id_heading)?);
     }
-    let names = lines.into_iter().filter(|&line| line != "name");
+    let names = filled_lines.into_iter().filter(|&line| line != "name");
     from_table(&new_table(&["name"], names.map(|name| vec![name.into()]).collect()))
 }
 

@@ -32,7 +32,7 @@ pub struct Row {
 pub fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
     let ending = if text.contains('\n') { '\n' } else { '\r' };
     let texts = text.split(ending).map(|line| line.trim_end_matches(['\r', DOS_END_OF_FILE]));
-    (1..).zip(texts).map(|(number, text)| Line { number, text })
+    (1..).zip(texts).map(|(number, line)| Line { number, text: line })
 }
 
 pub fn csv_reader(text: &str, separator: u8) -> csv::Reader<&[u8]> {
@@ -105,6 +105,7 @@ fn best_separator(lines_fitted: impl Fn(u8) -> usize) -> u8 {
 }
 
 fn count_outside_quotes(line: &str, separator: u8) -> usize {
+    // Quotes come in pairs, so every second piece lies outside them.
     let outside = line.split('"').step_by(2).flat_map(str::bytes);
     outside.filter(|&byte| byte == separator).count()
 }

@@ -28,18 +28,23 @@ pub fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// The name without its extension, and that extension in lower case; `.nii.gz` counts as `nii`.
-pub fn split_name(path: &Path) -> (String, String) {
+pub struct NameParts {
+    pub stem: String,
+    /// In lower case; `.nii.gz` counts as `nii`.
+    pub extension: String,
+}
+
+pub fn split_name(path: &Path) -> NameParts {
     let name = file_name(path);
     let name = name.strip_suffix(".gz").filter(|rest| rest.ends_with(".nii")).unwrap_or(&name);
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
-    (stem.into(), extension.to_lowercase())
+    NameParts { stem: stem.into(), extension: extension.to_lowercase() }
 }
 
 pub fn stem(path: &Path) -> String {
-    split_name(path).0
+    split_name(path).stem
 }
 
 pub fn extension(path: &Path) -> String {
-    split_name(path).1
+    split_name(path).extension
 }

@@ -1,4 +1,6 @@
 //! Text files of numbers, with or without a title, a header and a column of row names.
+//!
+//! Labels, here, are the names or numbers of rows and columns, as opposed to measurements.
 
 use std::path::Path;
 
@@ -128,9 +130,9 @@ fn is_data(line: &str, separator: u8) -> bool {
     // The first cell may be a row's name. A title leaves the others empty, and a header has words.
     let cells = split(line, separator);
     let others = cells.get(1..).unwrap_or_default();
-    let filled = others.iter().filter(|cell| !cell.is_empty()).count();
-    let words = others.iter().filter(|cell| cell_value(cell).is_none()).count();
-    filled >= others.len().min(2) && 2 * words < others.len()
+    let filled_count = others.iter().filter(|cell| !cell.is_empty()).count();
+    let word_count = others.iter().filter(|cell| cell_value(cell).is_none()).count();
+    filled_count >= others.len().min(2) && 2 * word_count < others.len()
 }
 
 /// The names in a header, which may be a comment; C-PAC puts `#` before each name.
@@ -148,22 +150,21 @@ fn counts_up(values: ArrayView1<f64>) -> bool {
 
 /// Whether the first row numbers the regions, and something sets it apart from the second.
 fn first_row_is_labels(values: &Array2<f64>, corner_is_empty: bool) -> bool {
-    let first_column = usize::from(values[[0, 0]].is_nan());
+    let first_column = if values[[0, 0]].is_nan() { 1 } else { 0 };
     let row_counts_up = |row: usize| counts_up(values.slice(s![row, first_column..]));
     if values.nrows() < 2 || !row_counts_up(0) {
         return false;
     }
     corner_is_empty
         || values.row(1).iter().any(|value| value.fract().abs() > 0.0)
-        || values.ncols() > WIDEST_RISING_BY_CHANCE && !row_counts_up(1)
+        || (values.ncols() > WIDEST_RISING_BY_CHANCE && !row_counts_up(1))
 }
 
 /// Whether a first column of numbers holds IDs or an index.
 fn first_column_is_labels(values: &Array2<f64>, header: &[String]) -> bool {
     let is_label_name = |name: &str| ID_NAMES.contains(&name) || INDEX_NAMES.contains(&name);
-    header.len() == values.ncols() && is_label_name(&normalised(&header[0]))
-        || is_row_index(values.column(0))
-        || has_ids_beside_edges(values)
+    let header_says_so = header.len() == values.ncols() && is_label_name(&normalised(&header[0]));
+    header_says_so || is_row_index(values.column(0)) || has_ids_beside_edges(values)
 }
 
 /// Whether a column counts in steps of one, from no higher than 1.

@@ -20,7 +20,7 @@ pub fn cell_value(cell: &str) -> Option<f64> {
 
 /// Appends a line of bare numbers, and says whether that was all of it.
 pub fn append_bare_numbers(line: &str, separator: u8, values: &mut Vec<f64>) -> bool {
-    let is_padding = |byte: u8| byte == b' ' || byte == b'\t' && separator == WHITE_SPACE;
+    let is_padding = |byte: u8| byte == b' ' || (byte == b'\t' && separator == WHITE_SPACE);
     let mut rest = line.as_bytes().trim_ascii_end();
     loop {
         let padding = rest.iter().take_while(|&&byte| is_padding(byte)).count();
@@ -35,21 +35,22 @@ pub fn append_bare_numbers(line: &str, separator: u8, values: &mut Vec<f64>) -> 
     }
 }
 
-/// Reads at least one line. Empty columns at the end are dropped, except those within
-/// `header_width`, which are regions without a signal.
+/// Reads the lines, of which there must be one at least. Empty columns at the end are dropped,
+/// except those within `header_width`, which are regions without a signal.
 pub fn read(lines: &[Line], separator: u8, header_width: usize) -> Result<NumberRows> {
     let first_cells = split(lines[0].text, separator);
     let width = first_cells.len();
     // A line holds no more cells than bytes, so a wide first line cannot claim much memory.
     let capacity = lines.iter().map(|line| width.min(line.text.len())).sum();
-    let mut cells = Cells { values: Vec::with_capacity(capacity), words: Vec::new(), filled: 0 };
+    let mut cells =
+        Cells { values: Vec::with_capacity(capacity), words: Vec::new(), filled_width: 0 };
     for (row, &line) in lines.iter().enumerate() {
         let count = cells.append(line, separator, width)?;
         // A separator at the end of this line, or of the first, is no column.
         let only_separators_differ = if count > width {
-            cells.filled <= width
+            cells.filled_width <= width
         } else {
-            count == cells.filled && first_cells[count..].iter().all(String::is_empty)
+            count == cells.filled_width && first_cells[count..].iter().all(String::is_empty)
         };
         if count != width && !only_separators_differ {
             return Err(bad_data!(
@@ -71,8 +72,12 @@ pub fn read(lines: &[Line], separator: u8, header_width: usize) -> Result<Number
     }
     let mut values =
         Array2::from_shape_vec((lines.len(), width), cells.values).expect("rows are equally long");
-    let kept = if header_width <= width { cells.filled.max(header_width) } else { cells.filled };
-    values.slice_collapse(s![.., ..kept.clamp(1, width)]);
+    let kept_width = if header_width <= width {
+        cells.filled_width.max(header_width)
+    } else {
+        cells.filled_width
+    };
+    values.slice_collapse(s![.., ..kept_width.clamp(1, width)]);
     Ok(NumberRows { values, starts_with_words: !cells.words.is_empty() })
 }
 
@@ -87,7 +92,7 @@ struct Cells {
     values: Vec<f64>,
     words: Vec<Word>,
     /// The number of columns up to the last one in which any line has something.
-    filled: usize,
+    filled_width: usize,
 }
 
 impl Cells {
@@ -97,13 +102,13 @@ impl Cells {
         if append_bare_numbers(line.text, separator, &mut self.values)
             && self.values.len() - start == width
         {
-            self.filled = self.filled.max(width);
+            self.filled_width = self.filled_width.max(width);
             return Ok(width);
         }
         self.values.truncate(start);
         for (column, cell) in (1..).zip(split(line.text, separator)) {
             if !cell.is_empty() {
-                self.filled = self.filled.max(column);
+                self.filled_width = self.filled_width.max(column);
             }
             match cell_value(&cell) {
                 Some(value) => self.values.push(value),

@@ -45,7 +45,8 @@ fn read_header(from: &mut dyn Read) -> Result<Header> {
     let version = bytes[6];
     let preamble = if version == 1 { SHORT_PREAMBLE } else { LONG_PREAMBLE };
     let length = usize::from(u16::from_le_bytes([bytes[8], bytes[9]]));
-    let too_long = length > LONGEST_HEADER || version != 1 && bytes[SHORT_PREAMBLE..] != [0, 0];
+    let length_has_high_bytes = version != 1 && bytes[SHORT_PREAMBLE..] != [0, 0];
+    let too_long = length > LONGEST_HEADER || length_has_high_bytes;
     if !bytes.starts_with(b"\x93NUMPY") || too_long {
         return Err(damaged("this is no plain NumPy array"));
     }

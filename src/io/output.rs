@@ -47,18 +47,25 @@ fn is_vacant(path: &Path) -> bool {
 
 /// Fails at once if writing to `path` would fail later, so that no long run is wasted.
 pub fn check_file(path: &Path, force: bool) -> Result<()> {
-    check(path, force, false)
+    check(path, force, Output::File)
 }
 
 /// The same for a folder.
 pub fn check_folder(path: &Path, force: bool) -> Result<()> {
-    check(path, force, true)
+    check(path, force, Output::Folder)
 }
 
-fn check(path: &Path, force: bool, folder: bool) -> Result<()> {
-    if path.exists() && path.is_dir() != folder {
-        let existing = if folder { "file" } else { "folder" };
-        let wanted = if folder { "folder" } else { "file" };
+#[derive(PartialEq)]
+enum Output {
+    File,
+    Folder,
+}
+
+fn check(path: &Path, force: bool, output: Output) -> Result<()> {
+    let wants_folder = output == Output::Folder;
+    if path.exists() && path.is_dir() != wants_folder {
+        let existing = if wants_folder { "file" } else { "folder" };
+        let wanted = if wants_folder { "folder" } else { "file" };
         return Err(bad_usage!(
             "{} is a {existing}, and the output is a {wanted}. Choose another name.",
             path.display()
@@ -67,6 +74,7 @@ fn check(path: &Path, force: bool, folder: bool) -> Result<()> {
     if !force && !is_vacant(path) {
         return Err(exists_already(path));
     }
+    // Making a staging folder, and removing it again, shows that the place can be written to.
     staging_folder(path).map(drop)
 }
 

@@ -8,7 +8,7 @@ use super::numbers::damaged;
 use super::workbook;
 use crate::base::{Result, bad_data, list, memory};
 use crate::cohort::Table;
-use crate::cohort::column::{ID_NAMES, normalised, usual};
+use crate::cohort::column::{ID_NAMES, find_heading, normalised};
 
 const MOST_COLUMNS: usize = 20_000;
 /// How many lines decide the separator.
@@ -78,21 +78,24 @@ fn find_header(rows: &[Row], id: Option<&str>) -> Option<usize> {
     widths.sort_unstable();
     let median = *widths.get(widths.len() / 2)?;
     let is_full = |row: &Row| {
-        let filled = count_filled(&row.cells);
-        filled + 1 >= median && filled >= median.min(2)
+        let filled_count = count_filled(&row.cells);
+        filled_count + 1 >= median && filled_count >= median.min(2)
     };
     let id = id.map(normalised);
     let id_names = id.as_deref().map_or(ID_NAMES.to_vec(), |id| vec![id]);
-    let names_id = |row: &Row| is_full(row) && usual(&row.cells, &id_names).is_some();
-    rows.iter().take(LOWEST_HEADER_ROW).position(names_id).or_else(|| rows.iter().position(is_full))
+    let has_id_heading = |row: &Row| is_full(row) && find_heading(&row.cells, &id_names).is_some();
+    rows.iter()
+        .take(LOWEST_HEADER_ROW)
+        .position(has_id_heading)
+        .or_else(|| rows.iter().position(is_full))
 }
 
 /// The rows below the header, each made as wide as it. A repeated header is passed over.
 fn from_rows(name: &str, mut rows: Vec<Row>, id: Option<&str>) -> Result<Table> {
     rows.retain(|row| count_filled(&row.cells) > 0);
-    let header = find_header(&rows, id).ok_or_else(|| bad_data!("The table is empty."))?;
-    let body = rows.split_off(header + 1);
-    let columns = rows.swap_remove(header).cells;
+    let header_row = find_header(&rows, id).ok_or_else(|| bad_data!("The table is empty."))?;
+    let body = rows.split_off(header_row + 1);
+    let columns = rows.swap_remove(header_row).cells;
     let width = columns.len();
     if width > MOST_COLUMNS {
         return Err(bad_data!("The table has {width} columns; the limit is {MOST_COLUMNS}."));
@@ -164,7 +167,7 @@ fn stack(tables: Vec<Table>) -> Table {
 
 /// The position of a column, however its name is spelt; a new one is added at the end.
 fn find_or_add(columns: &mut Vec<String>, name: &str) -> usize {
-    usual(columns, &[&normalised(name)]).unwrap_or_else(|| {
+    find_heading(columns, &[&normalised(name)]).unwrap_or_else(|| {
         columns.push(name.into());
         columns.len() - 1
     })

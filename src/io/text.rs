@@ -74,7 +74,8 @@ mod bert {
         };
         let strip_accents = settings["strip_accents"].as_bool();
         let lowercase = settings["do_lower_case"] != false;
-        let normalizer = BertNormalizer::new(true, true, strip_accents, lowercase);
+        let (clean_text, space_chinese) = (true, true);
+        let normalizer = BertNormalizer::new(clean_text, space_chinese, strip_accents, lowercase);
         let mut tokenizer = Tokenizer::new(pieces);
         tokenizer.with_normalizer(Some(normalizer))?;
         tokenizer.with_pre_tokenizer(Some(BertPreTokenizer));
@@ -105,7 +106,8 @@ mod bert {
             tokenizer.token_to_id(token).ok_or_else(|| format!("its vocabulary lacks {token}"))
         };
         let mut tokens = vec![marker("[CLS]")?];
-        tokens.extend(tokenizer.encode(text, false)?.get_ids());
+        let add_special_tokens = false;
+        tokens.extend(tokenizer.encode(text, add_special_tokens)?.get_ids());
         tokens.push(marker("[SEP]")?);
         Ok(tokens)
     }
@@ -127,7 +129,9 @@ mod bert {
                 return Err(fault.into());
             }
             let tokens = Tensor::new(tokens, &Device::Cpu)?.unsqueeze(0)?;
-            let last_layer = model.forward(&tokens, &tokens.zeros_like()?, None)?;
+            let token_types = tokens.zeros_like()?;
+            let attention_mask = None;
+            let last_layer = model.forward(&tokens, &token_types, attention_mask)?;
             embeddings.push(last_layer.mean(1)?.squeeze(0)?.to_vec1()?);
         }
         Ok(embeddings)

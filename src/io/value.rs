@@ -52,15 +52,15 @@ impl Value {
         if codes.is_empty() {
             return Ok(Self::Text(Vec::new()));
         }
-        let rows = shape.first().copied().unwrap_or(1).max(1);
-        let columns = shape.get(1).copied().unwrap_or(1).max(1);
-        let memory_needed = BYTES_PER_TEXT * codes.len() as f64 / columns as f64;
+        let height = shape.first().copied().unwrap_or(1).max(1);
+        let width = shape.get(1).copied().unwrap_or(1).max(1);
+        let memory_needed = BYTES_PER_TEXT * codes.len() as f64 / width as f64;
         memory::require(memory_needed, "A text in this file")?;
-        let page_size = if shape.len() > 2 { rows.saturating_mul(columns) } else { codes.len() };
+        let page_size = if shape.len() > 2 { height.saturating_mul(width) } else { codes.len() };
         let mut texts = Vec::new();
         for page in codes.chunks(page_size) {
-            for row in 0..rows.min(page.len()) {
-                texts.push(text_from_codes(page[row..].iter().step_by(rows)));
+            for row in 0..height.min(page.len()) {
+                texts.push(text_from_codes(page[row..].iter().step_by(height)));
             }
         }
         Ok(Self::Text(texts))

@@ -22,6 +22,11 @@ pub fn is_workbook(path: &Path) -> bool {
     EXTENSIONS.contains(&extension(path).as_str())
 }
 
+/// Every sheet that is not empty.
+pub fn all_sheets(path: &Path) -> Result<Vec<Sheet>> {
+    sheets(path, None)
+}
+
 /// The `wanted` sheet, or else all of them. Empty sheets are left out.
 pub fn sheets(path: &Path, wanted: Option<&str>) -> Result<Vec<Sheet>> {
     let bytes = read_bytes(path, EXPANSION)?;

@@ -31,8 +31,8 @@ impl Atlas {
                 Self::from_table(&table).ok()
             }
             "neuromark53" => {
-                let networks = NEUROMARK_DOMAINS.map(|(name, regions)| Network {
-                    name: name.into(),
+                let networks = NEUROMARK_DOMAINS.map(|(domain, regions)| Network {
+                    name: domain.into(),
                     regions: regions.collect(),
                 });
                 Some(Self::from_domains("neuromark53", networks.into()))

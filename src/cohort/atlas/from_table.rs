@@ -2,10 +2,10 @@
 
 use super::{Atlas, MOST_NETWORKS, Network};
 use crate::base::{Result, bad_data, list};
-use crate::cohort::column::{is_missing, normalised, number, usual};
+use crate::cohort::column::{find_heading, is_missing, normalised, number};
 use crate::cohort::{Column, Table};
 
-/// The usual headings, in the plain form of [`plain`] and the likeliest first.
+/// The usual headings, as [`normalised`] gives them, the likeliest first.
 const NUMBER_COLUMNS: &[&str] = &["index", "number", "roi"];
 const NAME_COLUMNS: &[&str] =
     &["name", "label", "region", "regionname", "roiname", "icn", "roi", "index", "number"];
@@ -16,25 +16,26 @@ const FUNCTIONAL_WORDS: [&str; 3] = ["network", "domain", "nine"];
 type Row = Vec<String>;
 
 impl Atlas {
-    /// Each column of words with few different values is a grouping.
+    /// Each column of words with few different values is a grouping: one way to divide the regions
+    /// into networks.
     pub fn from_table(table: &Table) -> Result<Self> {
         let rows = in_order_of_number(table);
-        let column = |column: usize| Column {
-            name: &table.columns[column],
-            cells: rows.iter().map(|row| row[column].as_str()).collect(),
+        let column_at = |position: usize| Column {
+            name: &table.columns[position],
+            cells: rows.iter().map(|row| row[position].as_str()).collect(),
         };
-        let name_column = usual(&table.columns, NAME_COLUMNS).ok_or_else(|| {
+        let name_column = find_heading(&table.columns, NAME_COLUMNS).ok_or_else(|| {
             bad_data!(
                 "The atlas has no column of names. Call one 'name'; it has: {}.",
                 list(&table.columns)
             )
         })?;
-        let names = column(name_column);
+        let names = column_at(name_column);
         names.check_text()?;
 
-        let others = (0..table.columns.len()).filter(|&other| other != name_column).map(column);
+        let others = (0..table.columns.len()).filter(|&other| other != name_column).map(column_at);
         let mut groupings: Vec<(String, Vec<Network>)> =
-            others.filter_map(|other| Some((other.name.into(), grouping(&other)?))).collect();
+            others.filter_map(|other| Some((other.name.into(), networks_in(&other)?))).collect();
         groupings.sort_by_key(|(name, _)| !is_functional(name));
         Ok(Self {
             name: table.name.clone(),
@@ -49,7 +50,7 @@ impl Atlas {
 /// The rows, sorted if a column numbers them all.
 fn in_order_of_number(table: &Table) -> Vec<&Row> {
     let mut rows: Vec<&Row> = table.rows.iter().collect();
-    if let Some(column) = usual(&table.columns, NUMBER_COLUMNS)
+    if let Some(column) = find_heading(&table.columns, NUMBER_COLUMNS)
         && rows.iter().all(|row| number(&row[column]).is_some())
     {
         rows.sort_by_key(|row| number(&row[column]).map(|value| value as i64));
@@ -59,7 +60,7 @@ fn in_order_of_number(table: &Table) -> Vec<&Row> {
 
 /// Each region's coordinates, if all have them. A first row with none is the background.
 fn centres(columns: &[String], rows: &[&Row]) -> Option<Vec<[f64; 3]>> {
-    let [x, y, z] = CENTRE_COLUMNS.map(|headings| usual(columns, &headings));
+    let [x, y, z] = CENTRE_COLUMNS.map(|headings| find_heading(columns, &headings));
     let centre = |row: &&Row| {
         let coordinate = |column: usize| number(&row[column]).filter(|value| value.is_finite());
         Some([coordinate(x?)?, coordinate(y?)?, coordinate(z?)?])
@@ -75,13 +76,14 @@ fn is_functional(grouping: &str) -> bool {
     FUNCTIONAL_WORDS.iter().any(|word| normalised(grouping).contains(word))
 }
 
-/// The networks that a column names, if they are few and hold two regions each on average.
+/// The networks that a column names, if they are few and average at least two regions each.
 /// A cell such as `DMN SN` names two networks if each also stands alone somewhere.
-fn grouping(Column { name: heading, cells }: &Column) -> Option<Vec<Network>> {
+fn networks_in(Column { name: heading, cells }: &Column) -> Option<Vec<Network>> {
     let may_be_numbered = normalised(heading).starts_with("network");
     let mut networks: Vec<Network> = Vec::new();
     for (region, &cell) in cells.iter().enumerate().filter(|(_, cell)| !is_missing(cell)) {
-        if number(cell).is_some() && !may_be_numbered || networks.len() > MOST_NETWORKS {
+        let is_measurement = number(cell).is_some() && !may_be_numbered;
+        if is_measurement || networks.len() > MOST_NETWORKS {
             return None;
         }
         let names_several = cell.split(' ').all(|word| cells.contains(&word));

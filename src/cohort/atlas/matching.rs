@@ -37,7 +37,7 @@ impl Atlas {
     /// The given atlas cut down to the data's regions, or one made from the data alone.
     pub(in crate::cohort) fn for_data(given: Option<Self>, data: DataRegions) -> Result<Self> {
         let atlas = given.unwrap_or_else(|| Self { names: data.names(), ..Self::default() });
-        let mut atlas = atlas.without_background(&data).cut_to(&data)?;
+        let mut atlas = atlas.without_background(&data).restricted_to(&data)?;
         atlas.check_order(&data.header)?;
         atlas.number_repeated_names();
         Ok(Self { header: data.header, selection: data.selection, ..atlas })
@@ -55,13 +55,16 @@ impl Atlas {
         }
     }
 
-    fn cut_to(self, data: &DataRegions) -> Result<Self> {
+    /// The chosen columns' regions, if a named atlas describes all the files' columns. Otherwise
+    /// the atlas must already have as many regions as were kept.
+    fn restricted_to(self, data: &DataRegions) -> Result<Self> {
         let size = self.names.len();
         // AAL comes first in DPABI's joined atlases, so its numbers are also the columns' numbers.
         let is_within_aal =
             self.name == "aal116" && data.selection.iter().all(|&column| column < size);
         let is_numbered_like_columns = size == data.width || is_within_aal;
-        if !self.name.is_empty() && !data.selection.is_empty() && is_numbered_like_columns {
+        let was_given = !self.name.is_empty();
+        if was_given && !data.selection.is_empty() && is_numbered_like_columns {
             Ok(self.subset(&data.selection))
         } else if size == data.count {
             Ok(self)
@@ -75,6 +78,7 @@ impl Atlas {
         }
     }
 
+    /// The atlas of the kept regions, numbered anew, without the networks that are left empty.
     fn subset(mut self, kept: &[usize]) -> Self {
         self.names = pick(&self.names, kept);
         if !self.centres.is_empty() {
@@ -126,9 +130,9 @@ impl Atlas {
                 other.names.len()
             ));
         }
-        let expected = self.names_comparable_with(other);
-        let found = other.names_comparable_with(self);
-        match expected.iter().zip(&found).find(|(expected, found)| expected != found) {
+        let ours = self.names_comparable_with(other);
+        let theirs = other.names_comparable_with(self);
+        match ours.iter().zip(&theirs).find(|(expected, found)| expected != found) {
             Some((expected, found)) => Err(bad_data!(
                 "The regions differ: expected '{expected}', and found '{found}'. {remedy}"
             )),

@@ -18,6 +18,7 @@ const MOST_COLUMNS: usize = 1 << 30;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Network {
     pub name: String,
+    /// Positions in the atlas, counted from 0.
     pub regions: Vec<usize>,
 }
 
@@ -25,6 +26,7 @@ pub struct Network {
 pub struct Atlas {
     /// Empty when the regions are known only from the data.
     pub name: String,
+    /// One for each region.
     pub names: Vec<String>,
     /// MNI millimetres; empty if unknown.
     pub centres: Vec<[f64; 3]>,

@@ -1,4 +1,6 @@
 //! The option `networks`: one of the atlas's groupings, or the user's own sets of regions.
+//!
+//! A network is a named set of regions, and a grouping one way to divide the atlas into networks.
 
 use serde_json::Value;
 
@@ -50,17 +52,21 @@ impl Atlas {
         }
     }
 
-    /// A network whose regions are given by name or by number.
-    fn network(&self, name: &str, regions: &Value) -> Result<Network> {
-        let as_number = |item: &Value| match self.names.iter().position(|name| item == name) {
-            Some(region) => Value::from(region + 1),
+    /// The network that the user spelt out. `members` is one item or a list of them, each a
+    /// region's name, its number counted from 1, or a range of such numbers like `"1-9"`.
+    fn network(&self, network_name: &str, members: &Value) -> Result<Network> {
+        let items = members.as_array().map_or(std::slice::from_ref(members), Vec::as_slice);
+        let numbers_and_ranges: Value =
+            items.iter().map(|item| self.name_to_number(item)).collect();
+        let regions = positions("networks", &numbers_and_ranges, self.names.len())?;
+        Ok(Network { name: network_name.into(), regions })
+    }
+
+    /// A region's name becomes its number, counted from 1 as users do; any other item is kept.
+    fn name_to_number(&self, item: &Value) -> Value {
+        match self.names.iter().position(|region_name| item == region_name) {
+            Some(position) => Value::from(position + 1),
             None => item.clone(),
-        };
-        let items = regions.as_array().map_or(std::slice::from_ref(regions), Vec::as_slice);
-        let numbers = items.iter().map(as_number).collect();
-        Ok(Network {
-            name: name.into(),
-            regions: positions("networks", &numbers, self.names.len())?,
-        })
+        }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use super::loader::{Loader, only_one};
+use super::loader::{Loader, check_at_most_one};
 use super::scans::{self, ScanFile};
 use crate::base::Result;
 use crate::cohort::{Content, Source, ids};
@@ -37,7 +37,7 @@ pub fn load(loader: &Loader, paths: &[PathBuf]) -> Result<Option<Source>> {
 /// Each file with an ID made of its subject, its session, and the entities that vary among them.
 fn with_ids(paths: &[&PathBuf]) -> Result<Vec<ScanFile>> {
     let names: Vec<String> = paths.iter().map(|path| file_name(path)).collect();
-    only_one("atlases or pipelines", names.iter().map(|name| pipeline(name)))?;
+    check_at_most_one("atlases or pipelines", names.iter().map(|name| pipeline(name)))?;
     let varies = |key: &str| {
         names.iter().map(|name| ids::entity(name, key)).collect::<HashSet<_>>().len() > 1
     };

@@ -1,10 +1,13 @@
 //! CONN's first-level ROI results: `Z` as sources x targets x people.
+//!
+//! In CONN's terms, sources and targets are the regions of a matrix's rows and of its columns. Our
+//! `Source` is something else: the scans that were read.
 
 use std::path::Path;
 
 use ndarray::{Array3, Axis, Ix3};
 
-use super::loader::{Loader, only_one};
+use super::loader::{Loader, check_at_most_one};
 use super::scans::ScanFile;
 use super::variables::read_numbers;
 use crate::base::{Result, bad_data};
@@ -18,7 +21,7 @@ const PREFIX: &str = "resultsROI_Condition";
 pub fn results_file(files: &[ScanFile]) -> Result<Option<&Path>> {
     let conditions: Vec<&ScanFile> =
         files.iter().filter(|file| file.id.starts_with(PREFIX)).collect();
-    only_one("CONN conditions", conditions.iter().map(|file| file.id.clone()))?;
+    check_at_most_one("CONN conditions", conditions.iter().map(|file| file.id.clone()))?;
     Ok(if let [only] = conditions[..] { Some(&only.path) } else { None })
 }
 
@@ -31,9 +34,9 @@ pub fn load(loader: &Loader, archive: &mut Archive) -> Result<Option<Source>> {
     let targets = archive.read("names2")?.texts();
     let z = read_z(archive, sources.len(), targets.len())?;
     let columns = source_columns(&sources, &targets)?;
-    let reading = loader.reading.of(Content::Matrices);
+    let reading = loader.reading.assuming(Content::Matrices);
     let matrix = |person| Ok(z.index_axis(Axis(2), person).select(Axis(1), &columns));
-    let mut scans = reading.several(z.len_of(Axis(2)), matrix, &[], loader.run)?;
+    let mut scans = reading.scans_of_arrays(z.len_of(Axis(2)), matrix, &[], loader.run)?;
     scans[0].header =
         if reading.selection.is_empty() { sources } else { pick(&sources, &reading.selection) };
     let assumptions = vec![format!(
@@ -51,12 +54,12 @@ pub fn load(loader: &Loader, archive: &mut Archive) -> Result<Option<Source>> {
     }))
 }
 
-fn read_z(archive: &mut Archive, sources: usize, targets: usize) -> Result<Array3<f64>> {
+fn read_z(archive: &mut Archive, source_count: usize, target_count: usize) -> Result<Array3<f64>> {
     let z = read_numbers(archive, "Z")?;
     // MATLAB drops the last axis where there is one person.
     let z = if z.ndim() == 2 { z.insert_axis(Axis(2)) } else { z };
     match z.into_dimensionality::<Ix3>() {
-        Ok(z) if z.shape()[..2] == [sources, targets] => Ok(z),
+        Ok(z) if z.shape()[..2] == [source_count, target_count] => Ok(z),
         _ => Err(bad_data!("The shape of Z does not fit 'names' and 'names2'.")),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::loader::{Loader, only_one};
+use super::loader::{Loader, check_at_most_one};
 use super::names::{DPABI_KINDS, DpabiKind, id_in};
 use super::scans::{self, ScanFile};
 use crate::base::{Result, bad_data};
@@ -26,7 +26,7 @@ pub fn results_folder(folder: &Path, pattern: Option<&str>) -> Result<Option<Pat
             }
         }
     }
-    only_one("folders of ROI signals", candidates.iter().map(|path| file_name(path)))?;
+    check_at_most_one("folders of ROI signals", candidates.iter().map(|path| file_name(path)))?;
     Ok(candidates.into_iter().next())
 }
 
@@ -48,7 +48,9 @@ pub fn load(loader: &Loader, paths: &[PathBuf]) -> Result<Option<Source>> {
 
 fn files_of_kind(kind: &DpabiKind, paths: &[PathBuf]) -> Vec<ScanFile> {
     let paths = paths.iter().filter(|path| prefix_of(path) == Some(kind.prefix));
-    scans::preferred(paths.map(|path| ScanFile { id: id_in(&stem(path)), path: path.clone() }))
+    scans::in_preferred_formats(
+        paths.map(|path| ScanFile { id: id_in(&stem(path)), path: path.clone() }),
+    )
 }
 
 fn prefix_of(path: &Path) -> Option<&'static str> {
@@ -65,7 +67,7 @@ pub fn motion_folder(data: &Path) -> Option<PathBuf> {
 
 /// The mean of each person's framewise displacement (Jenkinson's), as a column. If nobody has
 /// any, the table is empty, which is an error where motion is `required`.
-pub fn motion<'a>(
+pub fn motion_table<'a>(
     folders: &[PathBuf],
     people: impl Iterator<Item = &'a str>,
     required: bool,

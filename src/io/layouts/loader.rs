@@ -72,18 +72,20 @@ impl Loader<'_> {
         // Names are compared first, which spares most files a call to the file system.
         self.not_data.iter().any(|other| {
             other.file_name() == path.file_name()
-                && path.canonicalize().is_ok_and(|path| path == *other)
+                && path.canonicalize().is_ok_and(|canonical| canonical == *other)
         })
     }
 }
 
 /// Whether an entry is a folder, or a link to one.
 fn is_folder(entry: &DirEntry) -> bool {
-    entry.file_type().is_ok_and(|kind| kind.is_dir() || kind.is_symlink() && entry.path().is_dir())
+    entry
+        .file_type()
+        .is_ok_and(|kind| kind.is_dir() || (kind.is_symlink() && entry.path().is_dir()))
 }
 
 /// Fails if files of one kind fall into several sets, such as two atlases or two analyses.
-pub fn only_one(what: &str, names: impl IntoIterator<Item = String>) -> Result<()> {
+pub fn check_at_most_one(what: &str, names: impl IntoIterator<Item = String>) -> Result<()> {
     let names: BTreeSet<String> = names.into_iter().collect();
     if names.len() > 1 {
         return Err(bad_data!(

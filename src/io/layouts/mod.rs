@@ -9,6 +9,8 @@
 //! 4. this file, which chooses among them.
 //!
 //! A tool's `load` gives `None` where the files are not that tool's.
+//!
+//! A layout is the way in which one tool names and arranges its files.
 
 mod bids;
 mod conn;
@@ -23,7 +25,7 @@ mod variables;
 
 use std::path::{Path, PathBuf};
 
-pub use dpabi::{motion, motion_folder};
+pub use dpabi::{motion_folder, motion_table};
 pub use loader::Loader;
 
 use crate::base::{Error, Result};

@@ -14,6 +14,7 @@ const SERIES_WORDS: [&str; 3] = ["roisignals", "timeseries", "timecourse"];
 pub struct DpabiKind {
     pub prefix: &'static str,
     pub content: Content,
+    /// Whether the files hold Fisher's z.
     pub fisher: bool,
 }
 

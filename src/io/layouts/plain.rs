@@ -18,7 +18,7 @@ pub fn data_files(folder: &Path, paths: &[PathBuf]) -> Result<Vec<ScanFile>> {
     let is_data =
         |file: &ScanFile| !NOT_DATA.iter().any(|start| file.id.to_lowercase().starts_with(start));
     let files = paths.iter().map(|path| ScanFile { id: stem(path), path: path.clone() });
-    let files = scans::preferred(files.filter(is_data));
+    let files = scans::in_preferred_formats(files.filter(is_data));
     if files.is_empty() {
         return Err(bad_data!(
             "{} holds no data files ({}). Point at the folder that has them.",

@@ -23,7 +23,7 @@ pub struct ScanFile {
 }
 
 /// The data files in the natural order of their IDs, each scan only in its preferred format.
-pub fn preferred(files: impl IntoIterator<Item = ScanFile>) -> Vec<ScanFile> {
+pub fn in_preferred_formats(files: impl IntoIterator<Item = ScanFile>) -> Vec<ScanFile> {
     let mut ranked = Vec::new();
     for file in files {
         let extension = extension(&file.path);
@@ -36,7 +36,8 @@ pub fn preferred(files: impl IntoIterator<Item = ScanFile>) -> Vec<ScanFile> {
     ranked.into_iter().map(|(_, _, file)| file).collect()
 }
 
-/// Reads at least one file, in parallel. `usual_names` are those that the tool gives the variable.
+/// Reads the files, of which there must be one at least, in parallel. `layout` names the tool for
+/// the user, and `usual_names` are those that it gives the variable.
 pub fn read(
     loader: &Loader,
     layout: &str,
@@ -44,7 +45,7 @@ pub fn read(
     content: Content,
     usual_names: &[&str],
 ) -> Result<Source> {
-    let reading = loader.reading.of(content);
+    let reading = loader.reading.assuming(content);
     let read_file = |ScanFile { id, path }: &ScanFile| {
         let scan = if is_archive(path) {
             from_archive(&reading, id, path, loader.variable, usual_names)
@@ -83,10 +84,10 @@ fn from_archive(
     let mut archive = Archive::open(path)?;
     let usual_name = usual_names.iter().copied().find(|name| archive.has(name));
     let name = data_name(&archive, variable.or(usual_name))?;
-    let columns = reading.columns_needed();
-    let values = squeezed(numbers(archive.read_columns(&name, columns)?, &name)?);
+    let column_limit = reading.columns_needed();
+    let values = squeezed(numbers(archive.read_columns(&name, column_limit)?, &name)?);
     if values.ndim() == 1 {
-        return reading.edge_row(id, values.view().into_dimensionality().expect("one axis"));
+        return reading.scan_of_edges(id, values.view().into_dimensionality().expect("one axis"));
     }
     let Ok(matrix) = values.view().into_dimensionality::<Ix2>() else {
         return Err(bad_data!(
@@ -97,7 +98,7 @@ fn from_archive(
     };
     let mut scan = reading.scan(id, matrix, &[])?;
     // Where only the first columns were read, the scan's width is still that of the file.
-    if columns.is_some()
+    if column_limit.is_some()
         && let Some(&width) = archive.entry(&name).and_then(|entry| entry.shape.get(1))
     {
         scan.width = width;

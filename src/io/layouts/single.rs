@@ -1,4 +1,7 @@
 //! One file that holds everyone: a stack, a cell of arrays, or a table of edges. Or one scan.
+//!
+//! A stack is an array with three axes, one of them people; a cell is MATLAB's cell array; and a
+//! grid is an array with two axes and any names of its rows and columns.
 
 use std::path::Path;
 
@@ -27,7 +30,7 @@ pub fn load_text(loader: &Loader, path: &Path) -> Result<Source> {
 }
 
 fn sheet_grid(path: &Path) -> Result<Grid> {
-    let sheets = workbook::sheets(path, None)?;
+    let sheets = workbook::all_sheets(path)?;
     let [sheet] = &sheets[..] else {
         let names = list(sheets.iter().map(|sheet| &sheet.name));
         return Err(bad_data!("Data must be on one sheet, and there are: {names}."));
@@ -73,7 +76,7 @@ fn from_cells(loader: &Loader, name: &str, cells: &[Value], ids: &[String]) -> R
             .into_dimensionality::<Ix2>()
             .map_err(|_| bad_data!("Each cell must hold one matrix or time series."))
     };
-    let scans = loader.reading.several(cells.len(), array, ids, loader.run)?;
+    let scans = loader.reading.scans_of_arrays(cells.len(), array, ids, loader.run)?;
     Ok(Source { layout: "a cell for each person".into(), scans, ..Source::default() })
 }
 
@@ -85,7 +88,7 @@ fn from_stack(
     ids: &[String],
 ) -> Result<Source> {
     if loader.reading.content != Content::Series {
-        let (scans, note) = loader.reading.stack(stack, ids, loader.run)?;
+        let (scans, note) = loader.reading.scans_of_stack(stack, ids, loader.run)?;
         let layout = "a stack of matrices".into();
         return Ok(Source { layout, scans, assumptions: vec![note], ..Source::default() });
     }
@@ -98,7 +101,12 @@ fn from_stack(
     let series = |person| Ok(stack.index_axis(people_axis, person).to_owned());
     Ok(Source {
         layout: "a stack of time series".into(),
-        scans: loader.reading.several(stack.len_of(people_axis), series, ids, loader.run)?,
+        scans: loader.reading.scans_of_arrays(
+            stack.len_of(people_axis),
+            series,
+            ids,
+            loader.run,
+        )?,
         assumptions: vec![format!("The array was taken as {axis_names}.")],
         ..Source::default()
     })
@@ -106,7 +114,7 @@ fn from_stack(
 
 /// An array with two axes: people x edges, or else one person's matrix or time series.
 fn from_grid(loader: &Loader, path: &Path, grid: Grid) -> Result<Source> {
-    let reading = loader.reading.of(content_by_name(path));
+    let reading = loader.reading.assuming(content_by_name(path));
     if is_edge_table(&reading, &grid) {
         return from_edge_table(&reading, grid, loader.run);
     }
@@ -131,7 +139,7 @@ fn is_edge_table(reading: &Reading, grid: &Grid) -> bool {
     let fits_edges = edges::regions_for(width).is_some();
     let is_matrix = values.is_square() && (!fits_edges || symmetric_edges(values).is_ok());
     let has_ids = !reading.transpose && grid.row_names.iter().any(|name| number(name).is_none());
-    !is_matrix && reading.expected != Some(width) && (fits_edges || has_ids)
+    !is_matrix && reading.atlas_size != Some(width) && (fits_edges || has_ids)
 }
 
 fn from_edge_table(reading: &Reading, grid: Grid, run: &Run) -> Result<Source> {
@@ -146,30 +154,31 @@ fn from_edge_table(reading: &Reading, grid: Grid, run: &Run) -> Result<Source> {
     }
     let mut note = "The table is people x edges, in the order (1,2), (1,3), ..., (2,3), ...";
     if !reading.transpose
-        && let Some(regions) = edges::regions_for(values.ncols())
-        && let Some(columns) = edge_columns(&header, regions)
+        && let Some(region_count) = edges::regions_for(values.ncols())
+        && let Some(columns) = edge_columns(&header, region_count)
     {
         values = values.select(Axis(1), &columns);
         note = "The table is people x edges, in the order that its header gives.";
     }
     Ok(Source {
         layout: "a table of edges".into(),
-        scans: reading.edge_table(values.view(), ids, run)?,
+        scans: reading.scans_of_edge_table(values.view(), ids, run)?,
         anonymous: ids.is_empty(),
         assumptions: vec![note.into()],
         ..Source::default()
     })
 }
 
-/// Each edge's column, if the header names every pair of regions by number, from any first one.
-fn edge_columns(header: &[String], regions: usize) -> Option<Vec<usize>> {
+/// Each edge's column, if the header names every pair of regions by number. The numbers may start
+/// from 0, 1 or any other.
+fn edge_columns(header: &[String], region_count: usize) -> Option<Vec<usize>> {
     let pairs: Vec<[usize; 2]> =
         header.iter().map(|name| region_pair(name)).collect::<Option<_>>()?;
-    let first = *pairs.as_flattened().iter().min()?;
-    let mut columns = vec![None; edges::count(regions)];
+    let first_number = *pairs.as_flattened().iter().min()?;
+    let mut columns = vec![None; edges::count(region_count)];
     for (column, [a, b]) in pairs.into_iter().enumerate() {
-        if a.max(b) - first < regions {
-            columns[edges::index(regions, a - first, b - first)?] = Some(column);
+        if a.max(b) - first_number < region_count {
+            columns[edges::index(region_count, a - first_number, b - first_number)?] = Some(column);
         }
     }
     columns.into_iter().collect()

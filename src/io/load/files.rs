@@ -40,26 +40,28 @@ pub fn load(paths: &[PathBuf], options: LoadOptions, run: &Run) -> Result<Cohort
         side_paths.filter_map(|path| std::fs::canonicalize(path).ok()).collect();
     run.stage("Reading");
     for (number, path) in paths.iter().enumerate() {
+        let paths_left = paths.len() - number;
         let loader = Loader {
             reading: &reading,
             variable: options.variable.as_deref(),
             pattern: options.pattern.as_deref(),
             not_data: &not_data,
-            run: &run.part(1.0 / (paths.len() - number) as f64),
+            run: &run.part(1.0 / paths_left as f64),
         };
         let source = loader.load(path)?;
         let bids_table = path.join("participants.tsv");
         if side_files.table_paths().is_empty() && bids_table.is_file() && !source.anonymous {
-            parts.tables.push(table::read(&bids_table, options.cohort.id.as_deref(), None)?);
+            let sheet = None;
+            parts.tables.push(table::read(&bids_table, options.cohort.id.as_deref(), sheet)?);
         }
         parts.sources.push(Source { name: source_name(paths, number), ..source });
     }
-    parts.scan_columns = motion(paths, side_files.motion.as_deref(), &parts.sources)?;
+    parts.scan_columns = motion_table(paths, side_files.motion.as_deref(), &parts.sources)?;
     assemble(parts, options.cohort)
 }
 
 /// Each scan's head motion, from the folder that the user gave or from those beside the data.
-fn motion(paths: &[PathBuf], given: Option<&str>, sources: &[Source]) -> Result<Table> {
+fn motion_table(paths: &[PathBuf], given: Option<&str>, sources: &[Source]) -> Result<Table> {
     let folders: Vec<PathBuf> = match given {
         Some(folder) => vec![folder.into()],
         None => paths.iter().filter_map(|path| layouts::motion_folder(path)).collect(),
@@ -68,7 +70,8 @@ fn motion(paths: &[PathBuf], given: Option<&str>, sources: &[Source]) -> Result<
         return Ok(Table::default());
     }
     let ids = sources.iter().flat_map(|source| &source.scans).map(|scan| scan.id.as_str());
-    layouts::motion(&folders, ids, given.is_some())
+    let required = given.is_some();
+    layouts::motion_table(&folders, ids, required)
 }
 
 /// The last part of a path that sets it apart from the others.

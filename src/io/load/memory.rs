@@ -1,4 +1,6 @@
 //! A cohort from a host's arrays.
+//!
+//! The host is the program that calls this library.
 
 use ndarray::{Array2, ArrayView2, ArrayViewD, Axis, Ix2, Ix3};
 use schemars::JsonSchema;
@@ -42,14 +44,15 @@ impl MemoryOptions {
         let can_take_columns = given["columns"].is_null() || given["columns"].is_object();
         for role in ["site", "family"] {
             if can_take_columns && given[role].is_array() {
-                given["columns"][role] = std::mem::replace(&mut given[role], role.into());
+                let values = std::mem::replace(&mut given[role], role.into());
+                given["columns"][role] = values;
             }
         }
         given
     }
 
     /// The labels and the other columns as a table.
-    fn table(&self, people: usize) -> Result<Table> {
+    fn table(&self, person_count: usize) -> Result<Table> {
         let mut columns = Vec::from_iter(self.labels.iter().map(|labels| (LABEL_COLUMN, labels)));
         match &self.columns {
             None => {}
@@ -62,12 +65,12 @@ impl MemoryOptions {
                 ));
             }
         }
-        let mut table = Table { rows: vec![Vec::new(); people], ..Table::default() };
+        let mut table = Table { rows: vec![Vec::new(); person_count], ..Table::default() };
         for (name, cells) in columns {
             let cells = cells.as_array().map_or(std::slice::from_ref(cells), Vec::as_slice);
-            if cells.len() != people {
+            if cells.len() != person_count {
                 return Err(bad_data!(
-                    "'{name}' has {} values for {people} people. Give one for each.",
+                    "'{name}' has {} values for {person_count} people. Give one for each.",
                     cells.len()
                 ));
             }
@@ -97,7 +100,8 @@ pub fn from_memory(arrays: Arrays, mut options: MemoryOptions, run: &Run) -> Res
         Arrays::Single(array) => connectivity(array, &reading, &ids, run)?,
         Arrays::Double(array) => connectivity(array, &reading, &ids, run)?,
         Arrays::Series(count, series) => {
-            let scans = reading.of(Content::Series).several(count, series, &ids, run)?;
+            let scans =
+                reading.assuming(Content::Series).scans_of_arrays(count, series, &ids, run)?;
             Source { layout: "time series in memory".into(), scans, ..Source::default() }
         }
     };
@@ -117,12 +121,12 @@ fn connectivity<T: Copy + Into<f64> + Sync>(
     run: &Run,
 ) -> Result<Source> {
     let (scans, assumption) = if let Ok(stack) = array.view().into_dimensionality::<Ix3>() {
-        reading.stack(stack, ids, run)?
+        reading.scans_of_stack(stack, ids, run)?
     } else if let Ok(table) = array.view().into_dimensionality::<Ix2>() {
         if reading.content != Content::Edges && is_one_matrix(table) {
-            reading.stack(table.insert_axis(Axis(0)), ids, run)?
+            reading.scans_of_stack(table.insert_axis(Axis(0)), ids, run)?
         } else {
-            (reading.edge_table(table, ids, run)?, "The array is people x edges.".into())
+            (reading.scans_of_edge_table(table, ids, run)?, "The array is people x edges.".into())
         }
     } else {
         return Err(bad_data!(

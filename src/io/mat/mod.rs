@@ -26,8 +26,10 @@ pub(super) fn open(mut file: File) -> Result<Contents> {
     }
     // The header ends with the version and the letters MI, each in the file's byte order.
     match header.get(codes::HEADER_BYTES as usize - 4..) {
-        Some([0, 1, b'I', b'M']) => v5::open(BufReader::new(file), false),
-        Some([1, 0, b'M', b'I']) => v5::open(BufReader::new(file), true),
+        Some(ending @ ([0, 1, b'I', b'M'] | [1, 0, b'M', b'I'])) => {
+            let big_endian = ending.ends_with(b"MI");
+            v5::open(BufReader::new(file), big_endian)
+        }
         Some([0, 2, b'I', b'M'] | [2, 0, b'M', b'I']) => v73::open(file),
         _ => Err(bad_data!(
             "This is not a MAT file. In Octave, save with -v7; give a text file the extension .txt."

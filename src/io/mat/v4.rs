@@ -56,7 +56,8 @@ impl Variable {
         // The type's decimal digits are MOPT: M is 1 if big-endian, O is 0, P is the precision,
         // and T is 0 for numbers and 1 for text.
         let precision = code / 10 % 10;
-        let is_valid = code / 100 == 10 * usize::from(big_endian)
+        let expected_m_and_o = if big_endian { 10 } else { 0 };
+        let is_valid = code / 100 == expected_m_and_o
             && precision < PRECISIONS.len()
             && complex < 2
             && (1..=LONGEST_NAME).contains(&name_length);
@@ -82,8 +83,8 @@ impl Variable {
 
     /// The position after the last value.
     fn end(&self) -> u64 {
-        let parts = if self.complex { 2 } else { 1 };
-        self.start + (parts * self.count * self.number.bytes()) as u64
+        let part_count = if self.complex { 2 } else { 1 };
+        self.start + (part_count * self.count * self.number.bytes()) as u64
     }
 
     fn read(&self, file: &mut (impl Read + Seek)) -> Result<Value> {

@@ -35,8 +35,8 @@ pub fn open(mut file: impl BufRead + Seek + 'static, big_endian: bool) -> Result
         }
         start = end;
     }
-    let reader = move |index: usize, columns| {
-        with_variable(&mut file, starts[index], big_endian, |stream| stream.variable(columns))
+    let reader = move |index: usize, column_limit| {
+        with_variable(&mut file, starts[index], big_endian, |stream| stream.variable(column_limit))
     };
     Ok(Contents { entries, reader: Box::new(reader) })
 }
@@ -186,10 +186,11 @@ impl Stream<'_> {
         Ok(Head { class, complex, logical, shape, name })
     }
 
-    /// A whole variable, or of a real matrix only the first `columns`.
-    fn variable(&mut self, columns: Option<usize>) -> Result<Value> {
-        let value = self.array(columns, 0, &mut Budget::default())?;
-        if columns.is_none() {
+    /// A whole variable, or of a real matrix only the first `column_limit` columns.
+    fn variable(&mut self, column_limit: Option<usize>) -> Result<Value> {
+        let depth = 0;
+        let value = self.array(column_limit, depth, &mut Budget::default())?;
+        if column_limit.is_none() {
             // Reading a compressed variable to its end is what verifies its checksum.
             self.skip_rest()?;
         }
@@ -198,7 +199,7 @@ impl Stream<'_> {
 
     fn array(
         &mut self,
-        columns: Option<usize>,
+        column_limit: Option<usize>,
         depth: usize,
         budget: &mut Budget,
     ) -> Result<Value> {
@@ -215,7 +216,7 @@ impl Stream<'_> {
             }
             class::CHAR => Value::characters(&head.shape, &self.numbers()?),
             class::SPARSE => self.sparse(&head),
-            class::DOUBLE..=class::UINT64 => self.dense(head, columns),
+            class::DOUBLE..=class::UINT64 => self.dense(head, column_limit),
             _ => Ok(Value::Other),
         }
     }
@@ -242,12 +243,12 @@ impl Stream<'_> {
         Value::sparse([height, width], &rows, &starts, &real, imaginary.as_deref())
     }
 
-    fn dense(&mut self, mut head: Head, columns: Option<usize>) -> Result<Value> {
-        if let Some(columns) = columns
+    fn dense(&mut self, mut head: Head, column_limit: Option<usize>) -> Result<Value> {
+        if let Some(column_limit) = column_limit
             && let [_, width] = &mut head.shape[..]
             && !head.complex
         {
-            *width = columns.min(*width);
+            *width = column_limit.min(*width);
         }
         let real = self.numbers_up_to(element_count(&head.shape)?)?;
         Value::numeric(&head.shape, real, self.imaginary_part(&head)?)
@@ -265,7 +266,8 @@ impl Stream<'_> {
             }
             let mut child =
                 Stream { from: &mut self.from.take(length as u64), big_endian: self.big_endian };
-            values.push(child.array(None, depth + 1, budget)?);
+            let all_columns = None;
+            values.push(child.array(all_columns, depth + 1, budget)?);
             child.skip_rest()?;
         }
         Ok(values)

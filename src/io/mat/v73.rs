@@ -151,10 +151,10 @@ fn describe(object: &Object) -> Result<(Class, Vec<usize>)> {
         }
         Object::Dataset(dataset) => stored_shape(dataset)?,
         Object::Group(group) => match attributes.get("MATLAB_sparse").and_then(AttrValue::as_u64) {
-            Some(rows) => {
+            Some(row_count) => {
                 let starts = group.dataset("jc").map_err(damaged)?;
-                let columns = element_count(&stored_shape(&starts)?)?.saturating_sub(1);
-                vec![rows as usize, columns]
+                let column_count = element_count(&stored_shape(&starts)?)?.saturating_sub(1);
+                vec![row_count as usize, column_count]
             }
             None => vec![1, 1],
         },
@@ -166,10 +166,10 @@ fn describe(object: &Object) -> Result<(Class, Vec<usize>)> {
 /// Fails unless there is memory for a dataset's elements, and for one chunk of them besides.
 fn require_memory(dataset: &Dataset, bytes_each: f64) -> Result<()> {
     let chunk_shape = dataset.chunk_shape().map_err(damaged)?;
-    let chunk: f64 =
+    let chunk_size: f64 =
         chunk_shape.map_or(0.0, |shape| shape.iter().map(|&length| length as f64).product());
     let count = element_count(&stored_shape(dataset)?)?;
-    memory::require(bytes_each * (count as f64 + chunk), "An array in this file")
+    memory::require(bytes_each * (count as f64 + chunk_size), "An array in this file")
 }
 
 #[derive(Default)]
@@ -189,7 +189,8 @@ fn read_numbers(dataset: &Dataset) -> Result<Numbers> {
         Compound(fields) if matches!(fields[..], [(_, F32), (_, F32)]) => Number::Float(4),
         other => return Err(damaged(format!("numbers are stored as {other}"))),
     };
-    let parts = complex_part.decode(&dataset.read_raw().map_err(damaged)?, false)?;
+    let big_endian = false;
+    let parts = complex_part.decode(&dataset.read_raw().map_err(damaged)?, big_endian)?;
     let (pairs, _) = parts.as_chunks();
     let (real, imaginary) = pairs.iter().map(|&[real, imaginary]| (real, imaginary)).unzip();
     Ok(Numbers { real, imaginary: Some(imaginary) })
@@ -221,7 +222,8 @@ fn read_value(object: &Object, depth: usize, budget: &mut Budget) -> Result<Valu
 }
 
 fn read_sparse(group: &Group, shape: [usize; 2]) -> Result<Value> {
-    // An array of zeros has no `data` and no `ir`.
+    // `ir` has each value's row, and `jc` where each column starts. An array of zeros has no
+    // `data` and no `ir`.
     let read = |name: &str| match group.dataset(name) {
         Ok(dataset) => read_numbers(&dataset),
         Err(_) => Ok(Numbers::default()),

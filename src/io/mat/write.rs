@@ -14,17 +14,18 @@ const FIELD_NAME_BYTES: usize = 64;
 /// How much of a key is kept, so that a name with a numbered prefix still fits.
 const LONGEST_KEY: usize = 50;
 
-/// Each entry of a map becomes a variable. Positions are counted from 1.
+/// Each entry of the tree's top map becomes a variable. Arrays of positions, which count from 0 in
+/// the tree, are written counting from 1.
 pub fn write_tree(out: &mut dyn Write, tree: &Node) -> io::Result<()> {
     // 116 bytes of text, no offset of subsystem data, version 0x0100, and little-endian order.
     out.write_all(format!("{:<116}", "MATLAB 5.0 MAT-file, written by bnkit").as_bytes())?;
     out.write_all(b"\0\0\0\0\0\0\0\0\0\x01IM")?;
     let Node::Map(variables) = tree else { return Ok(()) };
     for (position, (key, node)) in variables.iter().enumerate() {
-        let array = array(&identifier(key, position), node)?;
+        let contents = array(&identifier(key, position), node)?;
         let mut encoder = ZlibEncoder::new(Vec::new(), Compression::fast());
-        encoder.write_all(&tag(kind::MATRIX, array.len())?)?;
-        encoder.write_all(&array)?;
+        encoder.write_all(&tag(kind::MATRIX, contents.len())?)?;
+        encoder.write_all(&contents)?;
         let compressed = encoder.finish()?;
         out.write_all(&tag(kind::COMPRESSED, compressed.len())?)?;
         out.write_all(&compressed)?;
@@ -46,6 +47,7 @@ pub fn write_array(
     out.write_all(&tag(kind::MATRIX, head.len() + TAG_BYTES + padded_length)?)?;
     out.write_all(&head)?;
     out.write_all(&tag(kind::SINGLE, length)?)?;
+    // Transposed, the values come in MATLAB's column-major order.
     for page in values.t().outer_iter() {
         out.write_all(&page.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<_>>())?;
     }
@@ -105,9 +107,9 @@ fn array(name: &str, node: &Node) -> io::Result<Vec<u8>> {
             let shape = if text.is_empty() { [0, 0] } else { [1, bytes.len() / 2] };
             plain(class::CHAR, &shape, kind::UTF16, &bytes)
         }
-        Node::Array { values, index } => {
+        Node::Array { values, index: holds_positions } => {
             let shape = if values.ndim() < 2 { &[values.len(), 1] } else { values.shape() };
-            let shift = if *index { 1.0 } else { 0.0 };
+            let shift = if *holds_positions { 1.0 } else { 0.0 };
             let bytes: Vec<u8> =
                 values.t().iter().flat_map(|value| (value + shift).to_le_bytes()).collect();
             plain(class::DOUBLE, shape, kind::DOUBLE, &bytes)

@@ -1,4 +1,8 @@
 //! Chooses which files of one GIFT analysis to read, and gives the scans their IDs.
+//!
+//! An analysis is one run of GIFT's ICA, whose files share a prefix. FNC is its connectivity
+//! between components. The summary is the file that holds or lists everyone's FNC, and Mancovan is
+//! GIFT's statistics toolbox, which keeps its own copy.
 
 use std::path::{Path, PathBuf};
 
@@ -9,7 +13,7 @@ use crate::base::{Result, bad_data};
 use crate::cohort::{Content, RawScan, Source, ids};
 use crate::io::archive::Archive;
 use crate::io::files::file_name;
-use crate::io::layouts::loader::{Loader, only_one};
+use crate::io::layouts::loader::{Loader, check_at_most_one};
 use crate::io::layouts::scans::{self, ScanFile};
 use crate::io::value::Value;
 
@@ -31,7 +35,7 @@ pub fn load_folder(loader: &Loader, folder: &Path, paths: &[PathBuf]) -> Result<
         .cloned()
         .partition(|path| file_name(path).ends_with(MANCOVAN));
     let files = if ica_files.is_empty() { mancovan_files } else { ica_files };
-    only_one("GIFT analyses", files.iter().filter_map(|path| prefix_of(path)))?;
+    check_at_most_one("GIFT analyses", files.iter().filter_map(|path| prefix_of(path)))?;
     let Some(prefix) = files.first().and_then(|path| prefix_of(path)) else { return Ok(None) };
     Analysis { loader, folder, prefix, parameters: None }.load_best(&files).map(Some)
 }
@@ -76,7 +80,10 @@ impl Analysis<'_> {
     fn load_best(&self, paths: &[PathBuf]) -> Result<Source> {
         let summaries: Vec<&PathBuf> =
             paths.iter().filter(|path| file_name(path).ends_with(SUMMARY)).collect();
-        only_one("GIFT analyses", summaries.iter().map(|path| path.display().to_string()))?;
+        check_at_most_one(
+            "GIFT analyses",
+            summaries.iter().map(|path| path.display().to_string()),
+        )?;
         if self.loader.reading.content != Content::Series {
             if let Some(summary) = summaries.iter().find(|path| has_fnc(path)) {
                 return self.fnc_source(fnc::read(self.loader, summary)?);
@@ -103,8 +110,9 @@ impl Analysis<'_> {
     }
 
     fn load_time_courses(&self, files: &[SubjectFile]) -> Result<Source> {
-        let unnamed = |file: &SubjectFile| ScanFile { id: String::new(), path: file.path.clone() };
-        let unnamed: Vec<ScanFile> = files.iter().map(unnamed).collect();
+        let without_id =
+            |file: &SubjectFile| ScanFile { id: String::new(), path: file.path.clone() };
+        let unnamed: Vec<ScanFile> = files.iter().map(without_id).collect();
         let scans = scans::read(self.loader, "GIFT", &unnamed, Content::Series, &["tc"])?.scans;
         let numbered =
             files.iter().zip(scans).map(|(file, scan)| NumberedScan { number: file.number, scan });
@@ -118,7 +126,7 @@ impl Analysis<'_> {
     /// The scans in order, under their subjects' IDs if all are known, and otherwise their numbers.
     fn source(&self, layout: &str, mut scans: Vec<NumberedScan>) -> Result<Source> {
         scans.sort_by_key(|scan| scan.number);
-        let people = self.people()?.filter(|people| {
+        let people = self.subject_ids()?.filter(|people| {
             scans.iter().all(|scan| (1..=people.len()).contains(&scan.number.subject))
         });
         let has_sessions = scans.iter().any(|scan| scan.number.session > 1);
@@ -140,7 +148,7 @@ impl Analysis<'_> {
     }
 
     /// Each subject's ID, from the given parameters or those in the folder or its parent.
-    fn people(&self) -> Result<Option<Vec<String>>> {
+    fn subject_ids(&self) -> Result<Option<Vec<String>>> {
         if let Some(parameters) = &self.parameters {
             return Ok(subject_ids(parameters));
         }

@@ -1,4 +1,7 @@
 //! GIFT's functional network connectivity (FNC): Fisher's z between components.
+//!
+//! The summary is the file that holds everyone's FNC, or lists a file for each subject. Mancovan is
+//! GIFT's statistics toolbox, which keeps the edges among the components that were chosen in it.
 
 use std::path::Path;
 
@@ -48,7 +51,7 @@ fn listed_files(summary: &mut Archive, summary_path: &Path) -> Result<Vec<Subjec
 
 /// Reads the files in parallel. Each holds all sessions of its subject.
 pub fn read_subject_files(loader: &Loader, files: &[SubjectFile]) -> Result<Vec<NumberedScan>> {
-    let reading = loader.reading.of(Content::Matrices);
+    let reading = loader.reading.assuming(Content::Matrices);
     let by_subject = loader.run.each(files.len(), |index, _| {
         let file = &files[index];
         read_sessions(&reading, file).map_err(|error| error.at(file.path.display()))
@@ -79,12 +82,13 @@ fn from_summary(loader: &Loader, mut values: ArrayD<f64>, name: &str) -> Result<
     let values = values.into_dimensionality::<Ix4>().map_err(|_| {
         bad_data!("'{name}' must be subjects x sessions x components x components.")
     })?;
-    let (subjects, sessions, ..) = values.dim();
-    let matrix =
-        |scan: usize| Ok(values.slice(s![scan / sessions, scan % sessions, .., ..]).to_owned());
-    let reading = loader.reading.of(Content::Matrices);
-    let scans = reading.several(subjects * sessions, matrix, &[], loader.run)?;
-    Ok(number_in_order(scans, sessions))
+    let (subject_count, session_count, ..) = values.dim();
+    let matrix = |scan: usize| {
+        Ok(values.slice(s![scan / session_count, scan % session_count, .., ..]).to_owned())
+    };
+    let reading = loader.reading.assuming(Content::Matrices);
+    let scans = reading.scans_of_arrays(subject_count * session_count, matrix, &[], loader.run)?;
+    Ok(number_in_order(scans, session_count))
 }
 
 /// From subjects x edges or subjects x sessions x edges, among the given components.
@@ -93,7 +97,7 @@ fn from_mancovan(
     values: &ArrayD<f64>,
     components: &[String],
 ) -> Result<Vec<NumberedScan>> {
-    let sessions = if values.ndim() == 3 { values.shape()[1] } else { 1 };
+    let session_count = if values.ndim() == 3 { values.shape()[1] } else { 1 };
     let width = values.shape().last().copied().unwrap_or(1);
     if edges::count(components.len()) != width {
         return Err(bad_data!(
@@ -104,9 +108,9 @@ fn from_mancovan(
     let rows = values.to_shape((values.len() / width, width)).expect("the same size");
     let mut reading = loader.reading.clone();
     reading.selection = component_positions(components, &reading.selection)?;
-    let mut scans = reading.edge_table(rows.view(), &[], loader.run)?;
+    let mut scans = reading.scans_of_edge_table(rows.view(), &[], loader.run)?;
     scans[0].header = pick(components, &reading.selection);
-    Ok(number_in_order(scans, sessions))
+    Ok(number_in_order(scans, session_count))
 }
 
 /// Mancovan lists components in the user's order. These are the positions in that list of the
@@ -127,8 +131,10 @@ fn component_positions(components: &[String], selection: &[usize]) -> Result<Vec
 }
 
 /// Numbers scans that come subject by subject, each with all its sessions.
-fn number_in_order(scans: Vec<RawScan>, sessions: usize) -> Vec<NumberedScan> {
-    let number =
-        |index| ScanNumber { subject: index / sessions + 1, session: index % sessions + 1 };
+fn number_in_order(scans: Vec<RawScan>, session_count: usize) -> Vec<NumberedScan> {
+    let number = |index| ScanNumber {
+        subject: index / session_count + 1,
+        session: index % session_count + 1,
+    };
     (0..).map(number).zip(scans).map(|(number, scan)| NumberedScan { number, scan }).collect()
 }

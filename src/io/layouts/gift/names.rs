@@ -1,8 +1,10 @@
 //! The names of GIFT's files. Each starts with the prefix of its analysis.
+//!
+//! FNC is functional network connectivity: Fisher's z between the components of an analysis.
 
 use std::path::{Path, PathBuf};
 
-use crate::io::files::{file_name, split_name};
+use crate::io::files::{NameParts, file_name, split_name};
 
 /// Everyone's FNC, or in newer versions the paths of each subject's file.
 pub const SUMMARY: &str = "_postprocess_results.mat";
@@ -41,7 +43,7 @@ pub struct SubjectFile {
 impl Kind {
     /// The prefix and the scan's number in a file's name, if the file is of this kind.
     fn parse(self, path: &Path) -> Option<(String, ScanNumber)> {
-        let (stem, extension) = split_name(path);
+        let NameParts { stem, extension } = split_name(path);
         let (prefix, rest) = match (self, extension.as_str()) {
             (Self::Fnc, "mat") => stem.rsplit_once("_post_process_sub_")?,
             (Self::MatTimeCourses, "mat") => stem.rsplit_once("_ica_c")?,

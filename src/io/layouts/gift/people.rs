@@ -7,29 +7,38 @@ use crate::io::value::Value;
 
 /// Each subject's ID from `sesInfo`: the BIDS subject, or else what sets the paths apart.
 pub fn subject_ids(parameters: &Value) -> Option<Vec<String>> {
-    let sessions = parameters.field("numOfSess").and_then(Value::scalar);
-    let sessions = sessions.map_or(1, |count| (count as usize).max(1));
+    let stated_count = parameters.field("numOfSess").and_then(Value::scalar);
+    let session_count = stated_count.map_or(1, |count| (count as usize).max(1));
     let inputs = parameters.field("inputFiles")?.fields("name");
     let paths: Vec<String> =
-        inputs.iter().step_by(sessions).map(|names| names.first_text()).collect();
-    bids_ids(&paths, false).or_else(|| bids_ids(&paths, true)).or_else(|| differing_parts(&paths))
+        inputs.iter().step_by(session_count).map(|names| names.first_text()).collect();
+    distinct_ids(&paths, bids_subject)
+        .or_else(|| distinct_ids(&paths, bids_subject_and_session))
+        .or_else(|| differing_parts(&paths))
 }
 
 fn are_distinct(ids: &[String]) -> bool {
     !ids.is_empty() && ids.iter().collect::<HashSet<_>>().len() == ids.len()
 }
 
-/// `sub-1` or `sub-1_ses-2`, if every path has such an ID and no two have the same.
-fn bids_ids(paths: &[String], with_session: bool) -> Option<Vec<String>> {
-    let mut subjects = Vec::new();
-    for path in paths {
-        let mut id = format!("sub-{}", ids::entity(path, "sub")?);
-        if with_session && let Some(session) = ids::entity(path, "ses") {
-            id += &format!("_ses-{session}");
-        }
-        subjects.push(id);
-    }
+/// Each path's ID, if every path has one and no two have the same.
+fn distinct_ids(paths: &[String], id_in: fn(&str) -> Option<String>) -> Option<Vec<String>> {
+    let subjects: Vec<String> = paths.iter().map(|path| id_in(path)).collect::<Option<_>>()?;
     are_distinct(&subjects).then_some(subjects)
+}
+
+/// Such as `sub-1`.
+fn bids_subject(path: &str) -> Option<String> {
+    Some(format!("sub-{}", ids::entity(path, "sub")?))
+}
+
+/// Such as `sub-1_ses-2`, or the subject alone if the path names no session.
+fn bids_subject_and_session(path: &str) -> Option<String> {
+    let subject = bids_subject(path)?;
+    Some(match ids::entity(path, "ses") {
+        Some(session) => format!("{subject}_ses-{session}"),
+        None => subject,
+    })
 }
 
 /// The first level of the paths that differs for everyone, or else all varying levels joined.
