@@ -5,7 +5,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::gpu::Gpu;
+use super::gpu::{Gpu, Wanted};
 use crate::base::{Result, Run};
 
 /// With fewer fits on the same data than this, a GPU would stand mostly idle.
@@ -37,11 +37,11 @@ pub enum Device {
 impl Device {
     /// `fits_together` is the number of deep fits that share their data.
     /// No driver is touched unless a GPU may be the answer.
-    pub fn choose(wanted: DeviceChoice, fits_together: usize) -> Result<Self> {
-        Ok(match wanted {
-            DeviceChoice::Gpu if fits_together > 0 => Self::Gpu(Gpu::open(false)?.into()),
+    pub fn choose(choice: DeviceChoice, fits_together: usize) -> Result<Self> {
+        Ok(match choice {
+            DeviceChoice::Gpu if fits_together > 0 => Self::Gpu(Gpu::open(Wanted::Any)?.into()),
             DeviceChoice::Auto if fits_together >= WORTH_A_GPU => {
-                Gpu::open(true).map_or(Self::Cpu, |gpu| Self::Gpu(gpu.into()))
+                Gpu::open(Wanted::FasterThanCpu).map_or(Self::Cpu, |gpu| Self::Gpu(gpu.into()))
             }
             _ => Self::Cpu,
         })

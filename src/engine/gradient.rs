@@ -3,10 +3,12 @@
 //! A buffer's gradient is a buffer of the same size, and a view's gradient the same view of it.
 //! So views need no rules of their own, and a broadcast turns into a sum.
 //!
+//! The sources are the buffers that derivatives are taken with respect to: parameters or inputs.
+//!
 //! Where a gradient reaches an operation without a rule, the recording's `missing_gradient` is set.
 //! `tests/gradients.rs` checks every rule against finite differences.
 
-use super::op::{Function, Instruction, Op};
+use super::op::{Function, Instruction, NO_ACTIVATION, Op};
 use super::recording::{Buffer, Recording, Storage};
 use super::view::View;
 
@@ -50,6 +52,7 @@ impl<'r> Backward<'r> {
                 pass.live[instruction.out.buffer] = true;
             }
         }
+        // The number's derivative with respect to itself is 1.
         pass.add(number, Op::map(Function::One, 1.0), &[]);
         for instruction in forward.iter().rev() {
             if let Some(buffer) = pass.gradients[instruction.out.buffer]
@@ -59,9 +62,9 @@ impl<'r> Backward<'r> {
             }
         }
         // A source that the number does not depend on has a gradient of zero.
-        for (buffer, &is_source) in is_source.iter().enumerate() {
-            if is_source && pass.gradients[buffer].is_none() {
-                pass.allocate(buffer, true);
+        for source in (0..is_source.len()).filter(|&buffer| is_source[buffer]) {
+            if pass.gradients[source].is_none() {
+                pass.allocate_zeros(source);
             }
         }
         pass.gradients
@@ -81,18 +84,21 @@ impl<'r> Backward<'r> {
     }
 
     /// Makes the buffer that holds a buffer's gradient.
-    fn allocate(&mut self, buffer: usize, zeroed: bool) -> usize {
+    fn allocate(&mut self, buffer: usize) -> View {
         let size = self.recording.buffers[buffer].size;
         let storage = match self.recording.buffers[buffer].storage {
             Storage::Parameter(start) => Storage::Gradient(start),
             _ => Storage::Temporary,
         };
         let whole = self.recording.allocate(storage, &[size]);
-        if zeroed {
-            self.recording.instructions.push(Instruction::zero(whole));
-        }
         self.gradients[buffer] = Some(whole.buffer);
-        whole.buffer
+        whole
+    }
+
+    fn allocate_zeros(&mut self, buffer: usize) -> View {
+        let whole = self.allocate(buffer);
+        self.recording.instructions.push(Instruction::zero(whole));
+        whole
     }
 
     /// Adds `op(inputs)` to the gradient of `target`. A first write of all of it overwrites.
@@ -101,8 +107,12 @@ impl<'r> Backward<'r> {
             return;
         }
         let existing = self.gradients[target.buffer];
-        let partial = target.distinct() < self.recording.buffers[target.buffer].size;
-        let buffer = existing.unwrap_or_else(|| self.allocate(target.buffer, partial));
+        let partial = target.distinct_count() < self.recording.buffers[target.buffer].size;
+        let buffer = match existing {
+            Some(buffer) => buffer,
+            None if partial => self.allocate_zeros(target.buffer).buffer,
+            None => self.allocate(target.buffer).buffer,
+        };
         let out = View { buffer, ..target };
         if existing.is_some() || partial {
             self.recording.accumulate(op, inputs, out);
@@ -132,20 +142,20 @@ impl<'r> Backward<'r> {
 
     /// For `y = a x b + bias`: `da = dy x b'`, `db = a' x dy`, and `dbias` sums the rows of `dy`.
     fn reverse_product(&mut self, slope: f32, instruction: &Instruction, dy: View) {
-        const PRODUCT: Op = Op::Product { slope: 1.0 };
+        const PRODUCT: Op = Op::Product { slope: NO_ACTIVATION };
         let y = instruction.out;
         let a = instruction.inputs[0];
         let b = instruction.inputs[1];
-        if slope != 1.0 {
+        if slope != NO_ACTIVATION {
             // The output has the sign of the sum, as long as the slope is not negative.
             self.recording.write(Op::gate(slope), &[dy, y], dy);
         }
         self.add(a, PRODUCT, &[dy, b.transposed()]);
         self.add(b, PRODUCT, &[a.transposed(), dy]);
         if let Some(&bias) = instruction.inputs.get(2) {
-            let rows = y.size() / bias.size();
-            let ones = self.recording.constant(&[1], vec![1.0]).broadcast([1, 1, 1, rows]);
-            let stacked = dy.reshaped(&[rows, bias.size()]).expect("products are dense");
+            let row_count = y.size() / bias.size();
+            let ones = self.recording.constant(&[1], vec![1.0]).broadcast([1, 1, 1, row_count]);
+            let stacked = dy.reshaped(&[row_count, bias.size()]).expect("products are dense");
             self.add(bias, PRODUCT, &[ones, stacked]);
         }
     }

@@ -1,4 +1,7 @@
 //! The static graph in which a model is written once, for every back end.
+//!
+//! The host is the code that runs the graph. A table has one row a person and is shared by all
+//! fits, that is, trainings of the model; targets are each fit's own.
 
 use std::cell::RefCell;
 
@@ -61,14 +64,19 @@ impl Graph {
     }
 
     /// The matrix `name.weight`, stored as inputs x outputs.
-    pub fn weight(&self, name: &str, inputs: usize, outputs: usize) -> Tensor<'_> {
-        self.parameter(&format!("{name}.weight"), &[inputs, outputs], Init::FanIn(inputs))
+    pub fn weight(&self, name: &str, input_count: usize, output_count: usize) -> Tensor<'_> {
+        self.parameter(
+            &format!("{name}.weight"),
+            &[input_count, output_count],
+            Init::FanIn(input_count),
+        )
     }
 
     /// The matrix `name.weight` and the row `name.bias`.
-    pub fn layer(&self, name: &str, inputs: usize, outputs: usize) -> Layer<'_> {
-        let weight = self.weight(name, inputs, outputs);
-        let bias = self.parameter(&format!("{name}.bias"), &[outputs], Init::FanIn(inputs));
+    pub fn layer(&self, name: &str, input_count: usize, output_count: usize) -> Layer<'_> {
+        let weight = self.weight(name, input_count, output_count);
+        let bias =
+            self.parameter(&format!("{name}.bias"), &[output_count], Init::FanIn(input_count));
         Layer { weight, bias }
     }
 
@@ -97,7 +105,7 @@ impl Graph {
         self.tensor(self.recording.borrow_mut().compute(Op::Rows { table }, &[], &shape))
     }
 
-    /// A number that the host sets for each fit and epoch.
+    /// A number that the host sets for each fit and epoch, such as how many elements to keep.
     pub fn control(&self) -> Tensor<'_> {
         self.allocate(Storage::Control, &[1])
     }

@@ -6,27 +6,30 @@ use super::cpu::{Batch, Machine};
 use super::graph::Graph;
 use super::program::Program;
 use super::recording::Parameter;
-use super::training::{Table, last_batch};
+use super::training::{Table, last_batch_size};
 use super::view::View;
 use crate::base::{Key, Result, memory};
 
 /// Rows go through in batches of this size, so that the arena does not grow with the cohort.
 const BATCH: usize = 32;
 
+const FULL_ROUTINE: usize = 0;
+const SHORT_ROUTINE: usize = 1;
+
 /// A graph without dropout, planned for a number of rows and then run with any weights.
 pub struct Inference {
     /// A routine for a full batch, and one for the last batch if that is shorter.
     program: Program,
-    rows: usize,
-    batch: usize,
+    row_count: usize,
+    batch_size: usize,
 }
 
 impl Inference {
     /// `build` marks the outputs with [`Graph::output`]. Fails if it asks for a gradient through
     /// an operation that has none.
-    pub fn new(rows: usize, build: impl Fn(&Graph)) -> Result<Self> {
-        let batch = BATCH.min(rows);
-        let mut sizes = vec![batch, last_batch(rows, batch)];
+    pub fn new(row_count: usize, build: impl Fn(&Graph)) -> Result<Self> {
+        let batch_size = BATCH.min(row_count);
+        let mut sizes = vec![batch_size, last_batch_size(row_count, batch_size)];
         sizes.dedup();
         let mut recordings = Vec::new();
         for size in sizes {
@@ -37,14 +40,15 @@ impl Inference {
         let program = Program::plan(recordings);
         let bytes = size_of::<f32>() as f64 * program.arena_length as f64;
         memory::require(bytes, "Running this model")?;
-        Ok(Self { program, rows, batch })
+        Ok(Self { program, row_count, batch_size })
     }
 
     pub fn parameters(&self) -> &[Parameter] {
         &self.program.parameters
     }
 
-    /// Each output for the given rows of the tables, or for all.
+    /// Each output for the given rows of the tables, or for all. `control` is the value of
+    /// [`Graph::control`].
     pub fn run(
         &self,
         tables: &[Table],
@@ -52,18 +56,21 @@ impl Inference {
         weights: &[f32],
         control: f32,
     ) -> Vec<ArrayD<f32>> {
-        let rows = rows.map_or_else(|| (0..self.rows as u32).collect(), <[u32]>::to_vec);
-        assert_eq!(rows.len(), self.rows);
+        let rows = rows.map_or_else(|| (0..self.row_count as u32).collect(), <[u32]>::to_vec);
+        assert_eq!(rows.len(), self.row_count);
         let mut machine = Machine::new(&self.program, weights);
         machine.set_control(control);
-        let views = &self.program.routines[0].outputs;
+        let views = &self.program.routines[FULL_ROUTINE].outputs;
         let mut outputs: Vec<Vec<f32>> = views
             .iter()
-            .map(|view| Vec::with_capacity(view.size() / self.batch * self.rows))
+            .map(|view| Vec::with_capacity(view.size() / self.batch_size * self.row_count))
             .collect();
-        for rows in rows.chunks(self.batch) {
-            let routine = usize::from(rows.len() < self.batch);
-            machine.run(routine, &Batch { tables, targets: None, rows, key: Key(0), step: 0 });
+        for batch_rows in rows.chunks(self.batch_size) {
+            let is_short = batch_rows.len() < self.batch_size;
+            let routine = if is_short { SHORT_ROUTINE } else { FULL_ROUTINE };
+            // The key and the step only seed dropout, which is off.
+            let batch = Batch { tables, targets: None, rows: batch_rows, key: Key(0), step: 0 };
+            machine.run(routine, &batch);
             for (values, view) in outputs.iter_mut().zip(&self.program.routines[routine].outputs) {
                 values.extend_from_slice(machine.read(view.offset..view.end()));
             }
@@ -73,7 +80,7 @@ impl Inference {
 
     /// An output's values for all rows, each row in the shape that it has in one batch's view.
     fn shaped(&self, values: Vec<f32>, view: &View) -> ArrayD<f32> {
-        let shape = IxDyn(&[&[self.rows], &view.dims()[1..]].concat());
+        let shape = IxDyn(&[&[self.row_count], &view.dims()[1..]].concat());
         ArrayD::from_shape_vec(shape, values).expect("an output's first axis is the batch")
     }
 }

@@ -8,6 +8,9 @@
 //! 4. `program`, `training`: recordings laid out on one arena, and what a back end gets to train.
 //! 5. `cpu`, `gpu`, `device`: the back ends, and the choice between them.
 //! 6. `train`, `inference`: what a model calls.
+//!
+//! A fit is one training of a model. Its arena is the one flat array that holds all its values. The
+//! host is the code that drives training, as opposed to the graph.
 
 mod cpu;
 mod device;

@@ -8,6 +8,9 @@ use super::view::View;
 /// Stands for minus infinity in a softmax, without its NaNs.
 pub const MASKED: f32 = -1e30;
 
+/// The slope with which a product leaves values below zero as they are.
+pub const NO_ACTIVATION: f32 = 1.0;
+
 /// A function of up to three elements `a`, `b` and `c`, and a fixed `slope`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(u8)]
@@ -124,7 +127,7 @@ impl Sparse {
 
 #[derive(Clone, Debug)]
 pub enum Op {
-    /// `factor * function(inputs)`, reduced along each axis that the output repeats.
+    /// `factor * function(inputs)`, reduced along each axis on which the output's stride is 0.
     Map { function: Function, factor: f32, slope: f32 },
     /// Batched `inputs[0] x inputs[1]`, plus the row `inputs[2]` if given; then values below zero
     /// are multiplied by `slope`.

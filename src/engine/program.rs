@@ -1,4 +1,7 @@
 //! Planning: recordings become lists of instructions on one arena, which every step then reuses.
+//!
+//! The arena is one flat array for all values. The control is a number that the host sets for each
+//! epoch, and the tally a total that it reads after each. Temporaries last for one step.
 
 use rand::RngExt;
 
@@ -121,8 +124,8 @@ impl Program {
             let values = &mut weights[range.clone()];
             match *init {
                 Init::Zero => {}
-                Init::FanIn(inputs) => {
-                    let bound = (inputs as f32).sqrt().recip();
+                Init::FanIn(input_count) => {
+                    let bound = (input_count as f32).sqrt().recip();
                     let mut generator = key.of(name).generator();
                     values.fill_with(|| (2.0 * generator.random::<f32>() - 1.0) * bound);
                 }

@@ -1,4 +1,6 @@
 //! Counter-based random numbers, in the 32-bit arithmetic that `shaders/common.wgsl` repeats.
+//!
+//! A stream is the numbers for one purpose in one training: a dropout layer, or the shuffling.
 
 use crate::base::Key;
 
@@ -45,14 +47,15 @@ pub fn dropout_threshold(rate: f32) -> u32 {
 /// its cycle until it lands in range. It needs no table, so every GPU thread can ask for its own.
 pub fn shuffled(fit: Key, epoch: u32, position: u32, count: u32) -> u32 {
     let seed = seed(fit, epoch, SHUFFLE);
-    let half_bits = (32 - count.leading_zeros()).div_ceil(2);
+    let half_bits = (u32::BITS - count.leading_zeros()).div_ceil(2);
     let mask = (1 << half_bits) - 1;
     let mut value = position;
     loop {
         for round in 0..FEISTEL_ROUNDS {
             let high = value >> half_bits;
             let low = value & mask;
-            value = (low << half_bits) | (high ^ (draw(seed, low * 8 + round) & mask));
+            let scramble = draw(seed, low * 8 + round) & mask;
+            value = (low << half_bits) | (high ^ scramble);
         }
         if value < count {
             return value;

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::ops::{Add, Div, Mul, Range, Sub};
 use std::sync::Arc;
 
-use super::op::{Function, Op, Sparse};
+use super::op::{Function, NO_ACTIVATION, Op, Sparse};
 use super::recording::{Recording, Storage};
 use super::view::{RANK, View, padded};
 
@@ -15,7 +15,6 @@ pub struct Tensor<'g> {
     pub(super) view: View,
 }
 
-/// Other tensors of the same graph.
 /// What [`Tensor::affine`] multiplies by and adds.
 #[derive(Clone, Copy)]
 pub struct Layer<'g> {
@@ -23,6 +22,7 @@ pub struct Layer<'g> {
     pub bias: Tensor<'g>,
 }
 
+/// Other tensors of the same graph.
 impl<'g> Tensor<'g> {
     fn viewed(self, view: View) -> Self {
         Self { view, ..self }
@@ -45,7 +45,7 @@ impl<'g> Tensor<'g> {
     }
 }
 
-/// Views, which cost nothing.
+/// Views, which move no data unless they say so.
 impl Tensor<'_> {
     pub fn shape(&self) -> &[usize] {
         self.view.dims()
@@ -89,32 +89,33 @@ impl Tensor<'_> {
 /// Element by element, and reductions, which keep their axes with length 1.
 impl Tensor<'_> {
     /// Applies an `Op::Map` to this tensor and the others, and reduces along the given axes.
-    pub(super) fn map(self, op: Op, others: &[Self], reduce: &[usize]) -> Self {
+    pub(super) fn map_reduce(self, op: Op, others: &[Self], reduced_axes: &[usize]) -> Self {
         let inputs: Vec<View> = [&self].into_iter().chain(others).map(|input| input.view).collect();
         let rank = inputs.iter().map(|view| view.rank).max().unwrap_or(1);
         let longest = |axis: usize| inputs.iter().map(|view| view.shape[axis]).max().unwrap_or(1);
         let full: [usize; RANK] = std::array::from_fn(longest);
         let mut shape = full[RANK - rank..].to_vec();
-        for &axis in reduce {
+        for &axis in reduced_axes {
             shape[axis] = 1;
         }
         let out = self.allocate(&shape);
-        let inputs: Vec<View> = inputs.iter().map(|view| view.broadcast(full)).collect();
-        self.recording.borrow_mut().write(op, &inputs, out.view.broadcast(full));
+        let broadcast: Vec<View> = inputs.iter().map(|view| view.broadcast(full)).collect();
+        self.recording.borrow_mut().write(op, &broadcast, out.view.broadcast(full));
         out
     }
 
     pub(super) fn apply(self, function: Function, others: &[Self]) -> Self {
-        self.map(Op::map(function, 1.0), others, &[])
+        self.map_reduce(Op::map(function, 1.0), others, &[])
     }
 
     /// The same values in row-major order. Kernels are fastest along a long last axis.
     pub fn dense(self) -> Self {
-        if self.view.is_dense() { self } else { self * 1.0 }
+        if self.view.is_dense() { self } else { self.apply(Function::Copy, &[]) }
     }
 
     pub fn exp(self) -> Self {
-        self.apply(Function::Exp, &[self.scalar(0.0)])
+        let shift = self.scalar(0.0);
+        self.apply(Function::Exp, &[shift])
     }
 
     pub fn log(self) -> Self {
@@ -139,7 +140,7 @@ impl Tensor<'_> {
 
     /// A leaky ReLU: multiplies the values below zero by `slope`.
     pub fn leaky(self, slope: f32) -> Self {
-        self.map(Op::gate(slope), &[self], &[])
+        self.map_reduce(Op::gate(slope), &[self], &[])
     }
 
     pub fn abs(self) -> Self {
@@ -153,32 +154,33 @@ impl Tensor<'_> {
 
     /// 1 where this is greater, else 0.
     pub fn above(self, other: Self) -> Self {
-        self.apply(Function::Greater, &[other, self.scalar(0.0)])
+        let if_equal = self.scalar(0.0);
+        self.apply(Function::Greater, &[other, if_equal])
     }
 
     pub fn sum(self, axes: &[usize]) -> Self {
-        self.map(Op::map(Function::Copy, 1.0), &[], axes)
+        self.map_reduce(Op::map(Function::Copy, 1.0), &[], axes)
     }
 
     pub fn mean(self, axes: &[usize]) -> Self {
         let count: usize = axes.iter().map(|&axis| self.shape()[axis]).product();
-        self.map(Op::map(Function::Copy, 1.0 / count as f32), &[], axes)
+        self.map_reduce(Op::map(Function::Copy, 1.0 / count as f32), &[], axes)
     }
 
     /// The sum of products along the axes, with no tensor of products in between.
     pub fn dot(self, other: Self, axes: &[usize]) -> Self {
-        self.map(Op::map(Function::Mul, 1.0), &[other], axes)
+        self.map_reduce(Op::map(Function::Mul, 1.0), &[other], axes)
     }
 
     /// `factor` times the sum of all products, as one number.
     pub fn sum_of_products(self, other: Self, factor: f32) -> Self {
         let axes: Vec<_> = (0..self.view.rank.max(other.view.rank)).collect();
-        self.map(Op::map(Function::Mul, factor), &[other], &axes).reshape(&[1])
+        self.map_reduce(Op::map(Function::Mul, factor), &[other], &axes).reshape(&[1])
     }
 
     /// The maximum along an axis. It has no gradient rule: detach it to use it in a loss.
     pub fn max(self, axis: usize) -> Self {
-        self.map(Op::map(Function::Max, 1.0), &[], &[axis])
+        self.map_reduce(Op::map(Function::Max, 1.0), &[], &[axis])
     }
 
     pub fn softmax(self, axis: usize) -> Self {
@@ -200,10 +202,11 @@ impl Tensor<'_> {
     /// 1 for the `keep` largest elements of each column of a matrix; a tie goes to the first.
     pub fn top(self, keep: Self) -> Self {
         let count = self.shape()[0];
-        let pairs = (0..count * count).map(|pair| f32::from(pair / count < pair % count));
+        let pairs = (0..count).flat_map(|other| (0..count).map(move |own| f32::from(other < own)));
         let is_earlier = self.constant(&[count, count, 1], pairs.collect());
         // An element's rank is the number of others that are greater, or equal and earlier.
-        let rank = self.expand(1).map(Op::map(Function::Greater, 1.0), &[self, is_earlier], &[0]);
+        let rank =
+            self.expand(1).map_reduce(Op::map(Function::Greater, 1.0), &[self, is_earlier], &[0]);
         keep.above(rank.reshape(self.shape()))
     }
 
@@ -252,7 +255,8 @@ impl<'g> Tensor<'g> {
     }
 
     pub fn matmul(self, other: Self) -> Self {
-        self.product(other, None, 1.0)
+        let no_bias = None;
+        self.product(other, no_bias, NO_ACTIVATION)
     }
 
     /// `leaky(self x weight + bias)` in one pass. A slope of 0 is a ReLU, and of 1 no activation.
@@ -270,7 +274,8 @@ impl<'g> Tensor<'g> {
     pub fn quadratic_form(self, matrix: &Arc<Sparse>, factor: f32) -> Self {
         let fixed = self.dense().detach();
         let product = self.compute(Op::Sparse(Arc::clone(matrix)), &[fixed.view], self.shape());
-        // The gradient is 2Mx, so one sparse product serves both the value and the gradient.
+        // With `Mx` held fixed, `2 x'Mx - x'Mx` has the right value, and its first term alone has
+        // the right gradient, `2Mx`. So one sparse product serves both.
         product.sum_of_products(self, 2.0 * factor) - product.sum_of_products(fixed, factor)
     }
 }
@@ -290,7 +295,7 @@ operators!(Add add, Sub sub, Mul mul, Div div);
 impl Mul<f32> for Tensor<'_> {
     type Output = Self;
     fn mul(self, factor: f32) -> Self {
-        self.map(Op::map(Function::Copy, factor), &[], &[])
+        self.map_reduce(Op::map(Function::Copy, factor), &[], &[])
     }
 }
 

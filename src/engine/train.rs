@@ -1,4 +1,7 @@
 //! Training many small fits of one model.
+//!
+//! A fit is one training from its own weights, rows and targets. A phase is a stretch of training
+//! with a loss of its own.
 
 use std::ops::Range;
 
@@ -8,7 +11,7 @@ use super::optimiser::Optimiser;
 use super::program::Program;
 use super::recording::Parameter;
 use super::tensor::Tensor;
-use super::training::{Fit, Session, Table, Training, last_batch};
+use super::training::{Fit, Session, Table, Training, last_batch_size};
 use super::{cpu, gpu};
 use crate::base::{Key, Result, Run, memory};
 
@@ -22,22 +25,22 @@ impl<'a> Trainer<'a> {
     /// Fails if a loss depends on a parameter through an operation that has no gradient.
     pub fn new(
         tables: &'a [Table<'a>],
-        (rows, batch): (usize, usize),
+        (row_count, batch_size): (usize, usize),
         optimiser: Optimiser,
-        phases: usize,
+        phase_count: usize,
         loss: impl Fn(&Graph, usize) -> Tensor<'_>,
     ) -> Result<Self> {
-        let batch = batch.min(rows);
+        let batch_size = batch_size.min(row_count);
         let mut recordings = Vec::new();
-        for phase in 0..phases {
-            for size in [batch, last_batch(rows, batch)] {
+        for phase in 0..phase_count {
+            for size in [batch_size, last_batch_size(row_count, batch_size)] {
                 let graph = Graph::for_training(size);
                 graph.differentiate(loss(&graph, phase));
                 recordings.push(graph.finish()?);
             }
         }
         let program = Program::plan(recordings);
-        Ok(Self { training: Training { program, tables, optimiser, rows, batch } })
+        Ok(Self { training: Training { program, tables, optimiser, row_count, batch_size } })
     }
 
     /// For tables whose one row holds a whole batch, which is thus never shuffled.
@@ -49,7 +52,7 @@ impl<'a> Trainer<'a> {
         loss: impl Fn(&Graph) -> Tensor<'_>,
     ) -> Result<Self> {
         let trainer = Self::new(tables, (batch, batch), optimiser, 1, |graph, _| loss(graph))?;
-        Ok(Self { training: Training { rows: 1, batch: 1, ..trainer.training } })
+        Ok(Self { training: Training { row_count: 1, batch_size: 1, ..trainer.training } })
     }
 
     pub fn parameters(&self) -> &[Parameter] {
@@ -62,22 +65,23 @@ impl<'a> Trainer<'a> {
     }
 
     /// Trains `count` fits. They are made only as the device takes them, in groups: one fit a
-    /// thread on the CPU. `drive` runs a group's epochs and returns an outcome for each fit in it.
+    /// thread on the CPU. `drive` gets a group and its fits' numbers, runs its epochs, and returns
+    /// an outcome for each fit in it.
     pub fn train<T: Send>(
         &self,
         (device, run): (&Device, &Run),
         count: usize,
-        fit: impl Fn(usize) -> Fit + Sync,
+        make_fit: impl Fn(usize) -> Fit + Sync,
         drive: impl Fn(&mut dyn Session, Range<usize>, &Run) -> Result<Vec<T>> + Sync,
     ) -> Result<Vec<T>> {
         let fits_at_once = count.min(run.threads());
         memory::require(self.bytes_per_fit() * fits_at_once as f64, "Training this model")?;
         let groups = match device {
             Device::Cpu => run.each(count, |number, run| {
-                let mut session = cpu::SingleFit::new(&self.training, fit(number), run);
+                let mut session = cpu::SingleFit::new(&self.training, make_fit(number), run);
                 drive(&mut session, number..number + 1, run)
             })?,
-            Device::Gpu(gpu) => gpu::train(gpu, &self.training, count, &fit, &drive, run)?,
+            Device::Gpu(gpu) => gpu::train(gpu, &self.training, count, &make_fit, &drive, run)?,
         };
         Ok(groups.into_iter().flatten().collect())
     }

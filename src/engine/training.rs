@@ -1,4 +1,7 @@
 //! What a back end gets to train, and what it offers in return.
+//!
+//! A fit is one training of the model. A phase is a stretch of training with a loss of its own, and
+//! a routine the instructions for one phase and one size of batch.
 
 use std::ops::Range;
 
@@ -25,8 +28,9 @@ pub struct Fit {
 
 /// Some fits that advance together.
 pub trait Session {
-    /// One pass over the rows with the given phase's loss. Takes and returns a number for each
-    /// fit: the graph's control, and the epoch's tally.
+    /// One pass over the rows with the given phase's loss. `controls` has the value of
+    /// `Graph::control` for each fit. Returns each fit's total of what `Graph::tally` added in the
+    /// epoch.
     fn epoch(&mut self, phase: usize, controls: &[f32]) -> Result<Vec<f32>>;
 
     /// Each fit's flat parameter vector.
@@ -40,9 +44,9 @@ pub struct Training<'t> {
     pub tables: &'t [Table<'t>],
     pub optimiser: Optimiser,
     /// The number of rows that each fit trains on.
-    pub rows: usize,
+    pub row_count: usize,
     /// The number of rows in a full batch.
-    pub batch: usize,
+    pub batch_size: usize,
 }
 
 /// One batch of an epoch.
@@ -55,15 +59,16 @@ pub struct Step {
 impl Training<'_> {
     /// The steps of one epoch.
     pub fn steps(&self, phase: usize) -> impl Iterator<Item = Step> {
-        (0..self.rows).step_by(self.batch).map(move |start| {
-            let positions = start..self.rows.min(start + self.batch);
-            let is_short = positions.len() < self.batch;
-            Step { routine: 2 * phase + usize::from(is_short), positions }
+        (0..self.row_count).step_by(self.batch_size).map(move |start| {
+            let positions = start..self.row_count.min(start + self.batch_size);
+            let is_short = positions.len() < self.batch_size;
+            let full_routine = 2 * phase;
+            Step { routine: if is_short { full_routine + 1 } else { full_routine }, positions }
         })
     }
 }
 
-/// The number of rows in the last batch, which is `batch` if that divides `rows`.
-pub fn last_batch(rows: usize, batch: usize) -> usize {
-    (rows - 1) % batch + 1
+/// The number of rows in the last batch, which is `batch_size` if that divides `row_count`.
+pub fn last_batch_size(row_count: usize, batch_size: usize) -> usize {
+    (row_count - 1) % batch_size + 1
 }

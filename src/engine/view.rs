@@ -51,7 +51,7 @@ impl View {
     }
 
     /// The number of different elements.
-    pub fn distinct(&self) -> usize {
+    pub fn distinct_count(&self) -> usize {
         self.distinct_shape().iter().product()
     }
 
@@ -77,10 +77,10 @@ impl View {
     /// Axis `i` of the result is axis `order[i]` of this view.
     pub fn permuted(mut self, order: &[usize]) -> Self {
         let old = self;
-        let hidden = RANK - self.rank;
+        let hidden_count = RANK - self.rank;
         for (to, from) in order.iter().enumerate() {
-            self.shape[hidden + to] = old.shape[hidden + from];
-            self.strides[hidden + to] = old.strides[hidden + from];
+            self.shape[hidden_count + to] = old.shape[hidden_count + from];
+            self.strides[hidden_count + to] = old.strides[hidden_count + from];
         }
         self
     }
@@ -129,6 +129,7 @@ pub fn merge_axes(views: &mut [View]) {
         let continues = views.iter().all(|view| {
             view.shape[axis] == 1 || view.strides[axis] == view.strides[target] * view.shape[target]
         });
+        // A target of length 1 holds nothing yet, so any axis may move into it.
         let vacant = views[0].shape[target] == 1;
         if !continues && !vacant {
             target -= 1;

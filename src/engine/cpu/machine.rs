@@ -1,4 +1,8 @@
 //! Runs a program's routines on one arena.
+//!
+//! A routine is the instructions for one kind of step, and the arena the flat array of all values.
+//! The control is a number that the caller sets for the graph to read, and the tally a total that
+//! the graph adds to.
 
 use std::ops::Range;
 

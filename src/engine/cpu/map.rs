@@ -27,10 +27,11 @@ pub struct Map {
 }
 
 impl Map {
-    /// The kernel, after one that clears the output if several elements are reduced into one.
+    /// The kernels to run in turn. If several elements are reduced into one and the output is to be
+    /// overwritten, the first clears it and the second accumulates; otherwise there is one.
     pub fn prepare(instruction: &Instruction) -> Vec<Self> {
         let kernel = Self::new(instruction);
-        if kernel.accumulate || kernel.out.distinct() == kernel.out.size() {
+        if kernel.accumulate || kernel.out.distinct_count() == kernel.out.size() {
             return vec![kernel];
         }
         let mut whole = [View { shape: instruction.out.distinct_shape(), ..instruction.out }];
@@ -73,11 +74,11 @@ fn cost(instruction: &Instruction, axis: usize) -> usize {
     const PER_ROW: usize = 24;
     const PER_VECTOR: usize = 3;
     const PER_STRIDED_ELEMENT: usize = 2;
-    let strided_views = instruction.views().filter(|view| view.strides[axis] > 1).count();
+    let strided_count = instruction.views().filter(|view| view.strides[axis] > 1).count();
     let length = instruction.out.shape[axis];
-    let rows = instruction.out.size() / length;
-    let gathering = PER_STRIDED_ELEMENT * strided_views * length;
-    rows * (PER_ROW + PER_VECTOR * length.div_ceil(8) + gathering)
+    let row_count = instruction.out.size() / length;
+    let gathering = PER_STRIDED_ELEMENT * strided_count * length;
+    row_count * (PER_ROW + PER_VECTOR * length.div_ceil(8) + gathering)
 }
 
 /// The view with this axis as its last.

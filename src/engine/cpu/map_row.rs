@@ -138,13 +138,13 @@ impl<S: Simd, const F: usize> Row<S, F> {
     #[inline(always)]
     unsafe fn reduce(self) {
         let Self { simd, out, count, accumulate, .. } = self;
-        let whole = count - count % Self::LANES;
+        let whole_length = count - count % Self::LANES;
         let neutral = neutral(Self::FUNCTION);
         let mut totals = Lanes::splat(simd, neutral);
         let mut position = 0;
         // SAFETY: the caller's promise.
         unsafe {
-            while position < whole {
+            while position < whole_length {
                 totals = Self::combine(totals, self.value(position));
                 position += Self::LANES;
             }

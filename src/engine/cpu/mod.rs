@@ -1,7 +1,8 @@
-//! The CPU back end. One thread takes a whole fit, whose weights then stay in its cache.
+//! The CPU back end. One thread takes a whole training, whose weights then stay in its cache.
 //!
-//! Kernels address the arena through raw pointers. That is sound because planning has checked every
-//! view against its buffer, and the arena ends in a spare line for vectors that read past a row.
+//! Kernels address the arena, the flat array of all values, through raw pointers. That is sound
+//! because planning has checked every view against its buffer, and the arena ends in a spare cache
+//! line for vectors that read past a row.
 //!
 //! From the bottom up: `lanes`; the kernels `map_row`, `map`, `product`, `rows` and `update`;
 //! `machine`; `session`.

@@ -99,6 +99,7 @@ struct MoveRows<'a> {
     out: &'a mut [f32],
     count: usize,
     width: usize,
+    /// Whether the picks name the rows to copy from, and not those to add to.
     taking: bool,
 }
 
@@ -110,15 +111,15 @@ impl WithSimd for MoveRows<'_> {
         let Self { source, picks, out, count, width, taking } = self;
         let outs = out.chunks_exact_mut(out.len() / count);
         let sources = source.chunks_exact(source.len() / count);
-        let picks = picks.chunks_exact(picks.len() / count);
-        for ((out, source), picks) in outs.zip(sources).zip(picks) {
-            for (slot, &pick) in picks.iter().enumerate() {
+        let pick_lists = picks.chunks_exact(picks.len() / count);
+        for ((to, from), pick_list) in outs.zip(sources).zip(pick_lists) {
+            for (slot, &pick) in pick_list.iter().enumerate() {
                 let slot_start = slot * width;
                 let pick_start = pick as usize * width;
                 if taking {
-                    out[slot_start..][..width].copy_from_slice(&source[pick_start..][..width]);
+                    to[slot_start..][..width].copy_from_slice(&from[pick_start..][..width]);
                 } else {
-                    add_row(simd, &mut out[pick_start..][..width], &source[slot_start..][..width]);
+                    add_row(simd, &mut to[pick_start..][..width], &from[slot_start..][..width]);
                 }
             }
         }
@@ -156,18 +157,18 @@ impl WithSimd for SparseProduct<'_> {
         scratch.resize(scratch.len().max((size + 1) * lanes), 0.0);
         let aligned = scratch.as_ptr().align_offset(size_of::<f32>() * lanes).min(lanes);
         let transposed = &mut scratch[aligned..][..size * lanes];
-        for (rows, out) in rows.chunks(size * lanes).zip(out.chunks_mut(size * lanes)) {
-            for (lane, row) in rows.chunks_exact(size).enumerate() {
+        for (block, out_block) in rows.chunks(size * lanes).zip(out.chunks_mut(size * lanes)) {
+            for (lane, row) in block.chunks_exact(size).enumerate() {
                 for (vector, value) in transposed.chunks_exact_mut(lanes).zip(row) {
                     vector[lane] = *value;
                 }
             }
             let (vectors, _) = S::as_simd_f32s(transposed);
-            let height = rows.len() / size;
+            let height = block.len() / size;
             for matrix_row in 0..size {
                 let totals = sparse_dot(simd, matrix, matrix_row, vectors).to_array();
                 for lane in 0..height {
-                    out[lane * size + matrix_row] = totals[lane];
+                    out_block[lane * size + matrix_row] = totals[lane];
                 }
             }
         }
@@ -178,10 +179,10 @@ impl WithSimd for SparseProduct<'_> {
 #[inline(always)]
 fn sparse_dot<S: Simd>(simd: S, matrix: &Sparse, row: usize, vectors: &[S::f32s]) -> Lanes<S> {
     let entries = matrix.entries(row);
-    let (columns, _) = matrix.columns[entries.clone()].as_chunks::<{ Sparse::GROUP }>();
-    let (values, _) = matrix.values[entries].as_chunks::<{ Sparse::GROUP }>();
+    let (column_groups, _) = matrix.columns[entries.clone()].as_chunks::<{ Sparse::GROUP }>();
+    let (value_groups, _) = matrix.values[entries].as_chunks::<{ Sparse::GROUP }>();
     let mut sums = [Lanes::splat(simd, 0.0); Sparse::GROUP];
-    for (columns, values) in columns.iter().zip(values) {
+    for (columns, values) in column_groups.iter().zip(value_groups) {
         for entry in 0..Sparse::GROUP {
             let vector = Lanes::new(simd, vectors[columns[entry] as usize]);
             sums[entry] = vector.mul_add(vector.constant(values[entry]), sums[entry]);

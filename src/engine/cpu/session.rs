@@ -22,7 +22,7 @@ pub struct SingleFit<'a, 't> {
 
 impl<'a, 't> SingleFit<'a, 't> {
     pub fn new(training: &'a Training<'t>, fit: Fit, run: &'a Run) -> Self {
-        assert_eq!(fit.rows.len(), training.rows);
+        assert_eq!(fit.rows.len(), training.row_count);
         let machine = Machine::new(&training.program, &fit.weights);
         let moments = vec![0.0; 2 * training.program.padded_weight_count];
         let order = fit.rows.clone();

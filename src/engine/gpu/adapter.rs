@@ -28,10 +28,17 @@ pub fn failure(cause: impl std::fmt::Display) -> Error {
     Error::new(Kind::Device, format!("The GPU failed: {cause}. {remedy}"))
 }
 
+/// Which adapters will do.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wanted {
+    Any,
+    FasterThanCpu,
+}
+
 impl Gpu {
-    /// The fastest adapter; with `worthwhile`, only one that is likely to beat the CPU.
-    pub fn open(worthwhile: bool) -> Result<Self> {
-        let Some(adapter) = find_adapter(worthwhile) else {
+    /// The fastest adapter, if it is of the wanted kind.
+    pub fn open(wanted: Wanted) -> Result<Self> {
+        let Some(adapter) = find_adapter(wanted) else {
             let remedy = "Install its Vulkan, Metal or DirectX 12 driver, or use device=cpu.";
             return Err(Error::new(Kind::Device, format!("No GPU was found. {remedy}")));
         };
@@ -120,15 +127,15 @@ impl Gpu {
     }
 }
 
-fn find_adapter(worthwhile: bool) -> Option<wgpu::Adapter> {
+fn find_adapter(wanted: Wanted) -> Option<wgpu::Adapter> {
     let instance =
         wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
-    let wanted = wgpu::RequestAdapterOptions {
+    let request = wgpu::RequestAdapterOptions {
         power_preference: wgpu::PowerPreference::HighPerformance,
         ..Default::default()
     };
-    let adapter = pollster::block_on(instance.request_adapter(&wanted)).ok()?;
-    if worthwhile && !is_powerful(&adapter.get_info()) {
+    let adapter = pollster::block_on(instance.request_adapter(&request)).ok()?;
+    if wanted == Wanted::FasterThanCpu && !is_powerful(&adapter.get_info()) {
         return None;
     }
     Some(adapter)
@@ -146,13 +153,13 @@ fn is_powerful(info: &wgpu::AdapterInfo) -> bool {
 /// Keeps the first fault that wgpu reports, which by default it would panic on.
 fn catch_faults(device: &wgpu::Device) -> Arc<OnceLock<String>> {
     let first_fault = Arc::new(OnceLock::new());
-    let fault = Arc::clone(&first_fault);
+    let for_errors = Arc::clone(&first_fault);
     device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
-        fault.get_or_init(|| error.to_string());
+        for_errors.get_or_init(|| error.to_string());
     }));
-    let fault = Arc::clone(&first_fault);
+    let for_loss = Arc::clone(&first_fault);
     device.set_device_lost_callback(move |_, message| {
-        fault.get_or_init(|| format!("the device was lost {message}"));
+        for_loss.get_or_init(|| format!("the device was lost {message}"));
     });
     first_fault
 }

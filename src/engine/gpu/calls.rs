@@ -1,4 +1,8 @@
 //! Translates instructions into dispatches of the kernels, and uploads what all fits share.
+//!
+//! A [`Call`] holds one dispatch's arguments; each kernel's file in `shaders/` says what it keeps
+//! in `sizes`, `more` and `numbers`. A fit is one training of the model, and its arena the flat
+//! array of all its values.
 
 use std::sync::Arc;
 
@@ -38,12 +42,12 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn new(training: &Training, people: usize, target_width: usize) -> Self {
+    pub fn new(training: &Training, person_count: usize, target_width: usize) -> Self {
         let moments = training.program.arena_length;
         let rows = moments + 2 * training.program.padded_weight_count;
-        let order = rows + training.rows;
-        let targets = order + training.rows;
-        let length = (targets + people * target_width).next_multiple_of(ARENA_ALIGNMENT);
+        let order = rows + training.row_count;
+        let targets = order + training.row_count;
+        let length = (targets + person_count * target_width).next_multiple_of(ARENA_ALIGNMENT);
         Self { moments, rows, order, targets, target_width, length }
     }
 }
@@ -63,7 +67,7 @@ pub struct Dispatch {
 struct Piece {
     shared: usize,
     first_row: usize,
-    rows: usize,
+    row_count: usize,
 }
 
 struct SharedMatrix {
@@ -87,7 +91,7 @@ pub struct Translator<'a, 't> {
 }
 
 /// Shaders count in 32 bits.
-fn narrow(values: [usize; 4]) -> [u32; 4] {
+fn to_u32s(values: [usize; 4]) -> [u32; 4] {
     values.map(|value| value as u32)
 }
 
@@ -115,9 +119,9 @@ impl<'a, 't> Translator<'a, 't> {
 
     /// The dispatches that put the fit's rows into an epoch's order.
     pub fn shuffle(&mut self) -> Vec<Dispatch> {
-        let offsets = narrow([self.layout.rows, 0, 0, self.layout.order]);
+        let offsets = to_u32s([self.layout.rows, 0, 0, self.layout.order]);
         let call = Call { offsets, ..Call::zeroed() };
-        self.add(Kernel::Shuffle, call, self.training.rows, PLACEHOLDER);
+        self.add(Kernel::Shuffle, call, self.training.row_count, PLACEHOLDER);
         std::mem::take(&mut self.dispatches)
     }
 
@@ -126,7 +130,7 @@ impl<'a, 't> Translator<'a, 't> {
         for instruction in instructions {
             self.translate(instruction)?;
         }
-        self.update();
+        self.add_update();
         Ok(std::mem::take(&mut self.dispatches))
     }
 
@@ -144,9 +148,13 @@ impl<'a, 't> Translator<'a, 't> {
         let values = table.to_slice().expect("tables are row-major");
         let height = (self.gpu.largest_binding() as usize / (size_of::<f32>() * width)).max(1);
         let mut pieces = Vec::new();
-        for (number, values) in values.chunks(height * width).enumerate() {
-            let shared = self.share(cast_slice(values))?;
-            pieces.push(Piece { shared, first_row: number * height, rows: values.len() / width });
+        for (number, piece) in values.chunks(height * width).enumerate() {
+            let shared = self.share(cast_slice(piece))?;
+            pieces.push(Piece {
+                shared,
+                first_row: number * height,
+                row_count: piece.len() / width,
+            });
         }
         self.tables.push(pieces);
         Ok(())
@@ -170,12 +178,12 @@ impl<'a, 't> Translator<'a, 't> {
     }
 
     /// Adds a dispatch of so many workgroups.
-    fn add_groups(&mut self, kernel: Kernel, call: Call, groups: usize, shared: usize) {
+    fn add_groups(&mut self, kernel: Kernel, call: Call, group_count: usize, shared: usize) {
         self.dispatches.push(Dispatch {
             kernel,
             call_offset: (self.calls.len() * SLOT) as u32,
-            groups_x: groups.min(GROUPS_ACROSS) as u32,
-            groups_z: groups.div_ceil(GROUPS_ACROSS) as u32,
+            groups_x: group_count.min(GROUPS_ACROSS) as u32,
+            groups_z: group_count.div_ceil(GROUPS_ACROSS) as u32,
             shared,
         });
         self.calls.push(Call { arena_length: self.layout.length as u32, ..call });
@@ -186,27 +194,28 @@ impl<'a, 't> Translator<'a, 't> {
         let call = basic_call(instruction);
         match op {
             &Op::Map { function, factor, slope } => {
-                self.map(function, out, Call { numbers: [factor, slope, 0.0, 0.0], ..call });
+                self.add_map(function, out, Call { numbers: [factor, slope, 0.0, 0.0], ..call });
             }
             &Op::Product { slope } => {
                 let bias = inputs.get(2).map_or(NONE, |bias| bias.offset as u32);
-                let call = Call { numbers: [1.0, slope, 0.0, 0.0], bias, ..call };
-                self.product(&inputs[0], &inputs[1], out, call);
+                let factor = 1.0;
+                let call = Call { numbers: [factor, slope, 0.0, 0.0], bias, ..call };
+                self.add_product(&inputs[0], &inputs[1], out, call);
             }
-            Op::Rows { table } => self.rows(*table, out, call),
+            Op::Rows { table } => self.add_rows(*table, out, call),
             Op::Take => {
-                let [_, _, picks, width] = out.shape;
-                let sizes = narrow([1, inputs[0].shape[2], picks, width]);
+                let [_, _, pick_count, width] = out.shape;
+                let sizes = to_u32s([1, inputs[0].shape[2], pick_count, width]);
                 self.add(Kernel::Take, Call { sizes, ..call }, out.size(), PLACEHOLDER);
             }
             Op::Spread => {
-                let [_, count, rows, width] = out.shape;
-                let picks = inputs[0].shape[2];
-                self.longest_loop = self.longest_loop.max(rows + picks);
-                let sizes = narrow([1, rows, picks, width]);
+                let [_, count, height, width] = out.shape;
+                let pick_count = inputs[0].shape[2];
+                self.longest_loop = self.longest_loop.max(height + pick_count);
+                let sizes = to_u32s([1, height, pick_count, width]);
                 self.add(Kernel::Spread, Call { sizes, ..call }, count * width, PLACEHOLDER);
             }
-            Op::Sparse(matrix) => self.sparse(matrix, out, call)?,
+            Op::Sparse(matrix) => self.add_sparse(matrix, out, call)?,
             &Op::Dropout { stream, rate } => {
                 let more = [stream, dropout_threshold(rate), 0, 0];
                 let numbers = [1.0 / (1.0 - rate); 4];
@@ -216,33 +225,38 @@ impl<'a, 't> Translator<'a, 't> {
         Ok(())
     }
 
-    fn map(&mut self, function: Function, out: &View, call: Call) {
+    fn add_map(&mut self, function: Function, out: &View, call: Call) {
         let kept = out.distinct_shape();
         let reduced: [usize; RANK] = std::array::from_fn(|axis| out.shape[axis] / kept[axis]);
-        let outputs = out.distinct();
-        let terms = out.size() / outputs;
+        let output_count = out.distinct_count();
+        let term_count = out.size() / output_count;
         // The threads that share one output.
-        let team = (terms / TERMS_PER_THREAD).max(1).next_power_of_two().min(THREADS);
-        let only_axis = (0..RANK).find(|&axis| reduced[axis] == terms);
-        self.longest_loop = self.longest_loop.max(terms / team);
+        let team_size = (term_count / TERMS_PER_THREAD).max(1).next_power_of_two().min(THREADS);
+        let only_axis = (0..RANK).find(|&axis| reduced[axis] == term_count);
+        self.longest_loop = self.longest_loop.max(term_count / team_size);
         let call = Call {
-            sizes: narrow(kept),
-            reduced: narrow(reduced),
-            more: [function as u32, team as u32, only_axis.map_or(NONE, |axis| axis as u32), 0],
-            count: outputs as u32,
+            sizes: to_u32s(kept),
+            reduced: to_u32s(reduced),
+            more: [
+                function as u32,
+                team_size as u32,
+                only_axis.map_or(NONE, |axis| axis as u32),
+                0,
+            ],
+            count: output_count as u32,
             ..call
         };
-        self.add_groups(Kernel::Map, call, outputs.div_ceil(THREADS / team), PLACEHOLDER);
+        self.add_groups(Kernel::Map, call, output_count.div_ceil(THREADS / team_size), PLACEHOLDER);
     }
 
-    fn product(&mut self, a: &View, b: &View, out: &View, call: Call) {
+    fn add_product(&mut self, a: &View, b: &View, out: &View, call: Call) {
         let [_, count, m, n] = out.shape;
         let k = a.shape[3];
         if m.min(n) >= SHORTEST_TILED_SIDE && (SHORTEST_TILED_SUM..=LONGEST_TILED_SUM).contains(&k)
         {
-            let call = Call { reduced: narrow([1, 1, 1, k]), ..call };
-            let tiles = count * m.div_ceil(TILE) * n.div_ceil(TILE);
-            self.add_groups(Kernel::Product, call, tiles, PLACEHOLDER);
+            let call = Call { reduced: to_u32s([1, 1, 1, k]), ..call };
+            let tile_count = count * m.div_ceil(TILE) * n.div_ceil(TILE);
+            self.add_groups(Kernel::Product, call, tile_count, PLACEHOLDER);
             return;
         }
         // Without tiles, it is a map over the axes (batch, m, n, k) that sums along the last.
@@ -252,52 +266,57 @@ impl<'a, 't> Translator<'a, 't> {
         let a_strides = [a_batch, a_row, 0, a_column];
         let b_strides = [b_batch, 0, b_column, b_row];
         let out_strides = [out_batch, out_row, out_column, 0];
-        let strides = [a_strides, b_strides, [0; 4], out_strides].map(narrow);
+        let strides = [a_strides, b_strides, [0; 4], out_strides].map(to_u32s);
         let out = View { shape: [count, m, n, k], strides: out_strides, ..*out };
-        self.map(Function::Mul, &out, Call { strides, ..call });
+        self.add_map(Function::Mul, &out, Call { strides, ..call });
     }
 
-    fn rows(&mut self, table: Option<usize>, out: &View, call: Call) {
+    fn add_rows(&mut self, table: Option<usize>, out: &View, call: Call) {
+        const FROM_TABLE: usize = 0;
+        const FROM_TARGETS: usize = 1;
         let Layout { order, targets, target_width, .. } = self.layout;
         let width = table.map_or(target_width, |table| self.training.tables[table].ncols());
-        let offsets = narrow([order, targets, 0, out.offset]);
-        let call = Call { offsets, sizes: narrow([1, 1, 1, width]), ..call };
+        let offsets = to_u32s([order, targets, 0, out.offset]);
+        let call = Call { offsets, sizes: to_u32s([1, 1, 1, width]), ..call };
         let Some(table) = table else {
-            self.add(Kernel::Rows, Call { more: [1, 0, 0, 0], ..call }, out.size(), PLACEHOLDER);
+            let more = to_u32s([FROM_TARGETS, 0, 0, 0]);
+            self.add(Kernel::Rows, Call { more, ..call }, out.size(), PLACEHOLDER);
             return;
         };
-        for Piece { shared, first_row, rows } in self.tables[table].clone() {
-            let more = narrow([0, first_row, rows, 0]);
+        for Piece { shared, first_row, row_count } in self.tables[table].clone() {
+            let more = to_u32s([FROM_TABLE, first_row, row_count, 0]);
             self.add(Kernel::Rows, Call { more, ..call }, out.size(), shared);
         }
     }
 
-    fn sparse(&mut self, matrix: &Arc<Sparse>, out: &View, call: Call) -> Result<()> {
+    fn add_sparse(&mut self, matrix: &Arc<Sparse>, out: &View, call: Call) -> Result<()> {
         let shared = self.share_matrix(matrix)?;
         for row in 0..matrix.size() {
             self.longest_loop = self.longest_loop.max(matrix.entries(row).len());
         }
         let columns_start = matrix.starts.len();
         let values_start = columns_start + matrix.columns.len();
-        let more = narrow([columns_start, values_start, 0, 0]);
+        let more = to_u32s([columns_start, values_start, 0, 0]);
         self.add(Kernel::Sparse, Call { more, ..call }, out.size(), shared);
         Ok(())
     }
 
-    fn update(&mut self) {
+    fn add_update(&mut self) {
         let Training { program, optimiser, .. } = self.training;
         let gradients = program.padded_weight_count;
         let first_moments = self.layout.moments;
         let second_moments = first_moments + program.padded_weight_count;
+        let weights = 0;
+        let is_sgd = optimiser.momentum.is_some();
         let call = Call {
-            offsets: narrow([gradients, first_moments, second_moments, 0]),
+            offsets: to_u32s([gradients, first_moments, second_moments, weights]),
             numbers: [
                 optimiser.rate,
                 optimiser.weight_decay,
                 optimiser.momentum.unwrap_or(0.0),
                 0.0,
             ],
-            more: [optimiser.momentum.is_some().into(), 0, 0, 0],
+            more: [is_sgd.into(), 0, 0, 0],
             ..Call::zeroed()
         };
         self.add(Kernel::Update, call, program.weight_count, PLACEHOLDER);
@@ -311,9 +330,9 @@ fn basic_call(instruction: &Instruction) -> Call {
     let input = |number: usize| inputs.get(number).or(inputs.first()).unwrap_or(out);
     let views = [input(0), input(1), input(2), out];
     Call {
-        offsets: narrow(views.map(|view| view.offset)),
-        strides: views.map(|view| narrow(view.strides)),
-        sizes: narrow(out.shape),
+        offsets: to_u32s(views.map(|view| view.offset)),
+        strides: views.map(|view| to_u32s(view.strides)),
+        sizes: to_u32s(out.shape),
         accumulate: (*accumulate).into(),
         bias: NONE,
         ..Call::zeroed()

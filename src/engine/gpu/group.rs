@@ -1,4 +1,8 @@
 //! Fits that are resident on the device together. The host reads back once an epoch.
+//!
+//! A fit is one training of the model, and its arena the flat array of all its values. Its control
+//! is a number that the host sets for each epoch, and its tally a total that the host reads after
+//! each.
 
 use std::ops::Range;
 
@@ -34,6 +38,13 @@ pub struct Group<'a, 't> {
     step: u32,
 }
 
+/// What becomes of values on the device once they are read.
+#[derive(PartialEq)]
+enum Afterwards {
+    Keep,
+    Clear,
+}
+
 /// A binding of one slot of the buffer; each dispatch says which.
 fn one_slot(buffer: &wgpu::Buffer) -> wgpu::BindingResource<'_> {
     let size = wgpu::BufferSize::new(SLOT as u64);
@@ -49,8 +60,8 @@ impl<'a, 't> Group<'a, 't> {
         fits: Vec<Fit>,
         run: &'a Run,
     ) -> Result<Self> {
-        let keys: Vec<[u32; 2]> = fits.iter().map(|fit| random::halves(fit.key)).collect();
-        let keys = gpu.upload(cast_slice(&keys))?;
+        let key_halves: Vec<[u32; 2]> = fits.iter().map(|fit| random::halves(fit.key)).collect();
+        let keys = gpu.upload(cast_slice(&key_halves))?;
         let clocks = gpu.buffer((STEPS_AT_ONCE * SLOT) as u64, BufferUsages::STORAGE)?;
         let resources = [
             one_slot(&plan.calls),
@@ -81,7 +92,7 @@ impl<'a, 't> Group<'a, 't> {
 
     /// Fills a fit's arena with what training starts from.
     fn load(&self, number: usize, fit: &Fit) {
-        assert_eq!(fit.rows.len(), self.training.rows);
+        assert_eq!(fit.rows.len(), self.training.row_count);
         let program = &self.training.program;
         let rows: Vec<f32> = fit.rows.iter().map(|&row| row as f32).collect();
         let targets = fit.targets.as_slice().expect("tables are row-major");
@@ -100,8 +111,8 @@ impl<'a, 't> Group<'a, 't> {
         self.gpu.queue.write_buffer(&self.arenas, self.address(fit, position), cast_slice(values));
     }
 
-    /// The same part of every fit's arena; with `clear`, it is then set to zero.
-    fn read(&self, part: Range<usize>, clear: bool) -> Result<Vec<Vec<f32>>> {
+    /// The same part of every fit's arena.
+    fn read(&self, part: Range<usize>, afterwards: Afterwards) -> Result<Vec<Vec<f32>>> {
         let size = (size_of::<f32>() * part.len()) as u64;
         let staging = self.gpu.buffer(size * self.fit_count as u64, BufferUsages::MAP_READ)?;
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
@@ -109,7 +120,7 @@ impl<'a, 't> Group<'a, 't> {
             let address = self.address(fit, part.start);
             encoder.copy_buffer_to_buffer(&self.arenas, address, &staging, size * fit as u64, size);
         }
-        if clear {
+        if afterwards == Afterwards::Clear {
             for fit in 0..self.fit_count {
                 encoder.clear_buffer(&self.arenas, self.address(fit, part.start), Some(size));
             }
@@ -177,15 +188,15 @@ impl Session for Group<'_, '_> {
     fn epoch(&mut self, phase: usize, controls: &[f32]) -> Result<Vec<f32>> {
         self.set_controls(controls);
         let steps: Vec<Step> = self.training.steps(phase).collect();
-        for steps in steps.chunks(STEPS_AT_ONCE) {
-            self.submit(steps)?;
+        for submission in steps.chunks(STEPS_AT_ONCE) {
+            self.submit(submission)?;
         }
         self.epoch += 1;
         let tally = self.training.program.tally_position;
-        Ok(self.read(tally..tally + 1, true)?.concat())
+        Ok(self.read(tally..tally + 1, Afterwards::Clear)?.concat())
     }
 
     fn weights(&mut self) -> Result<Vec<Vec<f32>>> {
-        self.read(0..self.training.program.weight_count, false)
+        self.read(0..self.training.program.weight_count, Afterwards::Keep)
     }
 }

@@ -12,13 +12,14 @@ const MOST_ITERATIONS: usize = 60_000;
 
 pub struct Plan {
     pub layout: Layout,
-    /// The call of every dispatch.
+    /// The arguments of every dispatch.
     pub calls: wgpu::Buffer,
     /// The tables and sparse matrices.
     pub shared: Vec<wgpu::BindGroup>,
     /// Starts each epoch.
     pub shuffle: Vec<Dispatch>,
-    /// Each ends with the optimiser's step.
+    /// The dispatches of a training step, for each of the program's routines. Each list ends with
+    /// the optimiser's update.
     pub routines: Vec<Vec<Dispatch>>,
 }
 

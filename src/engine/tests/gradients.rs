@@ -257,7 +257,7 @@ fn gradients_of_composed_operations() {
 
 #[test]
 fn a_factor_that_a_rule_would_ignore_is_refused() {
-    let scaled: Expression = |x| x.a.map(Op::map(Function::Tanh, 2.0), &[], &[]);
+    let scaled: Expression = |x| x.a.map_reduce(Op::map(Function::Tanh, 2.0), &[], &[]);
     assert_lacks_rule(record(scaled, false).err(), "Tanh times 2");
 }
 

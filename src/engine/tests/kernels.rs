@@ -200,7 +200,7 @@ fn a_lost_device_is_an_error() {
     if devices().len() < 2 {
         return;
     }
-    let gpu = Arc::new(Gpu::open(false).unwrap());
+    let gpu = Arc::new(Gpu::open(crate::engine::gpu::Wanted::Any).unwrap());
     let optimiser = Optimiser { rate: 0.1, weight_decay: 0.0, momentum: None };
     let trainer = Trainer::new(&[], (2, 2), optimiser, 1, |graph, _| {
         graph.parameter("w", &[1], Init::Zero).exp()

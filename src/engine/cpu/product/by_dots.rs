@@ -48,12 +48,12 @@ impl Block {
     #[inline(always)]
     unsafe fn dots<S: Simd>(self, simd: S, length: usize) -> [f32; DOT_ROWS * DOT_COLUMNS] {
         let lanes = Lanes::<S>::COUNT;
-        let whole = length - length % lanes;
+        let whole_length = length - length % lanes;
         let mut sums = [[Lanes::splat(simd, 0.0); DOT_ROWS]; DOT_COLUMNS];
         let mut position = 0;
         // SAFETY: the caller's promise.
         unsafe {
-            while position < whole {
+            while position < whole_length {
                 self.add_products(simd, &mut sums, position, None);
                 position += lanes;
             }

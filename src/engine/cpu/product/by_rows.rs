@@ -1,4 +1,7 @@
 //! A product as sums of multiples of the right side's rows: cut into panels, and those into tiles.
+//!
+//! A panel is a block of the right side that stays in cache, and a tile a block of the result that
+//! stays in registers.
 
 use pulp::Simd;
 
@@ -43,17 +46,17 @@ pub unsafe fn multiply<S: Simd>(simd: S, product: &Product, operands: Operands, 
 /// Rows shared evenly among tiles, since a last tile of one or two would wait on its own sums.
 #[derive(Clone, Copy)]
 struct Heights {
-    tiles: usize,
+    tile_count: usize,
     least: usize,
     /// This many tiles have one row more.
-    taller: usize,
+    taller_count: usize,
 }
 
 impl Heights {
     #[inline(always)]
-    fn new(rows: usize) -> Self {
-        let tiles = rows.div_ceil(MOST_ROWS);
-        Self { tiles, least: rows / tiles, taller: rows % tiles }
+    fn new(row_count: usize) -> Self {
+        let tile_count = row_count.div_ceil(MOST_ROWS);
+        Self { tile_count, least: row_count / tile_count, taller_count: row_count % tile_count }
     }
 }
 
@@ -65,8 +68,8 @@ impl Heights {
 unsafe fn multiply_panel<S: Simd>(simd: S, product: &Product, panel: Tile, heights: Heights) {
     let Product { a, c, .. } = *product;
     let mut row = 0;
-    for number in 0..heights.tiles {
-        let height = heights.least + usize::from(number < heights.taller);
+    for number in 0..heights.tile_count {
+        let height = heights.least + usize::from(number < heights.taller_count);
         let mut column = 0;
         while column < panel.width {
             // SAFETY: the caller's promise; every offset stays inside its matrix.

@@ -61,7 +61,8 @@ pub enum Method {
     Library,
 }
 
-/// `count` products `c = a x b`, of `m x k` and `k x n`.
+/// `count` products `c = a x b`, of `m x k` and `k x n`. With a bias, that row is added, and values
+/// below zero are then multiplied by `slope`.
 #[derive(Clone, Copy)]
 pub struct Product {
     pub(super) count: usize,
@@ -84,7 +85,7 @@ impl Product {
         let [_, count, m, k] = inputs[0].shape;
         let n = inputs[1].shape[3];
         assert!(inputs[1].shape == [1, count, k, n] && out.shape == [1, count, m, n]);
-        assert_eq!(out.distinct(), out.size(), "a product cannot sum over a broadcast");
+        assert_eq!(out.distinct_count(), out.size(), "a product cannot sum over a broadcast");
         let direct = Self {
             count,
             m,
@@ -128,8 +129,8 @@ impl Product {
         if a.column_stride != 1 || b.row_stride != 1 {
             return usize::MAX;
         }
-        let blocks = m.div_ceil(DOT_ROWS) * n.div_ceil(DOT_COLUMNS);
-        blocks * (PER_VECTOR * k.div_ceil(8) + PER_BLOCK)
+        let block_count = m.div_ceil(DOT_ROWS) * n.div_ceil(DOT_COLUMNS);
+        block_count * (PER_VECTOR * k.div_ceil(8) + PER_BLOCK)
     }
 
     fn cost_by_rows(&self) -> usize {

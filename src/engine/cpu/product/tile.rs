@@ -1,4 +1,6 @@
 //! The innermost loops of a product by rows: a tile of the result, summed in registers.
+//!
+//! A panel is the block of the right side `b` that is being worked through.
 
 use pulp::Simd;
 
