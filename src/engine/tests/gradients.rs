@@ -197,7 +197,11 @@ fn every_operation_has_the_right_gradient_or_is_refused() {
             Max => HasNoRule(|x| x.a.max(1)),
             Add => Agrees(&[|x| x.a + x.b, |x| x.a + x.a]),
             Sub => Agrees(&[|x| x.a - x.b]),
-            Mul => Agrees(&[|x| x.a * x.b, |x| x.a.dot(x.a, &[2]), |x| x.a.sum_of_products(x.b, 0.3)]),
+            Mul => Agrees(&[
+                |x| x.a * x.b,
+                |x| x.a.dot(x.a, &[2]),
+                |x| x.a.sum_of_products(x.b, 0.3),
+            ]),
             Div => Agrees(&[|x| x.a / positive(x.b), |x| x.b / positive(x.a)]),
             MulDiv => HasNoRule(|x| x.a.apply(Function::MulDiv, &[x.b, x.b])),
             Exp => Agrees(&[|x| x.a.exp(), |x| x.a.apply(Function::Exp, &[x.b])]),
