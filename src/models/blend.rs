@@ -1,6 +1,9 @@
 //! Turns one or several models' scores into calibrated ones, by their left-out predictions.
 //!
 //! The weights are never negative, so a model that is no better than chance gives the prior odds.
+//!
+//! A *member* is one of those models, and a left-out prediction is one for a training person from a
+//! fit that did not see them.
 
 use ndarray::{Array1, Array2, ArrayView1};
 
@@ -19,6 +22,8 @@ const SWEEPS: usize = 300;
 /// Newton's method stops once a step is below this share of the slope.
 const SLOPE_TOLERANCE: f64 = 1e-4;
 const MOST_NEWTON_STEPS: usize = 40;
+/// With no more curvature than this, the scores are flat and there is no step to take.
+const LEAST_CURVATURE: f64 = 1e-300;
 
 /// `offset` plus the weighted sum of the members' scores. It is in single precision from the start,
 /// so that a saved model gives what the fit gave.
@@ -34,8 +39,13 @@ impl Blend {
     }
 
     /// Weighs the members by least squares on the labels, `values`, and for classes scales their
-    /// sum to log odds. `gain` then multiplies the weights.
-    pub fn fit(
+    /// sum to log odds.
+    pub fn fit(members: &[&Array2<f64>], values: &[f64], class_weight: ClassWeight) -> Self {
+        Self::fit_with_gain(members, values, class_weight, 1.0)
+    }
+
+    /// The same, with the weights then multiplied by `gain`.
+    pub fn fit_with_gain(
         members: &[&Array2<f64>],
         values: &[f64],
         class_weight: ClassWeight,
@@ -89,8 +99,8 @@ impl Blend {
     }
 
     /// Fails unless a blend from a file is one of so many members and columns.
-    pub fn check(&self, members: usize, width: usize) -> Result<()> {
-        check_shape("blend.weights", &self.weights, &[members])?;
+    pub fn check(&self, member_count: usize, width: usize) -> Result<()> {
+        check_shape("blend.weights", &self.weights, &[member_count])?;
         check_shape("blend.offset", &self.offset, &[width])
     }
 }
@@ -132,11 +142,11 @@ fn platt_slope(
         let mut gradient = 0.0;
         let mut curvature = 0.0;
         for ((row, &class), weight) in scores.rows().into_iter().zip(classes).zip(person_weights) {
-            let (expected, variance) = score_moments(row, prior, slope);
+            let ScoreMoments { expected, variance } = score_moments(row, prior, slope);
             gradient += weight * ((1.0 - softening) * row[class as usize] - expected);
             curvature += weight * variance;
         }
-        let step = if curvature > 1e-300 { gradient / curvature } else { 0.0 };
+        let step = if curvature > LEAST_CURVATURE { gradient / curvature } else { 0.0 };
         // Falling by half at most, it never turns negative.
         slope = (slope + step).max(slope / 2.0);
         if step.abs() <= SLOPE_TOLERANCE * slope || slope == 0.0 {
@@ -146,10 +156,15 @@ fn platt_slope(
     slope
 }
 
+struct ScoreMoments {
+    expected: f64,
+    variance: f64,
+}
+
 /// The mean and variance of one person's score, over classes drawn from
 /// `softmax(slope * scores + prior)`.
-fn score_moments(scores: ArrayView1<f64>, prior: &Array1<f64>, slope: f64) -> (f64, f64) {
-    let logits = || scores.iter().zip(prior).map(|(score, prior)| slope * score + prior);
+fn score_moments(scores: ArrayView1<f64>, prior: &Array1<f64>, slope: f64) -> ScoreMoments {
+    let logits = || scores.iter().zip(prior).map(|(score, log_share)| slope * score + log_share);
     let largest = logits().fold(f64::MIN, f64::max);
     let mut total = 0.0;
     let mut sum = 0.0;
@@ -160,7 +175,8 @@ fn score_moments(scores: ArrayView1<f64>, prior: &Array1<f64>, slope: f64) -> (f
         sum += odds * score;
         squares += odds * score * score;
     }
-    (sum / total, squares / total - (sum / total).powi(2))
+    let expected = sum / total;
+    ScoreMoments { expected, variance: squares / total - expected.powi(2) }
 }
 
 #[cfg(test)]
@@ -179,7 +195,7 @@ mod tests {
             })
         };
         let members = [&scores(1.0), &scores(0.0)];
-        let weights = Blend::fit(&members, &values, ClassWeight::None, 1.0).weights();
+        let weights = Blend::fit(&members, &values, ClassWeight::None).weights();
         assert!((weights[0] - 0.2).abs() < 0.02 && weights[1] < 0.02, "{weights:?}");
     }
 }

@@ -64,7 +64,7 @@ impl NetworkRegions {
     }
 }
 
-/// One row a person: 1 for their class and else 0, or their value.
+/// People x `width`: 1 for a person's class and else 0, or with a width of 1 their value.
 pub fn targets(values: &[f64], width: usize) -> Array2<f64> {
     Array2::from_shape_fn((values.len(), width), |(row, class)| {
         if width == 1 { values[row] } else { f64::from(values[row] == class as f64) }
@@ -78,8 +78,8 @@ pub fn loss_weights(values: &[f64], width: usize, class_weight: ClassWeight) -> 
         return Array1::ones(values.len());
     }
     let sizes = targets(values, width).sum_axis(Axis(0));
-    let classes = sizes.iter().filter(|&&size| size > 0.0).count();
-    let weight = |&class: &f64| values.len() as f64 / (classes as f64 * sizes[class as usize]);
+    let class_count = sizes.iter().filter(|&&size| size > 0.0).count();
+    let weight = |&class: &f64| values.len() as f64 / (class_count as f64 * sizes[class as usize]);
     values.iter().map(weight).collect()
 }
 
@@ -108,7 +108,8 @@ pub fn inner_folds(train: &Cohort, most: usize, key: Key) -> Result<Vec<InnerFol
              on. Check 'family'."
         ));
     }
-    let assigned = kinship.folds(count, None, key.of("inner"));
+    let no_labels = None;
+    let assigned = kinship.folds(count, no_labels, key.of("inner"));
     let inner_fold = |fold: usize| InnerFold {
         kept: rows_where(&assigned, |&other| other != fold),
         left_out: rows_where(&assigned, |&other| other == fold),

@@ -1,5 +1,8 @@
 //! The stages of a predictive model. Scores are people x classes of logits, or one column of
 //! values.
+//!
+//! A *split* is training people and perhaps held-out ones, and a *task* is one set of labels, true
+//! or permuted, for its training people. `width` is the number of columns of the scores.
 
 use ndarray::{Array1, Array2, ArrayD};
 use serde::{Deserialize, Serialize};
@@ -46,7 +49,8 @@ pub struct Fitted {
 pub trait Predictor: Send + Sync {
     fn predict(&self, people: &People, run: &Run) -> Result<Array2<f64>>;
 
-    /// Shares out, among edges and regions, the sum of `contrast` times the people's scores.
+    /// Shares out, among edges and regions, the *separation*: the sum of the people's scores, each
+    /// times its weight in `contrast`, which has the same shape.
     fn explain(
         &self,
         people: &People,
@@ -114,6 +118,7 @@ impl<T> Default for Workings<T> {
 }
 
 impl<T> Workings<T> {
+    /// Changes each array that is present.
     pub fn map<U>(self, change: impl Fn(T) -> U) -> Workings<U> {
         Workings {
             attention: self.attention.map(&change),
@@ -134,6 +139,20 @@ impl<T> Workings<T> {
     /// The arrays that are present.
     pub fn iter(&self) -> impl Iterator<Item = &T> {
         [&self.attention, &self.kept_regions, &self.kept_networks].into_iter().flatten()
+    }
+}
+
+impl Workings<ArrayD<f32>> {
+    /// Each array's element-wise mean over several sets of workings.
+    pub fn mean(all: Vec<Self>) -> Self {
+        let count = all.len() as f32;
+        let total = all.into_iter().reduce(Self::plus).unwrap_or_default();
+        total.map(|sum| sum / count)
+    }
+
+    fn plus(self, other: Self) -> Self {
+        let pairs = self.zip(other);
+        pairs.map(|(own, others)| own + others)
     }
 }
 

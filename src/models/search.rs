@@ -1,4 +1,7 @@
 //! Nested search: any options are chosen by cross-validation inside the training people.
+//!
+//! A *candidate* is one combination of the values to try, and a *task* is one set of labels. Each
+//! task chooses its own candidate.
 
 use ndarray::Array2;
 use serde_json::{Map, Value};
@@ -50,8 +53,8 @@ pub fn method(
         let checked = checked.map_err(|error| error.at("In 'search'"))?;
         declared.retain(|option| values.contains_key(&option.name));
         // The values as written come first, since a null among them unsets its option.
-        let settings = unsearched.with(&values).with(&checked.only(&declared));
-        candidates.push(Candidate { values, method: model.method(&settings)? });
+        let own_settings = unsearched.with(&values).with(&checked.only(&declared));
+        candidates.push(Candidate { values, method: model.method(&own_settings)? });
     }
     Ok(Box::new(Search { candidates, key: common.seed.key().of("search") }))
 }
@@ -136,13 +139,13 @@ impl Prepared for Nested<'_> {
         let choices = self.choose(tasks, run)?;
         let mut all_fits: Vec<Fitted> = tasks.iter().map(|_| Fitted::default()).collect();
         for (choice, candidate) in self.search.candidates.iter().enumerate() {
-            let choosers = rows_where(&choices, |&other| other == choice);
-            if choosers.is_empty() {
+            let its_tasks = rows_where(&choices, |&other| other == choice);
+            if its_tasks.is_empty() {
                 continue;
             }
             let prepared = candidate.method.prepare(self.split, run)?;
-            let fits = prepared.fit(&pick(tasks, &choosers), run)?;
-            for (task, mut fitted) in choosers.into_iter().zip(fits) {
+            let fits = prepared.fit(&pick(tasks, &its_tasks), run)?;
+            for (task, mut fitted) in its_tasks.into_iter().zip(fits) {
                 fitted.notes.chosen = Some(candidate.values.clone().into());
                 if let Some(predictor) = fitted.predictor {
                     fitted.predictor = Some(Box::new(Winner { choice, predictor }));

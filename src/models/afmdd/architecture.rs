@@ -13,7 +13,7 @@ use crate::features::{Harmonise, MeasureOptions};
 use crate::models::neural::{Architecture, DeepOptions, INTEGRATED_GRADIENTS, Network, Neural};
 use crate::models::{Attribution, CommonOptions, FitFacts, Footprint, Method, Recipe};
 
-/// The sketch's attention grows with the square of this.
+/// The attention between subgraphs grows with the square of this.
 const MOST_SUBGRAPHS: usize = 512;
 /// Copies of the first layer, as measured: for training, and for each member that is kept.
 const COPIES_IN_TRAINING: f64 = 10.0;
@@ -68,8 +68,8 @@ impl Architecture for AfmddOptions {
         self.standardise
     }
 
-    fn fit(&self, train: &Cohort, _: &[Subnetwork], outputs: usize) -> Result<AfmddState> {
-        if outputs == 1 {
+    fn fit(&self, train: &Cohort, _: &[Subnetwork], output_count: usize) -> Result<AfmddState> {
+        if output_count == 1 {
             return Err(bad_usage!(
                 "AFMDD's subgraphs vote for classes. For a continuous target use linear, kdbrain \
                  or stack."
@@ -82,23 +82,23 @@ impl Architecture for AfmddOptions {
         &'a self,
         state: &AfmddState,
         networks: &[Subnetwork],
-        regions: usize,
+        region_count: usize,
         cache: Option<&'a SampleCache>,
     ) -> Result<Box<dyn Network + 'a>> {
         let sampler = Sampler {
             options: self,
             networks: networks.to_vec(),
-            regions,
+            region_count,
             fill: state.fill.clone(),
             cache,
         };
-        if sampler.subgraphs() > MOST_SUBGRAPHS {
+        if sampler.subgraph_count() > MOST_SUBGRAPHS {
             return Err(bad_usage!(
                 "There would be {} subgraphs; the limit is {MOST_SUBGRAPHS}. Lower 'centres'.",
-                sampler.subgraphs()
+                sampler.subgraph_count()
             ));
         }
-        check_shape("fill", &state.fill, &[edges::count(regions)])?;
+        check_shape("fill", &state.fill, &[edges::count(region_count)])?;
         Ok(Box::new(AfmddNetwork { options: self, sampler }))
     }
 }

@@ -3,6 +3,12 @@
 //! Each person has `count` subgraphs of `size` slots, and `all` is the batch's number of subgraphs.
 //! Numbers that belong to nodes are laid out as slots x all, so that a subgraph's small sums run
 //! along the long axis.
+//!
+//! A *slot* holds one region, or is empty. A node's features are its row of the person's
+//! connectivity matrix, and the *block* holds those rows. The subgraphs that lie furthest along a
+//! learned direction, the *footprint*, are *kept*; the graph's *control* says how many. Subgraphs
+//! then attend to kept ones along the *sketch*, a graph whose nodes are subgraphs, and the kept
+//! ones vote.
 
 use ndarray::ArrayD;
 
@@ -21,6 +27,10 @@ const FIRST_LAYER: &str = "gcn1.weight";
 /// (Velickovic et al. 2018).
 const RELU: f32 = 0.0;
 const GAT_SLOPE: f32 = 0.2;
+/// The rows of `node_scores`.
+const ATTENTION_ROW: usize = 0;
+const FOOTPRINT_ROW: usize = 1;
+const SAGPOOL_ROW: usize = 2;
 
 pub struct AfmddNetwork<'a> {
     pub options: &'a AfmddOptions,
@@ -51,10 +61,11 @@ impl Network for AfmddNetwork<'_> {
     fn forward<'g>(&self, graph: &'g Graph, sizes: Sizes) -> Forward<'g> {
         let AfmddOptions { size, width, dropout, .. } = *self.options;
         let batch = graph.batch;
-        let count = self.sampler.subgraphs();
+        let count = self.sampler.subgraph_count();
         let all = batch * count;
         let propagation = graph.rows(PROPAGATION, &[count, size, size]).reshape(&[all, size, size]);
-        let row_length = if sizes.projected { width } else { sizes.channels * sizes.regions };
+        let row_length =
+            if sizes.projected { width } else { sizes.channel_count * sizes.region_count };
         let input = graph.rows(FEATURES, &[sizes.layout.blocks[FEATURES].height, row_length]);
 
         let nodes = self.encode(graph, input, propagation, sizes);
@@ -62,15 +73,16 @@ impl Network for AfmddNetwork<'_> {
         // The gate is what gives the footprint a gradient.
         let gated = (node_weights * footprints.sigmoid()).t().dense();
         let pooled = gated.expand(1).matmul(nodes).reshape(&[all, width]);
-        let kept = footprints.reshape(&[batch, count]).t().dense().top(graph.control()).t().dense();
+        let footprints_by_person = footprints.reshape(&[batch, count]).t().dense();
+        let kept = footprints_by_person.top(graph.control()).t().dense();
         let Sketched { embeddings, attention } =
             self.sketch(graph, pooled.dropout(dropout as f32), kept);
 
         // Equation 11, the mean of the kept votes, is taken in log space, where it cannot
         // underflow.
-        let log_votes = self.log_votes(graph, embeddings, sizes.outputs);
+        let log_votes = self.log_votes(graph, embeddings, sizes.output_count);
         let log_mean = log_votes.mask(kept).log_sum_exp(2) - graph.control().log();
-        let scores = log_mean.reshape(&[sizes.outputs, batch]).t();
+        let scores = log_mean.reshape(&[sizes.output_count, batch]).t();
         let details = vec![
             scores,
             kept,
@@ -83,9 +95,9 @@ impl Network for AfmddNetwork<'_> {
         Forward { scores, penalty: Some(penalty), inputs: vec![input], details }
     }
 
-    fn details(&self, outputs: Vec<ArrayD<f32>>, layout: &Layout) -> Details {
+    fn details(&self, values: Vec<ArrayD<f32>>, layout: &Layout) -> Details {
         let [log_probabilities, kept, votes, attention, node_weights, embeddings] =
-            outputs.try_into().expect("as `forward` lists them");
+            values.try_into().expect("as `forward` lists them");
         let regions = tables::subgraph_regions(&self.sampler, layout);
         let coverage = tables::coverage(&self.sampler, &regions, &kept);
         let kept_regions = coverage.regions.into_dyn();
@@ -111,7 +123,7 @@ impl Network for AfmddNetwork<'_> {
     }
 
     fn controller(&self, key: Key) -> Option<Box<dyn Controller>> {
-        Some(Box::new(RatioSchedule::new(self.sampler.subgraphs(), self.options.ratio, key)))
+        Some(Box::new(RatioSchedule::new(self.sampler.subgraph_count(), self.options.ratio, key)))
     }
 
     fn ablated_layer(&self) -> Option<&'static str> {
@@ -152,8 +164,11 @@ impl AfmddNetwork<'_> {
         let projected = if sizes.projected { input } else { self.project(graph, input) };
         let node_rows = graph.rows(NODES, &[all / graph.batch * size]);
         let nodes = projected.take(node_rows).reshape(&[all, size, width]);
-        let bias =
-            graph.parameter("gcn1.bias", &[width], Init::FanIn(sizes.channels * sizes.regions));
+        let bias = graph.parameter(
+            "gcn1.bias",
+            &[width],
+            Init::FanIn(sizes.channel_count * sizes.region_count),
+        );
         let first = propagation.affine(Layer { weight: nodes, bias }, RELU);
         let propagated = propagation.matmul(first).reshape(&[all * size, width]);
         propagated.affine(graph.layer("gcn2", width, width), RELU).reshape(&[all, size, width])
@@ -184,20 +199,20 @@ impl AfmddNetwork<'_> {
         let &[all, size, _] = nodes.shape() else { unreachable!() };
         let scores = self.node_scores(graph, nodes);
         let score = |row: usize| scores.slice(0, row..row + 1).reshape(&[all, size]);
-        let attention = score(0).t().dense();
+        let attention = score(ATTENTION_ROW).t().dense();
         let filled =
             graph.rows(FILLED, &[all / graph.batch, size]).reshape(&[all, size]).t().dense();
-        let weights_among =
-            |slots, attention: Tensor<'g>| attention.sigmoid().mask(slots).softmax(0);
-        let footprints = weights_among(filled, attention).dot(score(1).t().dense(), &[0]);
+        let weights_among = |slots, logits: Tensor<'g>| logits.sigmoid().mask(slots).softmax(0);
+        let footprints =
+            weights_among(filled, attention).dot(score(FOOTPRINT_ROW).t().dense(), &[0]);
         if self.options.node_ratio == 1.0 {
             return Selection { node_weights: weights_among(filled, attention), footprints };
         }
         // The propagation matrix is symmetric, so either side serves.
         let importance =
-            propagation.dot(score(2).expand(2), &[1]).reshape(&[all, size]).t().dense();
-        let pooled_nodes = (self.options.node_ratio * size as f64).ceil() as f32;
-        let chosen = importance.mask(filled).top(graph.scalar(pooled_nodes)) * filled;
+            propagation.dot(score(SAGPOOL_ROW).expand(2), &[1]).reshape(&[all, size]).t().dense();
+        let chosen_count = (self.options.node_ratio * size as f64).ceil() as f32;
+        let chosen = importance.mask(filled).top(graph.scalar(chosen_count)) * filled;
         let gate = importance.tanh();
         Selection { node_weights: weights_among(chosen, attention * gate) * gate, footprints }
     }
@@ -243,8 +258,8 @@ impl AfmddNetwork<'_> {
     }
 
     /// Equations 8 to 10: a critic's cross-entropy in telling whether a subgraph goes with a
-    /// summary of its own person, or of the next one in the batch. `shares` is `1 / kept` for a
-    /// kept one.
+    /// summary of its own person, or of the next one in the batch. `shares` is batch x count: 1
+    /// over the number kept for a kept subgraph, and else 0.
     fn information_loss<'g>(
         &self,
         graph: &'g Graph,

@@ -1,7 +1,9 @@
 //! Q-learning of how many subgraphs to keep, after SUGAR (Sun et al. 2021).
 //!
 //! The state is the number kept, an action keeps one fewer or one more, and the reward is the sign
-//! of the change in training accuracy.
+//! of the change in training accuracy. The *ratio* is the share of the subgraphs that is kept.
+
+use std::cmp::Ordering;
 
 use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
@@ -34,7 +36,7 @@ struct Move {
 }
 
 pub struct RatioSchedule {
-    subgraphs: usize,
+    subgraph_count: usize,
     /// The number kept in each epoch so far, the coming one last.
     path: Vec<usize>,
     frozen: bool,
@@ -46,14 +48,14 @@ pub struct RatioSchedule {
 
 impl RatioSchedule {
     /// With a `ratio`, the number kept never changes.
-    pub fn new(subgraphs: usize, ratio: Option<f64>, key: Key) -> Self {
+    pub fn new(subgraph_count: usize, ratio: Option<f64>, key: Key) -> Self {
         // A product such as 0.7 * 10 may come out just above the whole number.
-        let kept = (ratio.unwrap_or(FIRST_RATIO) * subgraphs as f64 - 1e-6).ceil() as usize;
+        let kept = (ratio.unwrap_or(FIRST_RATIO) * subgraph_count as f64 - 1e-6).ceil() as usize;
         Self {
-            subgraphs,
+            subgraph_count,
             path: vec![kept.max(1)],
-            frozen: ratio.is_some() || subgraphs == 1,
-            q_values: vec![[0.0; 2]; subgraphs + 1],
+            frozen: ratio.is_some() || subgraph_count == 1,
+            q_values: vec![[0.0; 2]; subgraph_count + 1],
             last_move: None,
             random: key.of("agent").generator(),
         }
@@ -65,7 +67,11 @@ impl RatioSchedule {
 
     /// `Q(state, action) += rate * (reward + discount * max Q(next state) - Q(state, action))`.
     fn learn(&mut self, Move { from, action, accuracy_before }: Move, accuracy: f64) {
-        let reward = f64::from(accuracy > accuracy_before) - f64::from(accuracy < accuracy_before);
+        let reward = match accuracy.partial_cmp(&accuracy_before) {
+            Some(Ordering::Greater) => 1.0,
+            Some(Ordering::Less) => -1.0,
+            Some(Ordering::Equal) | None => 0.0,
+        };
         let [fewer, more] = self.q_values[self.kept()];
         let q_value = &mut self.q_values[from][action as usize];
         *q_value += LEARNING_RATE * (reward + DISCOUNT * fewer.max(more) - *q_value);
@@ -80,8 +86,10 @@ impl RatioSchedule {
     fn choose(&mut self) -> Action {
         let kept = self.kept();
         let [fewer, more] = self.q_values[kept];
-        let keep_more = if kept == 1 || kept == self.subgraphs {
-            kept == 1
+        let keep_more = if kept == 1 {
+            true
+        } else if kept == self.subgraph_count {
+            false
         } else if fewer == more || self.random.random_bool(EXPLORATION) {
             self.random.random()
         } else {
@@ -115,7 +123,7 @@ impl Controller for RatioSchedule {
     }
 
     fn notes(&self) -> FitNotes {
-        let ratio = |kept: usize| kept as f64 / self.subgraphs as f64;
+        let ratio = |kept: usize| kept as f64 / self.subgraph_count as f64;
         FitNotes {
             ratio: Some(ratio(self.kept())),
             ratio_path: Some(self.path.iter().copied().map(ratio).collect()),

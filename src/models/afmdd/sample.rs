@@ -1,5 +1,9 @@
 //! Steps 1.1 and 1.2 and equation 6: a person's graph, its subgraphs, and the sketch that joins
 //! them.
+//!
+//! The graph keeps the person's strongest edges. Each subgraph grows from a *centre*, one of a
+//! network's best-linked regions. The *sketch* has a node for each subgraph, and joins those with
+//! many edges between them.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -14,7 +18,7 @@ use crate::cohort::{Network, edges};
 pub struct Sampler<'a> {
     pub options: &'a AfmddOptions,
     pub networks: Vec<Network>,
-    pub regions: usize,
+    pub region_count: usize,
     /// What stands in for each missing edge.
     pub fill: Array1<f32>,
     pub cache: Option<&'a SampleCache>,
@@ -57,7 +61,7 @@ impl Sampler<'_> {
     }
 
     /// How many subgraphs each person has.
-    pub fn subgraphs(&self) -> usize {
+    pub fn subgraph_count(&self) -> usize {
         self.home_networks().count()
     }
 
@@ -83,13 +87,18 @@ impl Sampler<'_> {
 
     fn sample(&self, values: &[f32]) -> Sample {
         let graph = BrainGraph {
-            strength: edges::to_matrix(self.regions, values, 0.0),
-            linked: edges::to_matrix(self.regions, &strongest(values, self.options.density), 0),
+            strength: edges::to_matrix(self.region_count, values, 0.0),
+            linked: edges::to_matrix(
+                self.region_count,
+                &strongest(values, self.options.density),
+                0,
+            ),
         };
         let degrees = graph.degrees();
         let mut nodes = Vec::new();
         for network in &self.networks {
-            let mut is_deferred = vec![self.options.growth == Growth::Selective; self.regions];
+            // Selective growth defers the regions outside the centre's network.
+            let mut is_deferred = vec![self.options.growth == Growth::Selective; self.region_count];
             for &region in &network.regions {
                 is_deferred[region] = false;
             }
@@ -114,7 +123,7 @@ fn strongest(values: &[f32], density: f64) -> Vec<u8> {
     let Some(last) = wanted.checked_sub(1) else { return vec![0; values.len()] };
     let (_, &mut weakest, _) = values.to_vec().select_nth_unstable_by(last, |a, b| b.total_cmp(a));
     let mut kept: Vec<u8> = values.iter().map(|&value| u8::from(value > weakest)).collect();
-    let lacking = wanted - kept.iter().map(|&kept| usize::from(kept)).sum::<usize>();
+    let lacking = wanted - kept.iter().map(|&flag| usize::from(flag)).sum::<usize>();
     let tied = (0..values.len()).filter(|&edge| values[edge] == weakest);
     for edge in tied.take(lacking) {
         kept[edge] = 1;
@@ -153,7 +162,8 @@ impl BrainGraph {
         let adjacency = |row: usize, column: usize| {
             let ends = nodes.get(row).zip(nodes.get(column));
             let link = ends.map_or(0, |(&from, &to)| self.linked[[from, to]]);
-            f32::from(link) + f32::from(row == column)
+            let self_loop = f32::from(row == column);
+            f32::from(link) + self_loop
         };
         let degree = |row: usize| (0..size).map(|column| adjacency(row, column)).sum::<f32>();
         let scale: Vec<f32> = (0..size).map(|row| degree(row).sqrt().recip()).collect();

@@ -1,6 +1,7 @@
 //! People's subgraphs as tables for the graph, and from the tables back to regions.
 //!
-//! A subgraph has `size` slots, of which the last may be empty.
+//! A subgraph has `size` *slots* for regions, of which the last may be empty. The *block* holds the
+//! rows of a person's connectivity matrix that serve as node features.
 
 use std::sync::Arc;
 
@@ -19,7 +20,9 @@ pub const FEATURES: usize = 0;
 pub const NODES: usize = 1;
 /// For each slot, 1 if it holds a node.
 pub const FILLED: usize = 2;
+/// For each subgraph, its normalised adjacency: [`Sample::propagation`].
 pub const PROPAGATION: usize = 3;
+/// For each pair of subgraphs, 1 if they are joined: [`Sample::sketch`].
 pub const SKETCH: usize = 4;
 
 /// A table after the block.
@@ -29,16 +32,17 @@ pub fn extra(layout: &Layout, table: usize) -> &Array2<f32> {
 
 pub fn layout(sampler: &Sampler, cohort: &Cohort, run: &Run) -> Result<Layout> {
     let people = cohort.size();
-    let subgraphs = sampler.subgraphs();
+    let subgraph_count = sampler.subgraph_count();
     let size = sampler.options.size;
     // Propagation and sketch are held twice in single precision: as samples and as tables.
-    let values_each = subgraphs * (size * size + subgraphs);
-    memory::require(2.0 * 4.0 * people as f64 * values_each as f64, "AFMDD's subgraphs")?;
+    let values_each = subgraph_count * (size * size + subgraph_count);
+    let bytes_per_value = 2.0 * size_of::<f32>() as f64;
+    memory::require(bytes_per_value * people as f64 * values_each as f64, "AFMDD's subgraphs")?;
     let samples = run.map(people, |person| Ok(sampler.sample_of(&cohort.scans[person].data)))?;
     let rows: Vec<Vec<usize>> = samples.iter().map(|sample| block_rows(sampler, sample)).collect();
 
-    let mut nodes = Array2::zeros((people, subgraphs * size));
-    let mut filled = Array2::zeros((people, subgraphs * size));
+    let mut nodes = Array2::zeros((people, subgraph_count * size));
+    let mut filled = Array2::zeros((people, subgraph_count * size));
     for (person, sample) in samples.iter().enumerate() {
         for (subgraph, regions) in sample.nodes.iter().enumerate() {
             for (slot, region) in (subgraph * size..).zip(regions) {
@@ -51,14 +55,15 @@ pub fn layout(sampler: &Sampler, cohort: &Cohort, run: &Run) -> Result<Layout> {
     let sketch = table_of(&samples, |sample| &sample.sketch);
     let height = rows.iter().map(Vec::len).max().unwrap_or(1);
     Ok(Layout {
-        blocks: vec![Block { rows, height, columns: (0..sampler.regions).collect() }],
+        blocks: vec![Block { rows, height, columns: (0..sampler.region_count).collect() }],
         extras: vec![nodes, filled, propagation, sketch],
     })
 }
 
 /// The regions in a person's block. A shared first layer need project only those that were sampled.
 fn block_rows(sampler: &Sampler, sample: &Sample) -> Vec<usize> {
-    let mut is_needed = vec![sampler.options.first_layer == FirstLayer::Regional; sampler.regions];
+    let mut is_needed =
+        vec![sampler.options.first_layer == FirstLayer::Regional; sampler.region_count];
     for &region in sample.nodes.iter().flatten() {
         is_needed[region] = true;
     }
@@ -76,10 +81,13 @@ pub fn subgraph_regions(sampler: &Sampler, layout: &Layout) -> Array3<f32> {
     let filled = extra(layout, FILLED);
     let rows = &layout.blocks[FEATURES].rows;
     let size = sampler.options.size;
-    Array3::from_shape_fn((nodes.nrows(), sampler.subgraphs(), size), |(person, subgraph, slot)| {
-        let cell = [person, subgraph * size + slot];
-        if filled[cell] > 0.0 { rows[person][nodes[cell] as usize] as f32 } else { f32::NAN }
-    })
+    Array3::from_shape_fn(
+        (nodes.nrows(), sampler.subgraph_count(), size),
+        |(person, subgraph, slot)| {
+            let cell = [person, subgraph * size + slot];
+            if filled[cell] > 0.0 { rows[person][nodes[cell] as usize] as f32 } else { f32::NAN }
+        },
+    )
 }
 
 /// What the subgraphs that vote cover.
@@ -92,10 +100,10 @@ pub struct Coverage {
 
 /// `regions` is from [`subgraph_regions`], and `kept` people x subgraphs.
 pub fn coverage(sampler: &Sampler, regions: &Array3<f32>, kept: &ArrayD<f32>) -> Coverage {
-    let network_of_region: Vec<usize> = sampler.home_networks().collect();
+    let home_networks: Vec<usize> = sampler.home_networks().collect();
     let (people, _, _) = regions.dim();
     let mut coverage = Coverage {
-        regions: Array2::zeros((people, sampler.regions)),
+        regions: Array2::zeros((people, sampler.region_count)),
         networks: Array2::zeros((people, sampler.networks.len())),
     };
     for (person, subgraphs) in regions.outer_iter().enumerate() {
@@ -104,9 +112,10 @@ pub fn coverage(sampler: &Sampler, regions: &Array3<f32>, kept: &ArrayD<f32>) ->
                 for &region in slots.iter().filter(|region| !region.is_nan()) {
                     coverage.regions[[person, region as usize]] = 1.0;
                 }
-                let home = network_of_region[subgraph];
-                let at_home = network_of_region.iter().filter(|&&other| other == home).count();
-                coverage.networks[[person, home]] += 1.0 / at_home as f32;
+                let home = home_networks[subgraph];
+                let subgraphs_at_home =
+                    home_networks.iter().filter(|&&other| other == home).count();
+                coverage.networks[[person, home]] += 1.0 / subgraphs_at_home as f32;
             }
         }
     }

@@ -46,7 +46,7 @@ fn network<'a>(
     let (cohort, channels) = oracle.cohort(scale);
     let fill = Array1::zeros(cohort.edge_count());
     let sampler =
-        Sampler { options, networks: oracle.networks(), regions: REGIONS, fill, cache: None };
+        Sampler { options, networks: oracle.networks(), region_count: REGIONS, fill, cache: None };
     let network = AfmddNetwork { options, sampler };
     let layout = network.layout(&cohort, &Run::new(1)).unwrap();
     (network, Tables::new(layout, channels, REGIONS, false).unwrap())

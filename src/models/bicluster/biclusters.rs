@@ -1,4 +1,5 @@
-//! Fitted biclusters, which can place anyone, and the input that they are fitted on.
+//! Fitted biclusters, which can tell of anyone whether they are a member, and the input that they
+//! are fitted on.
 
 use std::sync::Arc;
 
@@ -95,12 +96,16 @@ impl Biclusters {
     }
 
     /// The biclusters that [`Biclusters::store`] wrote, which must be for so many edges.
-    pub fn restore(options: &BrainBicOptions, entries: &Entries, edges: usize) -> Result<Self> {
+    pub fn restore(
+        options: &BrainBicOptions,
+        entries: &Entries,
+        edge_count: usize,
+    ) -> Result<Self> {
         let BiclusterState { biclusters, features, patterns } = entries.read()?;
         let count = biclusters.max(1);
-        check_shape("projection", &patterns.projection, &[count, edges])?;
-        check_shape("pattern", &patterns.pattern, &[count, edges])?;
-        check_shape("edges", &patterns.edges, &[count, edges])?;
+        check_shape("projection", &patterns.projection, &[count, edge_count])?;
+        check_shape("pattern", &patterns.pattern, &[count, edge_count])?;
+        check_shape("edges", &patterns.edges, &[count, edge_count])?;
         check_shape("offset", &patterns.offset, &[count])?;
         check_shape("thresholds", &patterns.thresholds, &[count])?;
         Ok(Self { spec: Spec::single(&options.features)?, features, patterns })

@@ -1,4 +1,6 @@
 //! Equation 9: the graph of edges that are alike across people, whose weights are to be alike too.
+//!
+//! Its nodes are the brain's edges, and a *link* joins two of them.
 
 use std::sync::Arc;
 
@@ -21,7 +23,7 @@ const SIMILARITY_LIMIT: f64 = 1e6;
 pub struct Locality {
     /// `L` such that `w' L w` is the sum over links of `similarity * (w_edge - w_other)^2`.
     pub laplacian: Arc<Sparse>,
-    pub links: usize,
+    pub link_count: usize,
 }
 
 impl Locality {
@@ -61,8 +63,8 @@ impl Locality {
             }
         }
         let rows: Vec<_> = rows.into_iter().map(summed_by_column).collect();
-        let links = similarities.iter().map(Vec::len).sum();
-        Self { laplacian: Sparse::from_rows(&rows).into(), links }
+        let link_count = similarities.iter().map(Vec::len).sum();
+        Self { laplacian: Sparse::from_rows(&rows).into(), link_count }
     }
 }
 

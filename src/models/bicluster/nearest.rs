@@ -1,5 +1,8 @@
 //! Each edge's nearest edges across people. They are found tile by tile, so that no matrix of
 //! edges x edges is ever held.
+//!
+//! An edge is a point with one coordinate for each person. A *tile* is a square of the distances
+//! between edges, and a *band* is a row of tiles.
 
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
@@ -13,7 +16,7 @@ use crate::stats::mean;
 
 /// The side of a tile of distances, which then takes a megabyte.
 const TILE: usize = 512;
-/// Distances are first tested in runs of this many, which vectorises.
+/// Distances are first tested in chunks of this many, which vectorises.
 const SCREENED_AT_ONCE: usize = 16;
 /// The earth mover's distance is summed in so many separate sums, which vectorises.
 const LANES: usize = 32;
@@ -36,13 +39,13 @@ pub fn nearest(
     distance: Distance,
     run: &Run,
 ) -> Result<Vec<Vec<Link>>> {
-    let edges = scaled.ncols();
+    let edge_count = scaled.ncols();
     // Each thread holds up to twice the links, and the Laplacian then takes eight times their room.
     let bytes_per_link = size_of::<Link>() as f64 * (2.0 * run.threads() as f64 + 8.0);
-    memory::require((edges * count) as f64 * bytes_per_link, "The locality graph")?;
+    memory::require((edge_count * count) as f64 * bytes_per_link, "The locality graph")?;
 
-    let mut links = vec![Vec::new(); edges];
-    for candidates in search(&Points::new(scaled, distance), edges, count, run)? {
+    let mut links = vec![Vec::new(); edge_count];
+    for candidates in search(&Points::new(scaled, distance), edge_count, count, run)? {
         for (all, more) in links.iter_mut().zip(candidates.links) {
             all.extend(more);
         }
@@ -59,16 +62,17 @@ pub fn nearest(
 }
 
 /// Goes through the upper triangle of tiles, and returns what each thread has found.
-fn search(points: &Points, edges: usize, count: usize, run: &Run) -> Result<Vec<Candidates>> {
+fn search(points: &Points, edge_count: usize, count: usize, run: &Run) -> Result<Vec<Candidates>> {
+    // The candidates that no thread is using; a band takes one up, so there is one for each thread.
     let idle = Mutex::new(Vec::new());
     let lock_idle = || idle.lock().unwrap_or_else(PoisonError::into_inner);
-    let tile_from = |start: usize| start..edges.min(start + TILE);
-    run.each(edges.div_ceil(TILE), |band, _| {
+    let tile_from = |start: usize| start..edge_count.min(start + TILE);
+    run.each(edge_count.div_ceil(TILE), |band, _| {
         let reused = lock_idle().pop();
-        let mut candidates = reused.unwrap_or_else(|| Candidates::new(edges, count));
+        let mut candidates = reused.unwrap_or_else(|| Candidates::new(edge_count, count));
         let rows = tile_from(band * TILE);
         let mut buffer = Array2::zeros((TILE, TILE));
-        for columns in (rows.start..edges).step_by(TILE).map(tile_from) {
+        for columns in (rows.start..edge_count).step_by(TILE).map(tile_from) {
             run.check()?;
             let mut distances = buffer.slice_mut(s![..rows.len(), ..columns.len()]);
             points.squared_distances(rows.clone(), columns.clone(), distances.view_mut());
@@ -125,8 +129,8 @@ struct Candidates {
 }
 
 impl Candidates {
-    fn new(edges: usize, count: usize) -> Self {
-        Self { count, links: vec![Vec::new(); edges], bounds: vec![f32::INFINITY; edges] }
+    fn new(edge_count: usize, count: usize) -> Self {
+        Self { count, links: vec![Vec::new(); edge_count], bounds: vec![f32::INFINITY; edge_count] }
     }
 
     fn offer(&mut self, edge: usize, other: usize, distance: f32) {
@@ -146,9 +150,9 @@ impl Candidates {
             let first_other = first_column.max(edge + 1);
             let later = &row.to_slice().expect("row-major")[first_other - first_column..];
             let starts = (first_other..).step_by(SCREENED_AT_ONCE);
-            for (start, distances) in starts.zip(later.chunks(SCREENED_AT_ONCE)) {
-                if self.any_is_close(edge, start, distances) {
-                    for (other, &distance) in (start..).zip(distances) {
+            for (start, chunk) in starts.zip(later.chunks(SCREENED_AT_ONCE)) {
+                if self.any_is_close(edge, start, chunk) {
+                    for (other, &distance) in (start..).zip(chunk) {
                         self.offer(edge, other, distance);
                         self.offer(other, edge, distance);
                     }
@@ -158,12 +162,13 @@ impl Candidates {
     }
 
     /// Whether any of an edge's distances to the others from `start` on is within either's bound.
-    /// Nearly every run fails this test, which has no early exit so that it vectorises.
+    /// Nearly every chunk fails this test, which has no early exit so that it vectorises.
     fn any_is_close(&self, edge: usize, start: usize, distances: &[f32]) -> bool {
         let bound = self.bounds[edge];
         let pairs = distances.iter().zip(&self.bounds[start..]);
-        pairs
-            .fold(false, |any, (&distance, &other)| any | (distance <= bound) | (distance <= other))
+        pairs.fold(false, |any, (&distance, &other_bound)| {
+            any | (distance <= bound) | (distance <= other_bound)
+        })
     }
 }
 
@@ -195,10 +200,12 @@ fn squared_l1(from: ArrayView2<f32>, to: ArrayView2<f32>, mut out: ArrayViewMut2
         #[inline(always)]
         || {
             for ((row, column), distance) in out.indexed_iter_mut() {
-                let (a, _) = from.row(row).to_slice().expect("row-major").as_chunks::<LANES>();
-                let (b, _) = to.row(column).to_slice().expect("row-major").as_chunks::<LANES>();
+                let (from_chunks, _) =
+                    from.row(row).to_slice().expect("row-major").as_chunks::<LANES>();
+                let (to_chunks, _) =
+                    to.row(column).to_slice().expect("row-major").as_chunks::<LANES>();
                 let mut sums = [0.0_f32; LANES];
-                for (a, b) in a.iter().zip(b) {
+                for (a, b) in from_chunks.iter().zip(to_chunks) {
                     for lane in 0..LANES {
                         sums[lane] += (a[lane] - b[lane]).abs();
                     }

@@ -1,6 +1,10 @@
 //! BrainBiC's graph: equations 6 to 16 of its paper.
 //!
 //! Whatever has one value for each bicluster and edge is laid out as biclusters x edges.
+//!
+//! Each latent unit is a bicluster. The loss has two parts: the *misfit*, of the reconstruction and
+//! any classifier, and the *structure*, which asks for units that are sharp and sparse, and that
+//! weigh similar edges alike (*locality*).
 
 use ndarray::Array2;
 
@@ -20,13 +24,17 @@ pub const DECODER_BIAS: &str = "decode.bias";
 /// The slopes below zero that make a leaky ReLU a plain one, and no activation at all.
 const RELU: f32 = 0.0;
 const LINEAR: f32 = 1.0;
+/// The engine passes each graph one number that steers it from outside; this graph reads none.
+pub const NO_CONTROL: f32 = 0.0;
+/// Keeps a bicluster that holds nothing from 0 / 0.
+const LEAST_TOTAL: f32 = 1e-20;
 
 pub struct Autoencoder<'a> {
     pub options: &'a BrainBicOptions,
-    pub biclusters: usize,
-    pub edges: usize,
+    pub bicluster_count: usize,
+    pub edge_count: usize,
     /// None without a classifier.
-    pub classes: Option<usize>,
+    pub class_count: Option<usize>,
     pub locality: Option<&'a Locality>,
 }
 
@@ -44,41 +52,43 @@ pub struct Pass<'g> {
 
 impl Autoencoder<'_> {
     pub fn pass<'g>(&self, graph: &'g Graph) -> Pass<'g> {
-        let Self { biclusters, edges, .. } = *self;
-        let x = graph.rows(0, &[edges]);
-        let position = graph.parameter(POSITION, &[1, edges], Init::Zero);
-        let encoder = graph.parameter(ENCODER_WEIGHT, &[biclusters, edges], Init::Zero);
-        let bias = graph.parameter(ENCODER_BIAS, &[biclusters], Init::Zero);
+        let Self { bicluster_count, edge_count, .. } = *self;
+        let x = graph.rows(0, &[edge_count]);
+        let position = graph.parameter(POSITION, &[1, edge_count], Init::Zero);
+        let encoder = graph.parameter(ENCODER_WEIGHT, &[bicluster_count, edge_count], Init::Zero);
+        let bias = graph.parameter(ENCODER_BIAS, &[bicluster_count], Init::Zero);
         let mut hidden_layers = Vec::new();
-        let mut last_width = biclusters;
+        let mut last_width = bicluster_count;
         for (number, &width) in self.options.hidden_widths().iter().enumerate() {
             hidden_layers.push(graph.layer(&format!("hidden.{number}"), last_width, width));
             last_width = width;
         }
         let Layer { weight: decoder, bias: decoder_bias } =
-            graph.layer("decode", last_width, edges);
+            graph.layer("decode", last_width, edge_count);
 
         // With D the decoder and its bias as a last row, |hD - x|^2 = h(DD')h' - 2h(Dx') + |x|^2.
         // So no reconstruction is ever formed, and one pass over x serves the encoder and the
         // decoder.
         let stacked = Tensor::concat(&[encoder, decoder, decoder_bias.expand(0)], 0);
-        let decoder_rows = biclusters..stacked.shape()[0];
+        let decoder_rows = bicluster_count..stacked.shape()[0];
         let products = x.matmul(stacked.t());
-        let encoded = products.slice(1, 0..biclusters) + encoder.dot(position, &[1]).t();
-        let latent = (encoded * (edges as f32).powf(-0.5) + bias).leaky(RELU);
+        let encoded = products.slice(1, 0..bicluster_count) + encoder.dot(position, &[1]).t();
+        let latent = (encoded * (edge_count as f32).powf(-0.5) + bias).leaky(RELU);
         let hidden =
             hidden_layers.into_iter().fold(latent, |input, layer| input.affine(layer, RELU));
-        let h = Tensor::concat(&[hidden, graph.scalar(1.0).broadcast(&[graph.batch, 1])], 1);
+        let ones_for_bias = graph.scalar(1.0).broadcast(&[graph.batch, 1]);
+        let h = Tensor::concat(&[hidden, ones_for_bias], 1);
         let gram = symmetric_square(stacked.slice(0, decoder_rows.clone()));
         let without_x_squared = h.dot(h.matmul(gram) - products.slice(1, decoder_rows) * 2.0, &[1]);
         let errors = without_x_squared + x.dot(x, &[1]);
 
-        let classify =
-            |classes| latent.affine(graph.layer("classify", biclusters, classes), LINEAR);
-        Pass { latent, errors, logits: self.classes.map(classify), encoder, decoder }
+        let classify = |class_count| {
+            latent.affine(graph.layer("classify", bicluster_count, class_count), LINEAR)
+        };
+        Pass { latent, errors, logits: self.class_count.map(classify), encoder, decoder }
     }
 
-    /// Equation 16: `mu * misfit + (1 - mu) * structure`, or before `with_structure` the misfit
+    /// Equation 16: `mu * misfit + (1 - mu) * structure`, or without `with_structure` the misfit
     /// alone.
     pub fn loss<'g>(&self, graph: &'g Graph, with_structure: bool) -> Tensor<'g> {
         let pass = self.pass(graph);
@@ -93,8 +103,9 @@ impl Autoencoder<'_> {
 
     /// The mean squared error, plus the classifier's weighted cross-entropy.
     fn misfit<'g>(&self, graph: &'g Graph, pass: &Pass<'g>) -> Tensor<'g> {
-        let error =
-            pass.errors.sum_of_products(graph.scalar(1.0), 1.0 / (graph.batch * self.edges) as f32);
+        let error = pass
+            .errors
+            .sum_of_products(graph.scalar(1.0), 1.0 / (graph.batch * self.edge_count) as f32);
         let Some(logits) = pass.logits else { return error };
         let truth = graph.targets(logits.shape()[1]).t().dense();
         let weight = self.options.supervision as f32 / graph.batch as f32;
@@ -111,29 +122,38 @@ impl Autoencoder<'_> {
         if decoder_sparsity {
             structure = structure + sparsity(pass.decoder.abs());
         }
-        if let Some(Locality { laplacian, links }) = self.locality {
-            let weight = locality as f32 / (links * self.biclusters) as f32;
+        if let Some(Locality { laplacian, link_count }) = self.locality {
+            let weight = locality as f32 / (link_count * self.bicluster_count) as f32;
             structure = structure + weight_sizes.quadratic_form(laplacian, weight);
         }
         structure
     }
 
-    /// The mean squared error on some rows of people x z-scored edges, or on all.
-    pub fn error(
+    /// The mean squared error on people x z-scored edges.
+    pub fn error_on_all(&self, scaled: &Array2<f32>, weights: &[f32]) -> Result<f64> {
+        self.error(scaled, None, weights)
+    }
+
+    /// The same on some of its rows.
+    pub fn error_on_rows(
         &self,
         scaled: &Array2<f32>,
-        rows: Option<&[u32]>,
+        rows: &[u32],
         weights: &[f32],
     ) -> Result<f64> {
+        self.error(scaled, Some(rows), weights)
+    }
+
+    fn error(&self, scaled: &Array2<f32>, rows: Option<&[u32]>, weights: &[f32]) -> Result<f64> {
         let people = rows.map_or(scaled.nrows(), <[u32]>::len);
         let plan = Inference::new(people, |graph| graph.output(self.pass(graph).errors))?;
-        let errors = plan.run(&[scaled.view()], rows, weights, 0.0).swap_remove(0);
-        Ok(mean(errors.iter().map(|&error| error.into())) / self.edges as f64)
+        let errors = plan.run(&[scaled.view()], rows, weights, NO_CONTROL).swap_remove(0);
+        Ok(mean(errors.iter().map(|&error| error.into())) / self.edge_count as f64)
     }
 }
 
 /// `D D'`, for use in a quadratic form. There its gradient is twice that through one factor, so
-/// only one is followed.
+/// only one is followed: `2 S - detached S` has the value of `S` and twice its gradient.
 fn symmetric_square(matrix: Tensor) -> Tensor {
     let square = matrix.matmul(matrix.detach().t());
     square * 2.0 - square.detach()
@@ -145,7 +165,7 @@ fn symmetric_square(matrix: Tensor) -> Tensor {
 fn sharpening(logits: Tensor) -> Tensor {
     let log_q = logits.log_softmax(0);
     let q = log_q.detach().exp();
-    let sharper = q * q / (q.sum(&[1]) + 1e-20);
+    let sharper = q * q / (q.sum(&[1]) + LEAST_TOTAL);
     let p = sharper / sharper.sum(&[0]);
     let per_column = 1.0 / logits.shape()[1] as f32;
     p.sum_of_products(p.log(), per_column) - p.sum_of_products(log_q, per_column)

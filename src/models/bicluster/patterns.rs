@@ -37,7 +37,7 @@ impl Patterns {
     }
 }
 
-/// Biclusters x people, from people x z-scored edges.
+/// Biclusters x people: how strongly each person shows each pattern, from people x z-scored edges.
 pub fn strengths(
     projection: &Array2<f32>,
     offset: &Array1<f32>,
@@ -47,12 +47,27 @@ pub fn strengths(
     Ok((product(scaled.view(), projection.t(), run)? + offset).reversed_axes())
 }
 
-/// For each row, the threshold between its members and the rest: a fixed share of its largest
-/// value, or else Otsu's.
-pub fn thresholds(values: ArrayView2<f32>, fixed_share: Option<f64>) -> Array1<f32> {
-    values.map_axis(Axis(1), |row| match fixed_share {
-        Some(share) => share as f32 * row.fold(0.0, |largest, &value| value.max(largest)),
-        None => {
+/// Where a row of values is divided into members and the rest.
+#[derive(Clone, Copy)]
+pub enum Cutoff {
+    /// At Otsu's threshold, which best separates two groups.
+    Otsu,
+    ShareOfLargest(f64),
+}
+
+impl Cutoff {
+    pub fn share_or_otsu(share: Option<f64>) -> Self {
+        share.map_or(Self::Otsu, Self::ShareOfLargest)
+    }
+}
+
+/// For each row, the threshold between its members and the rest.
+pub fn thresholds(values: ArrayView2<f32>, cutoff: Cutoff) -> Array1<f32> {
+    values.map_axis(Axis(1), |row| match cutoff {
+        Cutoff::ShareOfLargest(share) => {
+            share as f32 * row.fold(0.0, |largest, &value| value.max(largest))
+        }
+        Cutoff::Otsu => {
             let threshold = otsu(row.iter().map(|&value| value.into()));
             threshold as f32
         }
@@ -67,9 +82,9 @@ pub fn above(values: ArrayView2<f32>, thresholds: &Array1<f32>) -> Array2<f32> {
 }
 
 /// Biclusters x edges: 1 for the edges whose weights are large, of either sign.
-pub fn heavy_edges(weights: &Array2<f32>, fixed_share: Option<f64>) -> Array2<f32> {
+pub fn heavy_edges(weights: &Array2<f32>, cutoff: Cutoff) -> Array2<f32> {
     let sizes = weights.mapv(f32::abs);
-    above(sizes.view(), &thresholds(sizes.view(), fixed_share))
+    above(sizes.view(), &thresholds(sizes.view(), cutoff))
 }
 
 /// `(P P')^-1 P`: the least-squares map from data to the amounts of each row of `P` in it.
@@ -84,7 +99,11 @@ pub fn member_shares(members: &Array2<f32>) -> Array1<f32> {
 
 /// Biclusters x edges: what membership adds to each edge, by least squares on all biclusters at
 /// once.
-pub fn contrasts(scaled: &Array2<f32>, members: &Array2<f32>, run: &Run) -> Result<Array2<f32>> {
+pub fn membership_effects(
+    scaled: &Array2<f32>,
+    members: &Array2<f32>,
+    run: &Run,
+) -> Result<Array2<f32>> {
     let centred = members - &member_shares(members).insert_axis(Axis(1));
     product(unmixing(&to_f64(&centred))?.view(), scaled.view(), run)
 }

@@ -6,7 +6,9 @@ use super::biclusters::{Biclusters, Input};
 use super::locality::Locality;
 use super::network::Autoencoder;
 use super::options::BrainBicOptions;
-use super::patterns::{Patterns, above, contrasts, heavy_edges, strengths, thresholds};
+use super::patterns::{
+    Cutoff, Patterns, above, heavy_edges, membership_effects, strengths, thresholds,
+};
 use super::refine::{Solution, refine};
 use super::training::{Encoder, Training};
 use crate::base::{Key, Result, Run, bad_data};
@@ -30,19 +32,19 @@ pub struct Problem<'a> {
 /// The autoencoder's weights beside what was made of them.
 pub struct Trained {
     pub biclusters: Biclusters,
-    /// How many were run, or with early stopping the best one.
+    /// How many epochs were run, or with early stopping the number of the best one.
     pub epochs: usize,
     weights: Vec<f32>,
-    classes: Option<usize>,
+    class_count: Option<usize>,
 }
 
 impl Problem<'_> {
     pub fn solve(&self, key: Key, device: &Device, run: &Run) -> Result<Trained> {
         let Self { options, input, loadings, locality, .. } = *self;
-        let (edges, biclusters) = loadings.dim();
-        let classes = self.labels.as_ref().map(Array2::ncols);
+        let (edge_count, bicluster_count) = loadings.dim();
+        let class_count = self.labels.as_ref().map(Array2::ncols);
         let training = Training {
-            network: Autoencoder { options, biclusters, edges, classes, locality },
+            network: Autoencoder { options, bicluster_count, edge_count, class_count, locality },
             scaled: &input.scaled,
             labels: self.labels.as_ref(),
             validation: Kinship::of(self.cohort).share(options.validation, key.of("validation")),
@@ -51,7 +53,7 @@ impl Problem<'_> {
         if !snapshot.weights.iter().all(|weight| weight.is_finite()) {
             return Err(bad_data!("Training diverged. Lower 'rate'."));
         }
-        let solution = self.threshold(encoder, run)?;
+        let solution = self.read_biclusters(encoder, run)?;
         let mut patterns = if options.refines() {
             refine(&input.scaled, solution, run)?
         } else {
@@ -62,19 +64,24 @@ impl Problem<'_> {
             biclusters: Biclusters::new(input, patterns),
             epochs: snapshot.epochs,
             weights: snapshot.weights,
-            classes,
+            class_count,
         })
     }
 
     /// A bicluster's people are those who activate its unit, and its edges those that feed it most.
-    fn threshold(&self, Encoder { projection, offset }: Encoder, run: &Run) -> Result<Solution> {
+    fn read_biclusters(
+        &self,
+        Encoder { projection, offset }: Encoder,
+        run: &Run,
+    ) -> Result<Solution> {
         let scaled = &self.input.scaled;
         let activations =
             strengths(&projection, &offset, scaled, run)?.mapv_into(|sum| sum.max(0.0));
-        let thresholds = thresholds(activations.view(), self.options.subject_threshold);
+        let thresholds =
+            thresholds(activations.view(), Cutoff::share_or_otsu(self.options.subject_threshold));
         let members = above(activations.view(), &thresholds);
-        let edges = heavy_edges(&projection, self.options.edge_threshold);
-        let pattern = contrasts(scaled, &members, run)?;
+        let edges = heavy_edges(&projection, Cutoff::share_or_otsu(self.options.edge_threshold));
+        let pattern = membership_effects(scaled, &members, run)?;
         Ok(Solution {
             members,
             patterns: Patterns { projection, offset, thresholds, pattern, edges },
@@ -91,10 +98,15 @@ impl Trained {
         run: &Run,
     ) -> Result<f64> {
         let scaled = self.biclusters.scaled(cohort, run)?;
-        let (biclusters, edges) = self.biclusters.patterns.edges.dim();
-        let network =
-            Autoencoder { options, biclusters, edges, classes: self.classes, locality: None };
-        let error = network.error(&scaled, None, &self.weights)?;
+        let (bicluster_count, edge_count) = self.biclusters.patterns.edges.dim();
+        let network = Autoencoder {
+            options,
+            bicluster_count,
+            edge_count,
+            class_count: self.class_count,
+            locality: None,
+        };
+        let error = network.error_on_all(&scaled, &self.weights)?;
         Ok(1.0 - error / mean(scaled.iter().map(|&value| f64::from(value * value))))
     }
 }

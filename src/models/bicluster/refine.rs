@@ -1,12 +1,15 @@
 //! Sharpens biclusters: edges are refitted from the members and members from the edges, in turn.
 //! Each step sees only the other's members, so it is spared the noise of everything else.
 //!
-//! `scaled` is people x z-scored edges throughout.
+//! `scaled` is people x z-scored edges throughout. A bicluster's *members* are its people, its
+//! *pattern* is how they differ from others on each edge, a person's *strength* is how much of the
+//! pattern they show, and its *gain* is the sum of squares that it explains beyond chance.
 
 use ndarray::{Array1, Array2, Axis};
 
 use super::patterns::{
-    Patterns, above, contrasts, heavy_edges, member_shares, strengths, thresholds, unmixing,
+    Cutoff, Patterns, above, heavy_edges, member_shares, membership_effects, strengths, thresholds,
+    unmixing,
 };
 use super::start::Factors;
 use crate::base::linalg::{to_f32, to_f64};
@@ -52,14 +55,14 @@ fn alternate(scaled: &Array2<f32>, members: Array2<f32>, run: &Run) -> Result<So
 /// The patterns that these members show, and the members that those patterns then have.
 fn refit(scaled: &Array2<f32>, members: &Array2<f32>, run: &Run) -> Result<Solution> {
     run.check()?;
-    let pattern = contrasts(scaled, members, run)?;
-    let edges = heavy_edges(&pattern, None);
+    let pattern = membership_effects(scaled, members, run)?;
+    let edges = heavy_edges(&pattern, Cutoff::Otsu);
     let projection = unmixing(&to_f64(&(&pattern * &edges)))?;
     // The patterns are those of centred membership. With its mean added back, a member's strength
     // is about 1, and anyone else's about 0.
     let offset = member_shares(members);
     let strengths = strengths(&projection, &offset, scaled, run)?;
-    let thresholds = thresholds(strengths.view(), None);
+    let thresholds = thresholds(strengths.view(), Cutoff::Otsu);
     Ok(Solution {
         members: above(strengths.view(), &thresholds),
         patterns: Patterns { projection, offset, thresholds, pattern, edges },
@@ -85,14 +88,16 @@ fn restart_spare(scaled: &Array2<f32>, solution: &Solution, run: &Run) -> Result
     let mut unplaced_edges = scaled.select(Axis(0), &unplaced);
     unplaced_edges -= &(unplaced_edges.sum_axis(Axis(0)) / unplaced.len() as f32);
     let Ok(component) = Factors::principal(unplaced_edges.view(), 1, run) else {
-        // They do not vary, unless the cause is that the call was cancelled.
-        return run.check().map(|()| None);
+        // Either the call was cancelled, or these people do not vary.
+        run.check()?;
+        return Ok(None);
     };
     let scores = scaled.dot(&to_f32(&component.loadings.column(0)));
     // Members are the minority, so their side is the one with the longer tail.
     let skew_sign = scores.mapv(|score| score.powi(3)).sum().signum();
     let scores = (scores * skew_sign).insert_axis(Axis(0));
-    members.row_mut(spare).assign(&above(scores.view(), &thresholds(scores.view(), None)).row(0));
+    let new_members = above(scores.view(), &thresholds(scores.view(), Cutoff::Otsu));
+    members.row_mut(spare).assign(&new_members.row(0));
     let trial = alternate(scaled, members, run)?;
     Ok((trial.gains().sum() > gains.sum()).then_some(trial))
 }
@@ -108,7 +113,8 @@ fn separate_nested(scaled: &Array2<f32>, mut solution: Solution, run: &Run) -> R
         let shared = inner_members.dot(&outer_members);
         if size > 0.0 && shared >= NESTED_SHARE * size && outer_members.sum() > size {
             let mut side_by_side = solution.members.clone();
-            side_by_side.row_mut(outer).assign(&(&outer_members * (1.0 - &inner_members)));
+            let only_in_outer = &outer_members * (1.0 - &inner_members);
+            side_by_side.row_mut(outer).assign(&only_in_outer);
             let trial = alternate(scaled, side_by_side, run)?;
             if trial.patterns.edges.sum() < solution.patterns.edges.sum() {
                 solution = trial;

@@ -59,10 +59,13 @@ impl Factors {
         let loadings = self.loadings.slice(s![.., ..count]).t().as_standard_layout().into_owned();
         let rotation = varimax_rotation(&loadings)?;
         let scores = self.scores.slice(s![.., ..count]).dot(&rotation);
-        let signs = scores.map_axis(Axis(0), |factor| {
+        let skew_signs = scores.map_axis(Axis(0), |factor| {
             factor.iter().map(|score| score.powi(3)).sum::<f64>().signum()
         });
-        Ok(Self { scores: scores * &signs, loadings: loadings.t().dot(&rotation) * signs })
+        Ok(Self {
+            scores: scores * &skew_signs,
+            loadings: loadings.t().dot(&rotation) * skew_signs,
+        })
     }
 
     /// Gives each factor the sign of its match among other loadings, since skew cannot orient an

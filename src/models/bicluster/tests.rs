@@ -24,9 +24,9 @@ fn the_graph_and_the_network_match_the_oracle() {
     let options: BrainBicOptions = options(json!({"preset": "reference"}));
     let network = Autoencoder {
         options: &options,
-        biclusters: 3,
-        edges: scaled.ncols(),
-        classes: Some(2),
+        bicluster_count: 3,
+        edge_count: scaled.ncols(),
+        class_count: Some(2),
         locality: Some(&Locality::from_similarities(&similarities)),
     };
     let plan = Inference::new(PEOPLE, |graph| graph.output(network.pass(graph).latent)).unwrap();

@@ -1,9 +1,12 @@
 //! Trains the autoencoder in its two phases: without the structural terms, and then with them.
+//!
+//! The structural terms are those of the loss that make units into biclusters: sharp assignments,
+//! sparsity and locality.
 
 use ndarray::{Array1, Array2, Axis};
 
 use super::network::{
-    Autoencoder, DECODER_BIAS, DECODER_WEIGHT, ENCODER_BIAS, ENCODER_WEIGHT, POSITION,
+    Autoencoder, DECODER_BIAS, DECODER_WEIGHT, ENCODER_BIAS, ENCODER_WEIGHT, NO_CONTROL, POSITION,
 };
 use super::patterns::unmixing;
 use crate::base::linalg::to_f32;
@@ -13,6 +16,7 @@ use crate::engine::{Device, Fit, Parameter, Session, Trainer};
 /// The numbers of the phases.
 const PRETRAINING: usize = 0;
 const STRUCTURED: usize = 1;
+const PHASE_COUNT: usize = 2;
 
 pub struct Training<'a> {
     pub network: Autoencoder<'a>,
@@ -53,14 +57,15 @@ impl Training<'_> {
             &tables,
             (rows.len(), schedule.batch),
             schedule.optimiser(),
-            STRUCTURED + 1,
+            PHASE_COUNT,
             |graph, phase| self.network.loss(graph, phase == STRUCTURED),
         )?;
         let weights = self.starting_weights(&trainer, loadings, key)?;
         let targets = self.labels.cloned().unwrap_or_else(|| Array2::zeros((people, 1)));
         let start =
             |_| Fit { key, rows: rows.clone(), targets: targets.clone(), weights: weights.clone() };
-        let mut snapshots = trainer.train((device, run), 1, start, |session, _, run| {
+        let fit_count = 1;
+        let mut snapshots = trainer.train((device, run), fit_count, start, |session, _, run| {
             Ok(vec![self.run_epochs(session, &validation_rows, run)?])
         })?;
         let snapshot = snapshots.swap_remove(0);
@@ -76,7 +81,7 @@ impl Training<'_> {
         loadings: &Array2<f64>,
         key: Key,
     ) -> Result<Vec<f32>> {
-        let edges = self.network.edges;
+        let edge_count = self.network.edge_count;
         let mut weights = trainer.initial_weights(key);
         let mut set = |name: &str, values: Array2<f32>| {
             let range = parameter(trainer.parameters(), name).range.clone();
@@ -84,8 +89,8 @@ impl Training<'_> {
                 *weight = value;
             }
         };
-        set(ENCODER_WEIGHT, unmixing(&loadings.t().to_owned())? * (edges as f32).sqrt());
-        set(DECODER_BIAS, Array2::zeros((1, edges)));
+        set(ENCODER_WEIGHT, unmixing(&loadings.t().to_owned())? * (edge_count as f32).sqrt());
+        set(DECODER_BIAS, Array2::zeros((1, edge_count)));
         if self.network.options.hidden_widths().is_empty() {
             set(DECODER_WEIGHT, to_f32(&loadings.t()));
         }
@@ -106,12 +111,13 @@ impl Training<'_> {
         for done in 0..all_epochs {
             let _progress = run.part(1.0 / (all_epochs - done) as f64);
             let phase = if done < pretraining_epochs { PRETRAINING } else { STRUCTURED };
-            session.epoch(phase, &[0.0])?;
+            session.epoch(phase, &[NO_CONTROL])?;
             if phase == PRETRAINING || validation_rows.is_empty() {
                 continue;
             }
             let latest = Snapshot { weights: session.weights()?.swap_remove(0), epochs: done + 1 };
-            let error = self.network.error(self.scaled, Some(validation_rows), &latest.weights)?;
+            let error =
+                self.network.error_on_rows(self.scaled, validation_rows, &latest.weights)?;
             match &best {
                 Some((least_error, earlier)) if error >= *least_error => {
                     if latest.epochs - earlier.epochs >= options.patience {
@@ -127,13 +133,14 @@ impl Training<'_> {
         }
     }
 
-    /// Folds the encoder's scale and the position vector into one projection and offset.
+    /// Folds the encoder's scale and the position vector, a learned shift of each edge, into one
+    /// projection and offset.
     fn encoder(&self, parameters: &[Parameter], weights: &[f32]) -> Encoder {
-        let Autoencoder { biclusters, edges, .. } = self.network;
+        let Autoencoder { bicluster_count, edge_count, .. } = self.network;
         let values =
             |name| Array1::from(weights[parameter(parameters, name).range.clone()].to_vec());
-        let matrix = values(ENCODER_WEIGHT).into_shape_with_order((biclusters, edges));
-        let projection = matrix.expect("its size") / (edges as f32).sqrt();
+        let matrix = values(ENCODER_WEIGHT).into_shape_with_order((bicluster_count, edge_count));
+        let projection = matrix.expect("its size") / (edge_count as f32).sqrt();
         let of_position = projection.dot(&values(POSITION).insert_axis(Axis(1)));
         Encoder { offset: of_position.remove_axis(Axis(1)) + values(ENCODER_BIAS), projection }
     }

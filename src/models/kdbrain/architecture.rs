@@ -28,7 +28,8 @@ impl Recipe for KdBrainOptions {
     }
 
     fn footprint(&self) -> Footprint {
-        self.deep.footprint(0.0)
+        let weights_per_edge = 0.0;
+        self.deep.footprint(weights_per_edge)
     }
 
     fn describe(&self, _: &FitFacts) -> Vec<String> {

@@ -1,4 +1,8 @@
 //! KD-Brain's graph: equations 1 to 5 of its paper.
+//!
+//! Each subnetwork's *block*, its rows of a person's connectivity matrix, is encoded as one
+//! embedding. The embeddings then attend to each other in *rounds*. A subnetwork's *identity* is a
+//! vector that says what it is, made from the semantic prior.
 
 use ndarray::ArrayD;
 
@@ -47,7 +51,8 @@ impl Network for KdBrainNetwork<'_> {
         let mut inputs = Vec::new();
         let mut encoded = Vec::new();
         for (number, block) in sizes.layout.blocks.iter().enumerate() {
-            let input = graph.rows(number, &[block.height, sizes.channels * block.columns.len()]);
+            let input =
+                graph.rows(number, &[block.height, sizes.channel_count * block.columns.len()]);
             encoded.push(self.encode(graph, number, input, sizes));
             inputs.push(input);
         }
@@ -55,10 +60,11 @@ impl Network for KdBrainNetwork<'_> {
         let encoded = Tensor::concat(&encoded, 1);
         let Interacted { embeddings, log_attention } = match self.options.interaction {
             Interaction::Semantic => self.interact(graph, encoded, Some(identities)),
+            // Here the identities join the embeddings only in `classify`.
             Interaction::Concat => self.interact(graph, encoded, None),
             Interaction::Gat => self.interact_by_gat(graph, encoded),
         };
-        let scores = self.classify(graph, embeddings, identities, sizes.outputs);
+        let scores = self.classify(graph, embeddings, identities, sizes.output_count);
         let penalty = self.constraint(graph, &log_attention);
         let rounds: Vec<_> =
             log_attention.iter().map(|&round| attention(round).expand(1)).collect();
@@ -66,8 +72,8 @@ impl Network for KdBrainNetwork<'_> {
         Forward { scores, penalty: Some(penalty), inputs, details }
     }
 
-    fn details(&self, outputs: Vec<ArrayD<f32>>, _: &Layout) -> Details {
-        let [logits, attention, embeddings] = outputs.try_into().expect("as `forward` lists them");
+    fn details(&self, values: Vec<ArrayD<f32>>, _: &Layout) -> Details {
+        let [logits, attention, embeddings] = values.try_into().expect("as `forward` lists them");
         Details {
             workings: Workings { attention: Some(attention.clone()), ..Workings::default() },
             arrays: vec![("logits", logits), ("attention", attention), ("embeddings", embeddings)],
@@ -84,26 +90,28 @@ impl KdBrainNetwork<'_> {
         input: Tensor<'g>,
         sizes: Sizes,
     ) -> Tensor<'g> {
-        let KdBrainOptions { channels: kernels, hidden, width, .. } = *self.options;
+        let KdBrainOptions { channels: kernel_count, hidden, width, .. } = *self.options;
         let &[batch, height, length] = input.shape() else { unreachable!() };
         let name = |part: &str| format!("encoders.{number}.{part}");
         let fan_in = |inputs: f64| Init::FanIn(inputs.ceil() as usize);
 
-        // Left alone, a subnetwork weighs the same however few its regions. And Adam's steps are
-        // equally long however few rows share a kernel, so kernels are scaled to even those out.
+        // Left alone, a subnetwork weighs the same however few its regions, and Adam's steps are
+        // equally long however few rows share a kernel. `balance` evens those out, by scaling to
+        // the mean size of all blocks. Without it, a block's usual size is its own.
         let blocks = &sizes.layout.blocks;
         let peers = if self.options.balance { &blocks[..] } else { &blocks[number..=number] };
         let usual_height = mean(peers.iter().map(|block| block.height as f64));
         let usual_columns = mean(peers.iter().map(|block| block.columns.len() as f64));
-        let usual_length = usual_columns * sizes.channels as f64;
+        let usual_length = usual_columns * sizes.channel_count as f64;
         let relative_size = height as f64 / usual_height;
 
         let kernel_init = fan_in(usual_length * relative_size);
-        let row_kernel = graph.parameter(&name("row.weight"), &[length, kernels], kernel_init);
-        let column_kernel = graph.parameter(&name("col.weight"), &[length, kernels], kernel_init);
+        let row_kernel = graph.parameter(&name("row.weight"), &[length, kernel_count], kernel_init);
+        let column_kernel =
+            graph.parameter(&name("col.weight"), &[length, kernel_count], kernel_init);
         // The input is symmetric, so the row, column and fusion matrices fold into one.
         let both_kernels = row_kernel + column_kernel;
-        let Layer { weight: mut fusion, bias } = graph.layer(&name("fuse"), kernels, hidden);
+        let Layer { weight: mut fusion, bias } = graph.layer(&name("fuse"), kernel_count, hidden);
         if relative_size != 1.0 {
             fusion = fusion * relative_size.sqrt() as f32;
         }
@@ -120,8 +128,8 @@ impl KdBrainNetwork<'_> {
             }
         };
         let weight = graph.parameter(&name("proj.weight"), &[pooled.shape()[1], width], init);
-        let bias = graph.parameter(&name("proj.bias"), &[width], init);
-        pooled.affine(Layer { weight, bias }, LINEAR).expand(1)
+        let projection_bias = graph.parameter(&name("proj.bias"), &[width], init);
+        pooled.affine(Layer { weight, bias: projection_bias }, LINEAR).expand(1)
     }
 
     /// Subnetworks x width: the semantic prior, at its strength and mapped to the model's width.
@@ -148,7 +156,7 @@ impl KdBrainNetwork<'_> {
         let mut log_attention = Vec::new();
         for _ in 0..self.options.order {
             let queries = identities.map_or(embeddings, |identities| embeddings + identities);
-            let round = normalised(queries.matmul(keys.t()));
+            let round = log_attention_from(queries.matmul(keys.t()));
             let mixing = attention(round);
             embeddings = mixing.matmul(embeddings);
             keys = mixing.matmul(keys);
@@ -166,8 +174,9 @@ impl KdBrainNetwork<'_> {
         for _ in 0..self.options.order {
             let messages = each_times(embeddings, to_message);
             let ends = each_times(messages, to_ends);
-            let round =
-                normalised((ends.slice(2, 0..1) + ends.slice(2, 1..2).t()).leaky(GAT_SLOPE));
+            let attending_end = ends.slice(2, 0..1);
+            let attended_end = ends.slice(2, 1..2).t();
+            let round = log_attention_from((attending_end + attended_end).leaky(GAT_SLOPE));
             embeddings = attention(round).matmul(messages);
             log_attention.push(round);
         }
@@ -180,7 +189,7 @@ impl KdBrainNetwork<'_> {
         graph: &'g Graph,
         embeddings: Tensor<'g>,
         identities: Tensor<'g>,
-        outputs: usize,
+        output_count: usize,
     ) -> Tensor<'g> {
         let &[batch, count, width] = embeddings.shape() else { unreachable!() };
         let features = match self.options.interaction {
@@ -193,7 +202,7 @@ impl KdBrainNetwork<'_> {
         let hidden = features
             .dropout(self.options.dropout as f32)
             .affine(graph.layer("head.1", features.shape()[1], width), PAPER_SLOPE);
-        hidden.affine(graph.layer("head.3", width, outputs), LINEAR)
+        hidden.affine(graph.layer("head.3", width, output_count), LINEAR)
     }
 
     /// Equation 5: `beta * KL(prior, attention)`, which is `beta * sum(p log p - p log attention)`,
@@ -221,7 +230,7 @@ fn each_times<'g>(rows: Tensor<'g>, matrix: Tensor<'g>) -> Tensor<'g> {
 }
 
 /// From scores, as batch x attending x attended, to log attention with its axes reversed.
-fn normalised(scores: Tensor) -> Tensor {
+fn log_attention_from(scores: Tensor) -> Tensor {
     scores.permute(&[2, 1, 0]).dense().log_softmax(0)
 }
 

@@ -1,4 +1,7 @@
 //! KD-Brain's two priors: what each subnetwork is, and how much it should attend to each other one.
+//!
+//! The first is the *semantic* prior, from embeddings of texts about the subnetworks, and the
+//! second the *interaction* prior.
 
 use std::path::Path;
 
@@ -119,9 +122,9 @@ impl Priors {
     }
 
     /// Fails unless priors from a file are for so many subnetworks.
-    pub fn check(&self, networks: usize) -> Result<()> {
-        check_shape("semantic", &self.semantic, &[networks; 2])?;
-        check_shape("prior", &self.prior, &[networks; 2])
+    pub fn check(&self, network_count: usize) -> Result<()> {
+        check_shape("semantic", &self.semantic, &[network_count; 2])?;
+        check_shape("prior", &self.prior, &[network_count; 2])
     }
 }
 

@@ -1,4 +1,7 @@
 //! Fits the linear model: the training people are decomposed once, and each task is then cheap.
+//!
+//! A *task* is one set of labels, and `width` the number of classes, or 1 for a continuous target.
+//! Tasks are solved in groups, with their targets stacked as rows.
 
 use std::sync::Arc;
 
@@ -8,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::inputs::{InputState, Inputs};
 use super::predictor::{FittedLinear, LinearState};
-use super::solve::{Basis, Solution};
+use super::solve::{Basis, FeatureWeights, Solution};
 use crate::base::linalg::{column_moments, to_f32};
 use crate::base::state::Entries;
 use crate::base::{Result, Run};
@@ -105,7 +108,7 @@ impl Prepared for Decomposed<'_> {
 }
 
 impl Decomposed<'_> {
-    /// The targets that one task has to fit. Two classes need only one, the log odds.
+    /// How many targets one task has to fit. Two classes need only one, the log odds.
     fn rows_per_task(&self) -> usize {
         if self.width == 2 { 1 } else { self.width }
     }
@@ -114,15 +117,22 @@ impl Decomposed<'_> {
     fn columns_of(&self, task: usize, rows: ArrayView2<f64>) -> Array2<f64> {
         let count = self.rows_per_task();
         let columns = rows.slice(s![task * count..(task + 1) * count, ..]).t().to_owned();
-        if self.width == 2 { columns.dot(&array![[-0.5, 0.5]]) } else { columns }
+        if self.width == 2 {
+            let log_odds_to_logits = array![[-0.5, 0.5]];
+            columns.dot(&log_odds_to_logits)
+        } else {
+            columns
+        }
     }
 
     fn fit_together(&self, tasks: &[Task], run: &Run) -> Result<Vec<Fitted>> {
-        let first_fitted = self.width - self.rows_per_task();
+        let first_fitted_class = self.width - self.rows_per_task();
         let mut truth = Array2::zeros((0, tasks[0].values.len()));
         for task in tasks {
             let targets = targets(&task.values, self.width).reversed_axes();
-            truth.append(Axis(0), targets.slice(s![first_fitted.., ..])).expect("equal sizes");
+            truth
+                .append(Axis(0), targets.slice(s![first_fitted_class.., ..]))
+                .expect("equal sizes");
         }
         let mut solution = self.basis.ridge(&truth, self.rows_per_task());
         if self.is_logistic {
@@ -149,7 +159,7 @@ impl Decomposed<'_> {
         // Ridge's scores for classes are no logits until they are calibrated.
         let is_ridge_on_classes = self.width > 1 && !self.is_logistic;
         let blend = if self.linear.calibrate || is_ridge_on_classes {
-            Blend::fit(&[&left_out], &task.values, self.linear.class_weight, 1.0)
+            Blend::fit(&[&left_out], &task.values, self.linear.class_weight)
         } else {
             Blend::identity(self.width)
         };
@@ -165,7 +175,7 @@ impl Decomposed<'_> {
 
     fn predictor(&self, task: usize, solution: &Solution, blend: Blend) -> Box<dyn Predictor> {
         let coefficients = self.columns_of(task, solution.coefficients.view());
-        let (weights, pattern) = self.basis.weights(&coefficients);
+        let FeatureWeights { weights, pattern } = self.basis.feature_weights(&coefficients);
         let intercepts = solution.intercepts.view().insert_axis(Axis(1));
         let intercept = to_f32(&self.columns_of(task, intercepts).row(0));
         let inputs = Arc::clone(&self.state);

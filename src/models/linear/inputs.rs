@@ -1,4 +1,6 @@
 //! From features to the one matrix that the linear model multiplies.
+//!
+//! Each [`Spec`] is one kind of feature, and a *channel* holds the people's values of one kind.
 
 use std::sync::Arc;
 

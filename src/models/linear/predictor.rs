@@ -56,8 +56,8 @@ impl Predictor for FittedLinear {
         Ok(self.state.blend.apply(&[&(scores + to_f64(&self.state.intercept))]))
     }
 
-    /// The activation pattern (Haufe et al. 2014), times the held-out people's contrast in each
-    /// input.
+    /// For each input, the activation pattern (Haufe et al. 2014) times the sum of the people's
+    /// values, weighted by `contrast`: for two classes, that sum is how far the classes differ.
     fn explain(
         &self,
         people: &People,

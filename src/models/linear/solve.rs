@@ -1,6 +1,8 @@
 //! Ridge and logistic regression in the eigenbasis of the people's Gram matrix.
 //!
-//! Targets are rows, one or more for each task. No row's result depends on the rows beside it.
+//! A *task* is one set of labels. Targets are rows, one or more for each task, and no row's result
+//! depends on the rows beside it. A *component* is an eigenvector of the Gram matrix, and the
+//! *nuisance* is what is fitted with no penalty: the intercept, and any sites and covariates.
 
 mod leave_out;
 mod logistic;
@@ -33,7 +35,7 @@ pub struct Basis {
     /// Orthonormal columns for the intercept and what was removed from the features.
     nuisance: Array2<f64>,
     spectrum: Spectrum,
-    /// The last has an infinite penalty: it fits the nuisance alone.
+    /// One for each penalty to try. The last is infinite: it fits the nuisance alone.
     candidates: Vec<Candidate>,
 }
 
@@ -73,8 +75,8 @@ impl Spectrum {
         let roots = values.mapv(f64::sqrt);
         let directions = Some(to_f32(&(&vectors * &roots)));
         let scaled = to_f32(&(vectors / roots));
-        let vectors = to_f64(&product(inputs.view(), scaled.view(), run)?);
-        Ok(Self { values, vectors, directions, trace })
+        let of_people = to_f64(&product(inputs.view(), scaled.view(), run)?);
+        Ok(Self { values, vectors: of_people, directions, trace })
     }
 
     /// The share of each component that ridge fits: `value / (value + penalty)`.
@@ -85,13 +87,19 @@ impl Spectrum {
 
 /// The fits of several tasks, with a row for each row of their targets.
 pub struct Solution {
-    /// One for each component; `Basis::weights` turns them into the features' weights.
+    /// One for each component; `Basis::feature_weights` turns them into the features' weights.
     pub coefficients: Array2<f64>,
     pub intercepts: Array1<f64>,
     /// Each training person's score from a fit without them.
     pub left_out: Array2<f64>,
     /// Ridge's, for each task.
     pub penalties: Vec<f64>,
+}
+
+/// Both are outputs x features.
+pub struct FeatureWeights {
+    pub weights: Array2<f32>,
+    pub pattern: Array2<f32>,
 }
 
 impl Basis {
@@ -146,49 +154,54 @@ impl Basis {
     ///
     /// The weights are `w = inputs' vectors coefficients`. The pattern is `inputs' inputs w`
     /// (Haufe et al. 2014), scaled to give scores as large as the weights do.
-    pub fn weights(&self, coefficients: &Array2<f64>) -> (Array2<f32>, Array2<f32>) {
+    pub fn feature_weights(&self, coefficients: &Array2<f64>) -> FeatureWeights {
         let values = self.spectrum.values.view().insert_axis(Axis(1));
-        let to_features = |coefficients: &Array2<f64>| {
-            to_f32(&self.spectrum.vectors.dot(coefficients)).t().dot(&self.inputs)
+        let to_features = |by_component: &Array2<f64>| {
+            to_f32(&self.spectrum.vectors.dot(by_component)).t().dot(&self.inputs)
         };
         let fitted = coefficients * &values;
         let norm =
             |scores: &Array2<f64>| scores.iter().map(|score| score * score).sum::<f64>().sqrt();
         let scale = norm(&fitted) / norm(&(&fitted * &values)).max(LEAST_DIVISOR);
-        (to_features(coefficients), to_features(&(fitted * scale)))
+        FeatureWeights {
+            weights: to_features(coefficients),
+            pattern: to_features(&(fitted * scale)),
+        }
     }
 
     /// Ridge regression: for a target y, the coefficients are `vectors' y / (values + penalty)`.
     ///
-    /// Each task has `outputs` rows of `truth`, and takes the penalty whose left-out errors have
-    /// the least sum of squares.
-    pub fn ridge(&self, truth: &Array2<f64>, outputs: usize) -> Solution {
+    /// Each task has `rows_per_task` rows of `truth`, and takes the penalty whose left-out errors
+    /// have the least sum of squares.
+    pub fn ridge(&self, truth: &Array2<f64>, rows_per_task: usize) -> Solution {
         let Spectrum { values, vectors, .. } = &self.spectrum;
-        let tasks = truth.nrows() / outputs;
+        let task_count = truth.nrows() / rows_per_task;
         let adjusted = truth - &truth.dot(&self.nuisance).dot(&self.nuisance.t());
         let components = adjusted.dot(vectors);
         let (nuisance_only, candidates) =
             self.candidates.split_last().expect("two candidates at least");
 
         let mut best_errors = adjusted.clone();
-        let mut least_losses = vec![f64::INFINITY; tasks];
-        let mut penalties = vec![candidates[0].penalty; tasks];
+        let mut least_losses = vec![f64::INFINITY; task_count];
+        let mut penalties = vec![candidates[0].penalty; task_count];
         for candidate in candidates {
             let shares = self.spectrum.fitted_shares(candidate.penalty);
             let residuals = &adjusted - &(&components * &shares).dot(&vectors.t());
             let errors = candidate.left_out_errors(&residuals);
-            for (task, errors) in errors.axis_chunks_iter(Axis(0), outputs).enumerate() {
-                let loss: f64 = errors.iter().map(|error| error * error).sum();
+            for (task, task_errors) in errors.axis_chunks_iter(Axis(0), rows_per_task).enumerate() {
+                let loss: f64 = task_errors.iter().map(|error| error * error).sum();
                 if loss < least_losses[task] {
                     least_losses[task] = loss;
                     penalties[task] = candidate.penalty;
-                    best_errors.slice_mut(s![task_rows(task, outputs), ..]).assign(&errors);
+                    best_errors
+                        .slice_mut(s![task_rows(task, rows_per_task), ..])
+                        .assign(&task_errors);
                 }
             }
         }
 
         let coefficients = Array2::from_shape_fn(components.dim(), |(row, component)| {
-            components[[row, component]] / (values[component] + penalties[row / outputs])
+            components[[row, component]] / (values[component] + penalties[row / rows_per_task])
         });
         let intercepts: Array1<f64> =
             truth.rows().into_iter().map(|row| mean(row.iter().copied())).collect();
@@ -200,6 +213,6 @@ impl Basis {
 }
 
 /// A task's rows among the targets of all tasks.
-fn task_rows(task: usize, outputs: usize) -> Range<usize> {
-    task * outputs..(task + 1) * outputs
+fn task_rows(task: usize, rows_per_task: usize) -> Range<usize> {
+    task * rows_per_task..(task + 1) * rows_per_task
 }

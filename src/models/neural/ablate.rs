@@ -3,8 +3,8 @@
 //! The first layer is linear, so it is computed once and then corrected for the region's row and
 //! column. Time thus grows with the square of the regions, not their cube.
 //!
-//! A person's block has `height` rows of `length` cells, and the layer turns each row into `width`
-//! values.
+//! The network reads a person's connectivity as one *block* of `height` rows, one for each region
+//! that it uses, of `length` entries or *cells*. The layer turns each row into `width` values.
 
 use ndarray::{Array2, Array3, ArrayView3, Axis, s};
 
@@ -21,7 +21,7 @@ use crate::models::Ablation;
 /// Each region costs a pass, so only the first members are used.
 const MOST_MEMBERS: usize = 2;
 
-/// `layer` names the first layer's weights.
+/// The final scores with all regions, and without each. `layer` names the first layer's weights.
 pub fn ablate(
     loaded: &Loaded,
     ensemble: &EnsembleWeights,
@@ -30,14 +30,14 @@ pub fn ablate(
     run: &Run,
 ) -> Result<Ablation> {
     let tables = &loaded.tables;
-    let people = tables.people();
-    let sizes = Sizes { projected: true, ..tables.sizes(loaded.outputs) };
+    let people = tables.person_count();
+    let sizes = Sizes { projected: true, ..tables.sizes(loaded.output_count) };
     let block = &tables.layout.blocks[0];
-    let length = sizes.channels * sizes.regions;
+    let length = sizes.channel_count * sizes.region_count;
     let by_row = |cells: Array2<f32>| {
         cells.into_shape_with_order((people, block.height, length)).expect("row-major")
     };
-    let mean = tables.cut(Some(0.0)).swap_remove(0);
+    let mean = tables.blocks_part_way_from_mean(0.0).swap_remove(0);
     let deviations = by_row(&tables.views()[0] - &mean);
     let mean = by_row(mean);
 
@@ -48,7 +48,7 @@ pub fn ablate(
     let first_layers = ensemble.weights.get(layer).ok_or_else(|| damaged(layer))?;
 
     // One for each region, and a last one with no region taken out.
-    let mut totals = vec![Array2::zeros((people, loaded.outputs)); sizes.regions + 1];
+    let mut totals = vec![Array2::zeros((people, loaded.output_count)); sizes.region_count + 1];
     for (member, weights) in members.iter().zip(first_layers.outer_iter()) {
         let width = weights.len_of(Axis(weights.ndim() - 1));
         // A layer that all rows share has no axis for them.
@@ -56,8 +56,11 @@ pub fn ablate(
         let first =
             FirstLayer::new(block, &mean, &deviations, weights.ok_or_else(|| damaged(layer))?);
         run.map_owned(&mut totals, |region, total| {
-            let values =
-                if region < sizes.regions { first.without(region) } else { first.whole.clone() };
+            let values = if region < sizes.region_count {
+                first.without(region)
+            } else {
+                first.whole.clone()
+            };
             let table = values.into_shape_with_order((people, block.height * width));
             let blocks = [table.expect("row-major")];
             let scores = scores(&later_layers, &tables.views_with(&blocks), member);
@@ -100,18 +103,20 @@ impl<'a> FirstLayer<'a> {
         let mut values = self.whole.clone();
         // The region has one column in each channel.
         for column in (region..length).step_by(self.block.columns.len()) {
-            let weights = self.weights.slice(s![.., column, ..]).to_owned();
-            let weights = weights.as_slice().expect("row-major").chunks(width).cycle();
+            let column_weights = self.weights.slice(s![.., column, ..]).to_owned();
+            let weights_by_row =
+                column_weights.as_slice().expect("row-major").chunks(width).cycle();
             let rows = values.as_slice_mut().expect("row-major").chunks_mut(width);
             let deviations = self.deviations.slice(s![.., .., column]);
-            for ((row, weights), deviation) in rows.zip(weights).zip(deviations) {
-                for (value, weight) in row.iter_mut().zip(weights) {
+            for ((row, row_weights), deviation) in rows.zip(weights_by_row).zip(deviations) {
+                for (value, weight) in row.iter_mut().zip(row_weights) {
                     *value -= deviation * weight;
                 }
             }
         }
         for person in 0..values.len_of(Axis(0)) {
-            if let Some(row) = self.block.rows_of(person).iter().position(|&row| row == region) {
+            if let Some(row) = self.block.rows_of(person).iter().position(|&other| other == region)
+            {
                 let place = s![person, row, ..];
                 values.slice_mut(place).assign(&self.at_mean.slice(place));
             }
@@ -124,8 +129,8 @@ impl<'a> FirstLayer<'a> {
 fn project(inputs: &Array3<f32>, weights: ArrayView3<f32>) -> Array3<f32> {
     let (people, height, _) = inputs.dim();
     let mut values = Array3::zeros((people, height, weights.len_of(Axis(2))));
-    for (row, weights) in weights.outer_iter().enumerate() {
-        values.slice_mut(s![.., row, ..]).assign(&inputs.slice(s![.., row, ..]).dot(&weights));
+    for (row, row_weights) in weights.outer_iter().enumerate() {
+        values.slice_mut(s![.., row, ..]).assign(&inputs.slice(s![.., row, ..]).dot(&row_weights));
     }
     values
 }

@@ -1,12 +1,20 @@
-//! Explains a deep model: integrated gradients from the training mean, and its mean workings.
+//! Explains a deep model: which edges drive its predictions, and what happens inside it.
+//!
+//! A network gives each person a score for each output: a logit for each class, or one predicted
+//! value. The *contrast* weighs those scores, and their weighted sum is the *separation*: the gap
+//! in log odds between the classes, or the change in prediction for one standard deviation of the
+//! truth. Integrated gradients share it out among the edges.
+//!
+//! A network reads a person's edges as *blocks*: parts of their connectivity matrix, whose entries
+//! are *cells*. One edge may fill several cells. The *members* are the networks of an ensemble.
 
 use ndarray::{Array1, Array2, ArrayD, Ix2};
 
 use super::loaded::Loaded;
+use super::network::Forward;
 use super::weights::MemberWeights;
 use crate::base::linalg::to_f32;
 use crate::base::{Result, Run};
-use crate::cohort::edges;
 use crate::engine::Inference;
 use crate::models::{Attribution, Workings};
 
@@ -16,64 +24,67 @@ pub const INTEGRATED_GRADIENTS: Attribution = Attribution {
                ICML.",
 };
 
-/// The two Gauss-Legendre points, `(1 -+ 1/sqrt(3)) / 2`, on the way from the mean to each person.
-/// The networks are nearly linear on it.
-const PATH: [f32; 2] = [0.211_324_87, 0.788_675_1];
+/// Where the gradient is taken, as shares of the way from the training mean to each person: the two
+/// Gauss-Legendre points, `(1 -+ 1/sqrt(3)) / 2`. The networks are nearly linear on that way.
+const PATH_SHARES: [f32; 2] = [0.211_324_87, 0.788_675_1];
 
-/// For each edge, the sum over people of their distance from the training mean times the mean
-/// gradient of the separation on the way there. `slope` turns raw scores into final ones.
+/// Each edge's part in the separation: summed over people, the edge's distance from the training
+/// mean times the separation's gradient, which is averaged over the path and the members.
+///
+/// `contrast` is people x outputs, and `calibration_slope` turns raw scores into final ones.
 pub fn edge_scores(
     loaded: &Loaded,
     members: &[MemberWeights],
     contrast: &Array2<f64>,
-    slope: f64,
+    calibration_slope: f64,
     run: &Run,
 ) -> Result<Array1<f64>> {
     let tables = &loaded.tables;
     let plan = gradient_plan(loaded)?;
     let contrast = to_f32(contrast);
-    let weight = slope / (PATH.len() * members.len()) as f64;
-    let mut total = Array1::zeros(edges::count(tables.sizes(loaded.outputs).regions));
-    for point in PATH {
-        let blocks = tables.cut(Some(point));
-        let mut views = tables.views_with(&blocks);
-        views.push(contrast.view());
+    let weight = calibration_slope / (PATH_SHARES.len() * members.len()) as f64;
+    let mut total = Array1::zeros(tables.edge_count());
+    for share in PATH_SHARES {
+        let blocks = tables.blocks_part_way_from_mean(share);
+        let mut plan_inputs = tables.views_with(&blocks);
+        plan_inputs.push(contrast.view());
         let by_member = run.map_owned(members, |_, member| {
-            let as_matrix = |block: ArrayD<f32>| block.into_dimensionality::<Ix2>();
-            let gradients = plan.run(&views, None, &member.flat, member.control).into_iter();
-            let gradients: Result<Vec<_>, _> = gradients.map(as_matrix).collect();
-            Ok(tables.attribute(&gradients.expect("people x cells")))
+            let as_matrix =
+                |block: ArrayD<f32>| block.into_dimensionality::<Ix2>().expect("people x cells");
+            let gradients: Vec<_> =
+                member.run_plan(&plan, &plan_inputs).into_iter().map(as_matrix).collect();
+            Ok(tables.distance_times_gradient(&gradients))
         })?;
-        for scores in &by_member {
-            total.scaled_add(weight, scores);
+        for by_edge in &by_member {
+            total.scaled_add(weight, by_edge);
         }
     }
     Ok(total)
 }
 
-/// The plan whose outputs are the separation's gradients, as people x cells for each block.
-/// It reads the contrast from one more table after the network's own.
+/// A compiled graph that gives the separation's gradient by each block, as people x cells.
+/// It reads the network's own tables, and then the contrast as one more.
 fn gradient_plan(loaded: &Loaded) -> Result<Inference> {
-    let contrast_table = loaded.tables.views().len();
-    Inference::new(loaded.tables.people(), |graph| {
-        let forward = loaded.forward(graph);
-        let separation =
-            forward.scores.sum_of_products(graph.rows(contrast_table, &[loaded.outputs]), 1.0);
-        for gradient in graph.gradient(separation, &forward.inputs) {
-            let cells = gradient.shape().iter().product::<usize>() / graph.batch;
-            graph.output(gradient.reshape(&[graph.batch, cells]));
+    const UNSCALED: f32 = 1.0;
+    let contrast_position = loaded.tables.views().len();
+    Inference::new(loaded.tables.person_count(), |graph| {
+        let Forward { scores, inputs: blocks, .. } = loaded.forward(graph);
+        let contrast = graph.rows(contrast_position, &[loaded.output_count]);
+        let separation = scores.sum_of_products(contrast, UNSCALED);
+        for gradient in graph.gradient(separation, &blocks) {
+            let cells_per_person = gradient.shape().iter().product::<usize>() / graph.batch;
+            graph.output(gradient.reshape(&[graph.batch, cells_per_person]));
         }
     })
 }
 
-/// Each person's workings, averaged over the members.
+/// Each person's *workings*, averaged over the members. Those are the arrays from inside a network
+/// that an explanation shows, such as its attention.
 pub fn mean_workings(
     loaded: &Loaded,
     members: &[MemberWeights],
     run: &Run,
 ) -> Result<Workings<ArrayD<f32>>> {
-    let each = run.map_owned(members, |_, member| Ok(loaded.details(member)?.workings))?;
-    let total =
-        each.into_iter().reduce(|total, next| total.zip(next).map(|(sum, more)| sum + more));
-    Ok(total.unwrap_or_default().map(|sum| sum / members.len() as f32))
+    let by_member = run.map_owned(members, |_, member| Ok(loaded.details(member)?.workings))?;
+    Ok(Workings::mean(by_member))
 }

@@ -1,10 +1,14 @@
 //! Fits an ensemble for each task of a split: members are trained, averaged and calibrated.
+//!
+//! A *member* is one network, and a *task* one set of labels. To calibrate, each member leaves out
+//! one fold of the training people, and a [`Blend`] is fitted to the scores that they get from
+//! members that did not see them.
 
 use std::sync::Arc;
 
 use ndarray::Array2;
 
-use super::left_out::{MemberScores, left_out};
+use super::left_out::{MemberScores, pool_left_out};
 use super::loaded::{LabelFree, Loaded};
 use super::network::Architecture;
 use super::output::{Output, TargetScale};
@@ -27,7 +31,7 @@ pub struct Ensemble<'a, A: Architecture> {
     training: Training<'a>,
     /// Members take these in turn. Without calibration there is one, which keeps everyone.
     folds: Vec<InnerFold>,
-    members: usize,
+    member_count: usize,
 }
 
 impl<'a, A: Architecture> Ensemble<'a, A> {
@@ -46,7 +50,7 @@ impl<'a, A: Architecture> Ensemble<'a, A> {
         } else {
             vec![InnerFold { kept: (0..cohort.size()).collect(), left_out: Vec::new() }]
         };
-        let test = test.map(|test| test.scoring().map(|plan| (test, plan))).transpose()?;
+        let test = test.map(|test| test.scoring_plan().map(|plan| (test, plan))).transpose()?;
         let training = Training {
             schedule: &options.schedule,
             class_weight: common.class_weight,
@@ -54,8 +58,8 @@ impl<'a, A: Architecture> Ensemble<'a, A> {
             train,
             test,
         };
-        let members = options.ensemble.max(folds.len());
-        Ok(Self { architecture, label_free: label_free.into(), training, folds, members })
+        let member_count = options.ensemble.max(folds.len());
+        Ok(Self { architecture, label_free: label_free.into(), training, folds, member_count })
     }
 
     fn fold_of(&self, member: usize) -> &InnerFold {
@@ -80,7 +84,7 @@ impl<'a, A: Architecture> Ensemble<'a, A> {
 
     /// What turns the members' mean into final scores, and if they left people out, those people's.
     fn calibrate(&self, task: &Task, members: &[&TrainedMember]) -> (Output, Option<Array2<f64>>) {
-        let width = self.training.train.outputs;
+        let width = self.training.train.output_count;
         let target = TargetScale::of(&task.values, width);
         if !self.architecture.deep_options().calibrate {
             return (Output { target, blend: Blend::identity(width) }, None);
@@ -90,10 +94,13 @@ impl<'a, A: Architecture> Ensemble<'a, A> {
             let left_out = &self.fold_of(number).left_out;
             by_member.push(MemberScores { scores: &member.training_scores, left_out });
         }
-        let left_out = left_out(&by_member);
+        let left_out = pool_left_out(&by_member);
         let scores = target.to_original_units(left_out.scores);
-        let blend = |gain| Blend::fit(&[&scores], &task.values, self.training.class_weight, gain);
-        (Output { target, blend: blend(left_out.gain) }, Some(blend(1.0).apply(&[&scores])))
+        let class_weight = self.training.class_weight;
+        let for_ensemble =
+            Blend::fit_with_gain(&[&scores], &task.values, class_weight, left_out.gain);
+        let for_left_out = Blend::fit(&[&scores], &task.values, class_weight);
+        (Output { target, blend: for_ensemble }, Some(for_left_out.apply(&[&scores])))
     }
 
     fn predictor(&self, members: &[&TrainedMember], output: Output) -> Result<Box<dyn Predictor>> {
@@ -109,11 +116,11 @@ impl<A: Architecture> Prepared for Ensemble<'_, A> {
     fn fit(&self, tasks: &[Task], run: &Run) -> Result<Vec<Fitted>> {
         if tasks.iter().any(|task| task.keep) {
             let plan = self.training.train.smallest_plan()?;
-            let weights = plan.parameters().last().map_or(0, |last| last.range.end);
-            let bytes = BYTES_PER_KEPT_WEIGHT * weights as f64 * self.members as f64;
+            let weight_count = plan.parameters().last().map_or(0, |last| last.range.end);
+            let bytes = BYTES_PER_KEPT_WEIGHT * weight_count as f64 * self.member_count as f64;
             memory::require(bytes, "This ensemble")?;
         }
-        let by_member = run.each(self.members, |member, run| {
+        let by_member = run.each(self.member_count, |member, run| {
             self.training.train(member, self.fold_of(member), tasks, run)
         })?;
         let combine = |(number, task): (usize, &Task)| {

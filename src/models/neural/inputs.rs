@@ -1,4 +1,8 @@
 //! A network's tables: blocks cut from each person's matrices, then any tables of its own.
+//!
+//! A *table* is an input of the graph, with one row for each person. A *block* is some rows and
+//! columns of a connectivity matrix, and its entries are *cells*; an edge may fill several cells,
+//! or none. A *channel* is one measure of connectivity.
 
 use std::sync::Arc;
 
@@ -11,7 +15,7 @@ use crate::cohort::edges;
 use crate::engine::Table;
 use crate::features::Features;
 
-/// Rows x (channels x columns) of a person's matrices.
+/// Which regions' rows and columns a block takes. Its shape is rows x (channels x columns).
 pub struct Block {
     /// One list for everyone, or one for each person; a short list is padded with zeros.
     pub rows: Vec<Vec<usize>>,
@@ -26,20 +30,20 @@ impl Block {
         &self.rows[person.min(self.rows.len() - 1)]
     }
 
-    /// The cells that one channel fills.
-    fn cells(&self) -> usize {
+    fn cells_per_channel(&self) -> usize {
         self.height * self.columns.len()
     }
 
     /// Regions x columns: the edge in each cell, and one past the last edge on the diagonal.
     /// Where everyone has the same rows, only those are filled.
-    fn edge_numbers(&self, regions: usize) -> Array2<u32> {
-        let diagonal = edges::count(regions);
-        let rows = if self.rows.len() == 1 { self.rows[0].clone() } else { (0..regions).collect() };
-        let mut numbers = Array2::zeros((regions, self.columns.len()));
+    fn edge_numbers(&self, region_count: usize) -> Array2<u32> {
+        let diagonal = edges::count(region_count);
+        let rows =
+            if self.rows.len() == 1 { self.rows[0].clone() } else { (0..region_count).collect() };
+        let mut numbers = Array2::zeros((region_count, self.columns.len()));
         for row in rows {
             for (number, &column) in numbers.row_mut(row).iter_mut().zip(&self.columns) {
-                *number = edges::index(regions, row, column).unwrap_or(diagonal) as u32;
+                *number = edges::index(region_count, row, column).unwrap_or(diagonal) as u32;
             }
         }
         numbers
@@ -62,7 +66,7 @@ struct Channel {
 }
 
 impl Channel {
-    fn new(features: Arc<Features>, edges: usize, standardise: bool) -> Self {
+    fn new(features: Arc<Features>, edge_count: usize, standardise: bool) -> Self {
         if standardise {
             Self {
                 centre: features.state.mean.clone(),
@@ -70,21 +74,23 @@ impl Channel {
                 features,
             }
         } else {
-            Self { centre: Array1::zeros(edges), scale: Array1::ones(edges), features }
+            Self { centre: Array1::zeros(edge_count), scale: Array1::ones(edge_count), features }
         }
     }
 
-    /// Writes a person's edges as the network sees them; `kept` is as in `Tables::cut`.
-    fn write_scaled(&self, values: ArrayView1<f32>, kept: Option<f32>, out: ArrayViewMut1<f32>) {
-        let cells = Zip::from(out).and(values).and(&self.centre).and(&self.scale);
-        match kept {
-            None => cells.for_each(|out, x, centre, scale| *out = (x - centre) * scale),
-            Some(kept) => {
-                cells.and(&self.features.state.mean).for_each(|out, x, centre, scale, mean| {
-                    *out = ((x - mean) * kept + mean - centre) * scale;
-                })
-            }
-        }
+    /// Writes a person's edges as the network sees them.
+    fn write_scaled(&self, values: ArrayView1<f32>, out: ArrayViewMut1<f32>) {
+        let edges = Zip::from(out).and(values).and(&self.centre).and(&self.scale);
+        edges.for_each(|scaled, x, centre, scale| *scaled = (x - centre) * scale);
+    }
+
+    /// The same for the point that is `share` of the way from the training mean to the person.
+    fn write_part_way(&self, share: f32, values: ArrayView1<f32>, out: ArrayViewMut1<f32>) {
+        let edges = Zip::from(out).and(values).and(&self.centre).and(&self.scale);
+        edges.and(&self.features.state.mean).for_each(|scaled, x, centre, scale, mean| {
+            let point = (x - mean) * share + mean;
+            *scaled = (point - centre) * scale;
+        });
     }
 }
 
@@ -94,7 +100,7 @@ pub struct Tables {
     channels: Vec<Channel>,
     /// Each block's `Block::edge_numbers`.
     edge_numbers: Vec<Array2<u32>>,
-    regions: usize,
+    region_count: usize,
     /// For each block, people x cells.
     blocks: Vec<Array2<f32>>,
 }
@@ -104,32 +110,37 @@ impl Tables {
     pub fn new(
         layout: Layout,
         channels: Vec<Arc<Features>>,
-        regions: usize,
+        region_count: usize,
         standardise: bool,
     ) -> Result<Self> {
-        let cells: usize = layout.blocks.iter().map(Block::cells).sum();
-        let matrices = channels.len() * channels[0].values.nrows();
-        let bytes = size_of::<f32>() as f64 * cells as f64 * matrices as f64;
+        let cell_count: usize = layout.blocks.iter().map(Block::cells_per_channel).sum();
+        let matrix_count = channels.len() * channels[0].values.nrows();
+        let bytes = size_of::<f32>() as f64 * cell_count as f64 * matrix_count as f64;
         memory::require(bytes, "This model's input")?;
         let channels = channels
             .into_iter()
-            .map(|features| Channel::new(features, edges::count(regions), standardise))
+            .map(|features| Channel::new(features, edges::count(region_count), standardise))
             .collect();
-        let edge_numbers = layout.blocks.iter().map(|block| block.edge_numbers(regions)).collect();
-        let mut tables = Self { layout, channels, edge_numbers, regions, blocks: Vec::new() };
-        tables.blocks = tables.cut(None);
+        let edge_numbers =
+            layout.blocks.iter().map(|block| block.edge_numbers(region_count)).collect();
+        let mut tables = Self { layout, channels, edge_numbers, region_count, blocks: Vec::new() };
+        tables.blocks = tables.filled_blocks(Channel::write_scaled);
         Ok(tables)
     }
 
-    pub fn people(&self) -> usize {
+    pub fn person_count(&self) -> usize {
         self.channels[0].features.values.nrows()
     }
 
-    pub fn sizes(&self, outputs: usize) -> Sizes<'_> {
+    pub fn edge_count(&self) -> usize {
+        edges::count(self.region_count)
+    }
+
+    pub fn sizes(&self, output_count: usize) -> Sizes<'_> {
         Sizes {
-            regions: self.regions,
-            channels: self.channels.len(),
-            outputs,
+            region_count: self.region_count,
+            channel_count: self.channels.len(),
+            output_count,
             layout: &self.layout,
             projected: false,
         }
@@ -140,7 +151,7 @@ impl Tables {
         self.views_with(&self.blocks)
     }
 
-    /// `views` with other blocks, such as those from `cut`.
+    /// `views` with other blocks, such as those from `blocks_part_way_from_mean`.
     pub fn views_with<'a>(&'a self, blocks: &'a [Array2<f32>]) -> Vec<Table<'a>> {
         blocks.iter().chain(&self.layout.extras).map(|table| table.view()).collect()
     }
@@ -162,20 +173,26 @@ impl Tables {
         }
     }
 
-    /// The blocks, with the distance from the training mean multiplied by `kept` if given.
-    pub fn cut(&self, kept: Option<f32>) -> Vec<Array2<f32>> {
-        let zeros =
-            |block: &Block| Array2::zeros((self.people(), block.cells() * self.channels.len()));
+    /// The blocks if each person were only `share` of the way from the training mean to where they
+    /// are: 0 puts everyone at the mean.
+    pub fn blocks_part_way_from_mean(&self, share: f32) -> Vec<Array2<f32>> {
+        self.filled_blocks(|channel, values, out| channel.write_part_way(share, values, out))
+    }
+
+    /// People x cells for each block, filled with what `write_edges` makes of each person's edges.
+    fn filled_blocks(
+        &self,
+        write_edges: impl Fn(&Channel, ArrayView1<f32>, ArrayViewMut1<f32>),
+    ) -> Vec<Array2<f32>> {
+        let zeros = |block: &Block| {
+            Array2::zeros((self.person_count(), block.cells_per_channel() * self.channels.len()))
+        };
         let mut blocks: Vec<_> = self.layout.blocks.iter().map(zeros).collect();
         // The entry after the last edge stays zero, for the diagonal.
-        let mut scaled = vec![0.0; edges::count(self.regions) + 1];
+        let mut scaled = vec![0.0; self.edge_count() + 1];
         for (number, channel) in self.channels.iter().enumerate() {
             for (person, values) in channel.features.values.rows().into_iter().enumerate() {
-                channel.write_scaled(
-                    values,
-                    kept,
-                    ndarray::aview_mut1(&mut scaled[..values.len()]),
-                );
+                write_edges(channel, values, ndarray::aview_mut1(&mut scaled[..values.len()]));
                 self.visit_rows(person, number, |block, start, edges| {
                     let cells = blocks[block].row_mut(person).into_slice().expect("row-major");
                     for (cell, &edge) in cells[start..].iter_mut().zip(edges) {
@@ -189,26 +206,26 @@ impl Tables {
 
     /// For each edge, the sum over people and channels of `gradient (x - mean) scale`. The
     /// gradients are by the blocks' cells, and an edge takes those of all cells that hold it.
-    pub fn attribute(&self, gradients: &[Array2<f32>]) -> Array1<f64> {
-        let count = edges::count(self.regions);
+    pub fn distance_times_gradient(&self, gradients: &[Array2<f32>]) -> Array1<f64> {
+        let count = self.edge_count();
         let mut totals = Array1::zeros(count);
-        let mut slopes = vec![0.0; count + 1];
+        let mut edge_gradients = vec![0.0; count + 1];
         for (number, channel) in self.channels.iter().enumerate() {
             for (person, values) in channel.features.values.rows().into_iter().enumerate() {
-                slopes.fill(0.0);
+                edge_gradients.fill(0.0);
                 self.visit_rows(person, number, |block, start, edges| {
                     let cells = gradients[block].row(person).to_slice().expect("row-major");
                     for (gradient, &edge) in cells[start..].iter().zip(edges) {
-                        slopes[edge as usize] += gradient;
+                        edge_gradients[edge as usize] += gradient;
                     }
                 });
                 Zip::from(&mut totals)
-                    .and(&slopes[..count])
+                    .and(&edge_gradients[..count])
                     .and(values)
                     .and(&channel.features.state.mean)
                     .and(&channel.scale)
-                    .for_each(|total, slope, x, mean, scale| {
-                        *total += f64::from(slope * (x - mean) * scale);
+                    .for_each(|total, gradient, x, mean, scale| {
+                        *total += f64::from(gradient * (x - mean) * scale);
                     });
             }
         }

@@ -5,8 +5,10 @@ use ndarray::{Array2, Axis};
 use crate::models::relative_logits;
 use crate::stats::mean;
 
-/// Beyond this, a slope that is mostly chance would be magnified.
+/// Beyond this, a calibration slope that is mostly chance would be magnified.
 const MOST_GAIN: f64 = 3.0;
+/// Keeps the gain defined when everyone has the same score.
+const LEAST_VARIANCE: f64 = 1e-300;
 
 /// One member's scores for all training people, and the rows that it did not train on.
 pub struct MemberScores<'a> {
@@ -17,7 +19,7 @@ pub struct MemberScores<'a> {
 pub struct LeftOut {
     /// Each person's mean score from the members that left them out.
     pub scores: Array2<f64>,
-    /// The factor by which the whole ensemble deserves a steeper slope than those scores.
+    /// The factor by which the whole ensemble deserves a steeper calibration than those scores.
     pub gain: f64,
 }
 
@@ -29,7 +31,7 @@ pub struct LeftOut {
 ///
 /// where `total` is the variance of the left-out scores, and `noise` the variance between the
 /// members that did train on a person.
-pub fn left_out(members: &[MemberScores]) -> LeftOut {
+pub fn pool_left_out(members: &[MemberScores]) -> LeftOut {
     let (people, width) = members[0].scores.dim();
     let mut left_out_sums = Array2::<f64>::zeros((people, width));
     let mut times_left_out = Array2::<f64>::zeros((people, 1));
@@ -49,12 +51,12 @@ pub fn left_out(members: &[MemberScores]) -> LeftOut {
     let times_trained = members.len() as f64 - &times_left_out;
 
     let squares_between_members = (trained_squares - trained_sums.pow2() / &times_trained).sum();
-    let freedom = (times_trained.sum() - people as f64).max(1.0);
-    let noise = squares_between_members / freedom;
+    let degrees_of_freedom = (times_trained.sum() - people as f64).max(1.0);
+    let noise = squares_between_members / degrees_of_freedom;
     let total = centred(&scores).pow2().sum() / people as f64;
     let noise_averaged_away =
         mean(times_left_out.iter().map(|count| count.recip())) - 1.0 / members.len() as f64;
-    let remaining_share = 1.0 - noise * noise_averaged_away / total.max(1e-300);
+    let remaining_share = 1.0 - noise * noise_averaged_away / total.max(LEAST_VARIANCE);
     LeftOut { scores, gain: 1.0 / remaining_share.clamp(1.0 / MOST_GAIN, 1.0) }
 }
 

@@ -1,4 +1,7 @@
 //! A network with some people's inputs, ready to be run with any weights.
+//!
+//! A *plan* is a graph compiled for a number of people, and a *member* is one network of an
+//! ensemble.
 
 use std::sync::Arc;
 
@@ -31,8 +34,8 @@ stored_fields!(LabelFree<S>, notes = [networks, derived], parts = [features, net
 pub struct Loaded<'a> {
     pub network: Box<dyn Network + 'a>,
     pub tables: Tables,
-    /// Classes, or 1.
-    pub outputs: usize,
+    /// The number of classes, or 1 for a continuous target.
+    pub output_count: usize,
 }
 
 impl<'a> Loaded<'a> {
@@ -41,47 +44,47 @@ impl<'a> Loaded<'a> {
         state: &LabelFree<A::State>,
         cache: Option<&'a A::Cache>,
         people: &People,
-        outputs: usize,
+        output_count: usize,
         run: &Run,
     ) -> Result<Self> {
-        let regions = people.cohort.regions();
-        check_networks(&state.networks, regions)?;
-        let network = architecture.network(&state.network, &state.networks, regions, cache)?;
+        let region_count = people.cohort.regions();
+        check_networks(&state.networks, region_count)?;
+        let network = architecture.network(&state.network, &state.networks, region_count, cache)?;
         let specs = Spec::on_edges(&architecture.deep_options().features)?;
         let channels = people.features(&specs, &state.features, run)?;
         let layout = network.layout(&people.cohort, run)?;
-        let tables = Tables::new(layout, channels, regions, architecture.standardises())?;
-        Ok(Self { network, tables, outputs })
+        let tables = Tables::new(layout, channels, region_count, architecture.standardises())?;
+        Ok(Self { network, tables, output_count })
     }
 
     pub fn forward<'g>(&self, graph: &'g Graph) -> Forward<'g> {
-        self.network.forward(graph, self.tables.sizes(self.outputs))
+        self.network.forward(graph, self.tables.sizes(self.output_count))
     }
 
     /// The plan that scores all of these people.
-    pub fn scoring(&self) -> Result<Inference> {
-        self.scoring_of(self.tables.people())
+    pub fn scoring_plan(&self) -> Result<Inference> {
+        self.scoring_plan_for(self.tables.person_count())
     }
 
     /// The smallest plan, for when only the graph's parameters are wanted.
     pub fn smallest_plan(&self) -> Result<Inference> {
-        self.scoring_of(1)
+        self.scoring_plan_for(1)
     }
 
-    fn scoring_of(&self, people: usize) -> Result<Inference> {
-        Inference::new(people, |graph| graph.output(self.forward(graph).scores))
+    fn scoring_plan_for(&self, batch: usize) -> Result<Inference> {
+        Inference::new(batch, |graph| graph.output(self.forward(graph).scores))
     }
 
     pub fn details(&self, member: &MemberWeights) -> Result<Details> {
-        details(&*self.network, &self.tables, self.outputs, member)
+        details(&*self.network, &self.tables, self.output_count, member)
     }
 }
 
 /// Fails unless subnetworks, which may come from a file, are sets of these regions.
-fn check_networks(networks: &[Subnetwork], regions: usize) -> Result<()> {
+fn check_networks(networks: &[Subnetwork], region_count: usize) -> Result<()> {
     let is_valid = |network: &Subnetwork| {
-        (1..=regions).contains(&network.regions.len())
-            && network.regions.iter().all(|&region| region < regions)
+        (1..=region_count).contains(&network.regions.len())
+            && network.regions.iter().all(|&region| region < region_count)
     };
     if (1..=MOST_NETWORKS).contains(&networks.len()) && networks.iter().all(is_valid) {
         Ok(())
@@ -92,7 +95,7 @@ fn check_networks(networks: &[Subnetwork], regions: usize) -> Result<()> {
 
 /// People x outputs, from a plan whose one output is the scores.
 pub fn scores(plan: &Inference, tables: &[Table], member: &MemberWeights) -> Array2<f64> {
-    let scores = plan.run(tables, None, &member.flat, member.control).swap_remove(0);
+    let scores = member.run_plan(plan, tables).swap_remove(0);
     to_f64(&scores.into_dimensionality::<Ix2>().expect("people x outputs"))
 }
 
@@ -100,14 +103,14 @@ pub fn scores(plan: &Inference, tables: &[Table], member: &MemberWeights) -> Arr
 pub fn details(
     network: &dyn Network,
     tables: &Tables,
-    outputs: usize,
+    output_count: usize,
     member: &MemberWeights,
 ) -> Result<Details> {
-    let plan = Inference::new(tables.people(), |graph| {
-        for tensor in network.forward(graph, tables.sizes(outputs)).details {
+    let plan = Inference::new(tables.person_count(), |graph| {
+        for tensor in network.forward(graph, tables.sizes(output_count)).details {
             graph.output(tensor);
         }
     })?;
-    let values = plan.run(&tables.views(), None, &member.flat, member.control);
+    let values = member.run_plan(&plan, &tables.views());
     Ok(network.details(values, &tables.layout))
 }

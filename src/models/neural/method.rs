@@ -28,8 +28,8 @@ impl<A: Architecture> Neural<A> {
         Ok(Box::new(Self { architecture, common: common.clone(), specs, cache }))
     }
 
-    /// The subnetworks that the model's options choose, or else the cohort's, or the architecture.
-    /// None if they are to be derived from the data.
+    /// The subnetworks that the model's options choose, or else the cohort's options, or else the
+    /// architecture. None if they are to be derived from the data.
     fn given_networks(&self, train: &Cohort) -> Result<Option<Vec<Subnetwork>>> {
         let atlas_has = |name: &&str| train.atlas.groupings.iter().any(|(known, _)| known == name);
         let preferred = self.architecture.preferred_grouping().filter(atlas_has).map(Value::from);

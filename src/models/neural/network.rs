@@ -1,4 +1,8 @@
 //! What a deep model must supply, and the loss that it is trained on.
+//!
+//! A network reads *tables* with one row for each person: first *blocks*, which are parts of their
+//! connectivity matrices, and then any of its own. A graph's *control* is one number that is set
+//! from outside before each epoch, such as how many of AFMDD's subgraphs vote.
 
 use ndarray::ArrayD;
 
@@ -27,14 +31,19 @@ pub trait Architecture: Clone + Send + Sync + 'static {
         None
     }
 
-    /// `outputs` is the number of classes, or 1.
-    fn fit(&self, train: &Cohort, networks: &[Subnetwork], outputs: usize) -> Result<Self::State>;
+    /// `output_count` is the number of classes, or 1.
+    fn fit(
+        &self,
+        train: &Cohort,
+        networks: &[Subnetwork],
+        output_count: usize,
+    ) -> Result<Self::State>;
 
     fn network<'a>(
         &'a self,
         state: &Self::State,
         networks: &[Subnetwork],
-        regions: usize,
+        region_count: usize,
         cache: Option<&'a Self::Cache>,
     ) -> Result<Box<dyn Network + 'a>>;
 }
@@ -47,7 +56,7 @@ pub trait Network: Sync {
     fn forward<'g>(&self, graph: &'g Graph, sizes: Sizes) -> Forward<'g>;
 
     /// Names the values of [`Forward::details`], and adds what is known outside the graph.
-    fn details(&self, outputs: Vec<ArrayD<f32>>, layout: &Layout) -> Details;
+    fn details(&self, values: Vec<ArrayD<f32>>, layout: &Layout) -> Details;
 
     /// What sets the graph's control during one fit, if the graph has one.
     fn controller(&self, _: Key) -> Option<Box<dyn Controller>> {
@@ -75,11 +84,11 @@ pub trait Controller {
 /// The sizes that a graph is built for.
 #[derive(Clone, Copy)]
 pub struct Sizes<'a> {
-    pub regions: usize,
+    pub region_count: usize,
     /// The number of measures of connectivity.
-    pub channels: usize,
-    /// Classes, or 1.
-    pub outputs: usize,
+    pub channel_count: usize,
+    /// The number of classes, or 1 for a continuous target.
+    pub output_count: usize,
     pub layout: &'a Layout,
     /// Whether the first table has been through the layer that [`Network::ablated_layer`] names.
     pub projected: bool,
@@ -101,7 +110,7 @@ pub struct Forward<'g> {
 pub struct Details {
     /// For `forward`, each under its key in the result.
     pub arrays: Vec<(&'static str, ArrayD<f32>)>,
-    /// For an explanation.
+    /// Those that an explanation averages by class.
     pub workings: Workings<ArrayD<f32>>,
 }
 
@@ -110,14 +119,16 @@ pub struct Details {
 pub fn loss<'g>(graph: &'g Graph, forward: Forward<'g>, tally_hits: bool) -> Tensor<'g> {
     // Outputs x batch, so that sums over the few classes run along the batch.
     let scores = forward.scores.t().dense();
-    let outputs = scores.shape()[0];
-    let truth = graph.targets(outputs).t().dense();
+    let output_count = scores.shape()[0];
+    let truth = graph.targets(output_count).t().dense();
     if tally_hits {
         let is_true_class = truth.above(graph.scalar(0.0));
-        graph.tally(is_true_class.sum_of_products(scores.top(graph.scalar(1.0)), 1.0));
+        let is_highest = scores.top(graph.scalar(1.0));
+        let per_hit = 1.0;
+        graph.tally(is_true_class.sum_of_products(is_highest, per_hit));
     }
     let per_person = 1.0 / graph.batch as f32;
-    let misfit = if outputs == 1 {
+    let misfit = if output_count == 1 {
         (scores - truth).sum_of_products(scores - truth, per_person)
     } else {
         truth.sum_of_products(scores.log_softmax(0), -per_person)

@@ -19,6 +19,7 @@ pub struct TargetScale {
 }
 
 impl TargetScale {
+    /// `width` is the number of classes, or 1 for a continuous target with these values.
     pub fn of(values: &[f64], width: usize) -> Self {
         if width > 1 {
             return Self { centre: 0.0, spread: 1.0 };
@@ -51,6 +52,7 @@ impl Stored for TargetScale {
     }
 }
 
+/// What turns the mean of an ensemble's raw scores into final ones.
 pub struct Output {
     pub target: TargetScale,
     /// The calibration, which has the whole ensemble as its one member.

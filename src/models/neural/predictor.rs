@@ -29,19 +29,21 @@ pub struct FittedNetwork<A: Architecture> {
 impl<A: Architecture> FittedNetwork<A> {
     /// With no cache, since a saved model must not hold on to the people whom it predicts.
     fn load(&self, people: &People, run: &Run) -> Result<Loaded<'_>> {
-        let outputs = self.state.output.blend.width();
-        Loaded::new(&self.architecture, &self.state.label_free, None, people, outputs, run)
+        let output_count = self.state.output.blend.width();
+        let no_cache = None;
+        Loaded::new(&self.architecture, &self.state.label_free, no_cache, people, output_count, run)
     }
 }
 
 impl<A: Architecture> Predictor for FittedNetwork<A> {
     fn predict(&self, people: &People, run: &Run) -> Result<Array2<f64>> {
         let loaded = self.load(people, run)?;
-        let plan = loaded.scoring()?;
+        let plan = loaded.scoring_plan()?;
         let tables = loaded.tables.views();
         let members = self.state.ensemble.members(plan.parameters())?;
-        let each = run.map_owned(&members, |_, member| Ok(scores(&plan, &tables, member)))?;
-        let total = each.into_iter().reduce(|sum, next| sum + next).expect("one member at least");
+        let by_member = run.map_owned(&members, |_, member| Ok(scores(&plan, &tables, member)))?;
+        let total =
+            by_member.into_iter().reduce(|sum, next| sum + next).expect("one member at least");
         Ok(self.state.output.apply(total / members.len() as f64))
     }
 

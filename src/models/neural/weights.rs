@@ -4,19 +4,29 @@ use ndarray::{ArrayD, Axis};
 
 use crate::base::Result;
 use crate::base::state::{NamedArrays, check_shape, damaged, stored_fields};
-use crate::engine::Parameter;
+use crate::engine::{Inference, Parameter, Table};
 
 /// One member of an ensemble, as the engine runs it.
 pub struct MemberWeights {
     /// All parameters, one after the other.
     pub flat: Vec<f32>,
-    /// The graph's control in its last epoch.
+    /// The one number that steers the graph from outside, such as how many of AFMDD's subgraphs
+    /// vote, as it was in the last epoch.
     pub control: f32,
+}
+
+impl MemberWeights {
+    /// The plan's outputs with these weights, for everyone in the tables.
+    pub fn run_plan(&self, plan: &Inference, tables: &[Table]) -> Vec<ArrayD<f32>> {
+        let all_rows = None;
+        plan.run(tables, all_rows, &self.flat, self.control)
+    }
 }
 
 pub struct EnsembleWeights {
     /// Each parameter by its name, with one row for each member.
     pub weights: NamedArrays,
+    /// Each member's [`MemberWeights::control`].
     controls: Vec<f32>,
 }
 stored_fields!(EnsembleWeights, notes = [controls], parts = [weights]);

@@ -1,4 +1,8 @@
 //! Fitting a stack's members and their blend, and using them.
+//!
+//! A *member* is one model of the stack, named by its *entry* in the option `members`, such as
+//! `linear:tangent`. The *blend* is the weighted sum of the members' scores. [`Entries`] are
+//! something else: the contents of a saved model.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -49,11 +53,11 @@ impl Method for Stack {
         }
         mixture.blend.check(stored.len(), width)?;
         let mut members = Vec::new();
-        for (entry, entries) in mixture.used.iter().zip(&stored) {
-            let settings = mixture.options.get(entry).ok_or_else(|| damaged("options"))?;
-            let model = Model::named(&settings.read::<CommonOptions>()?.model)?;
-            let settings = Settings::check(&model.declarations(), &settings.clone().into_given())?;
-            members.push(model.method(&settings)?.restore(entries, width)?);
+        for (entry, member_state) in mixture.used.iter().zip(&stored) {
+            let saved = mixture.options.get(entry).ok_or_else(|| damaged("options"))?;
+            let model = Model::named(&saved.read::<CommonOptions>()?.model)?;
+            let settings = Settings::check(&model.declarations(), &saved.clone().into_given())?;
+            members.push(model.method(&settings)?.restore(member_state, width)?);
         }
         Ok(Box::new(FittedStack { mixture, members }))
     }
@@ -88,7 +92,7 @@ impl PreparedStack<'_> {
     fn blend(&self, task: &Task, fits: Vec<Fitted>) -> Fitted {
         let left_out = fits.iter().map(|fit| fit.left_out_scores.as_ref());
         let left_out: Vec<_> = left_out.collect::<Option<_>>().expect("members are calibrated");
-        let blend = Blend::fit(&left_out, &task.values, self.stack.class_weight, 1.0);
+        let blend = Blend::fit(&left_out, &task.values, self.stack.class_weight);
         let mut fitted = Fitted {
             scores: blend.apply(&fits.iter().map(|fit| &fit.scores).collect::<Vec<_>>()),
             notes: FitNotes {

@@ -3,6 +3,8 @@
 //! Ridge fits `H y`, with the hat matrix `H = V diag(values / (values + penalty)) V' + N N'` for
 //! the eigenvectors `V` and the nuisance basis `N`. If a family F has the residuals `r_F`, a fit
 //! without it has the errors `(I - H_FF)^-1 r_F`. For one person, that is `r_i / (1 - H_ii)`.
+//!
+//! `1 - H_ii` is a person's *unfitted* share, and its reciprocal the *inflation* of their residual.
 
 use ndarray::{Array1, Array2, ArrayView1, Axis};
 
@@ -45,13 +47,13 @@ impl Candidate {
             - nuisance.map_axis(Axis(1), |row| row.dot(&row));
         let mut candidates = Vec::new();
         for (number, &penalty) in penalties.iter().enumerate() {
-            let families = families
+            let larger_families = families
                 .iter()
                 .filter(|rows| rows.len() > 1)
                 .map(|rows| Family::new(rows, &spectrum.vectors, shares.row(number), nuisance))
                 .collect::<Result<_>>()?;
             let inflation = unfitted.row(number).mapv(inflation_factor);
-            candidates.push(Self { penalty, inflation, families });
+            candidates.push(Self { penalty, inflation, families: larger_families });
         }
         Ok(candidates)
     }

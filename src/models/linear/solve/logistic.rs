@@ -3,6 +3,8 @@
 //! The columns of the design `[vectors sqrt(values), 1]` are orthogonal, so each weight has its own
 //! bound on the curvature, whose reciprocal is a safe step. The steps follow Nesterov's method,
 //! restarted whenever they lead uphill (O'Donoghue and Candes 2015).
+//!
+//! A *task* is one set of labels, and a person's *emphasis* is their weight in its loss.
 
 use std::ops::Range;
 
@@ -63,27 +65,33 @@ impl Basis {
         run: &Run,
     ) -> Result<Array2<f64>> {
         let people = truth.ncols();
-        let outputs = truth.nrows() / emphasis.len();
+        let rows_per_task = truth.nrows() / emphasis.len();
         let values = &self.spectrum.values;
         let components = &self.spectrum.vectors * &values.mapv(f64::sqrt);
         let design = ndarray::concatenate![Axis(1), components, Array2::ones((people, 1))];
         let mut weights = Array2::zeros((truth.nrows(), design.ncols()));
+        // The weights carried on by their momentum, which is where each gradient is taken.
         let mut ahead = weights.clone();
         let mut active: Vec<Task> = (0..emphasis.len())
-            .map(|task| Task::new(task_rows(task, outputs), &emphasis[task], ridge_penalties[task]))
+            .map(|task| {
+                Task::new(task_rows(task, rows_per_task), &emphasis[task], ridge_penalties[task])
+            })
             .collect();
         for _ in 0..MOST_STEPS {
             run.check()?;
             let rows: Vec<usize> = active.iter().flat_map(|task| task.rows.clone()).collect();
             let mut scores = ahead.select(Axis(0), &rows).dot(&design.t());
-            for (task, scores) in active.iter().zip(scores.axis_chunks_iter_mut(Axis(0), outputs)) {
-                task.replace_by_slopes(scores, truth);
-            }
-            let gradients = scores.dot(&design);
-            for (task, gradients) in
-                active.iter_mut().zip(gradients.axis_chunks_iter(Axis(0), outputs))
+            for (task, task_scores) in
+                active.iter().zip(scores.axis_chunks_iter_mut(Axis(0), rows_per_task))
             {
-                task.step(gradients, values, &mut weights, &mut ahead);
+                task.replace_by_slopes(task_scores, truth);
+            }
+            let slopes = scores;
+            let gradients = slopes.dot(&design);
+            for (task, task_gradients) in
+                active.iter_mut().zip(gradients.axis_chunks_iter(Axis(0), rows_per_task))
+            {
+                task.step(task_gradients, values, &mut weights, &mut ahead);
             }
             active.retain(|task| task.gain > TOLERANCE * people as f64);
             if active.is_empty() {
@@ -145,12 +153,12 @@ impl<'a> Task<'a> {
         let momentum = self.steps_since_restart / (self.steps_since_restart + 3.0);
         let mut uphill = 0.0;
         let mut gain = 0.0;
-        for ((output, column), gradient) in gradients.indexed_iter() {
+        for ((output, column), loss_gradient) in gradients.indexed_iter() {
             let entry = [self.rows.start + output, column];
             // The column after the components is the intercept's: all ones, and not penalised.
             let squared_length = eigenvalues.get(column).copied().unwrap_or(people);
             let penalty = if column < eigenvalues.len() { self.penalty } else { 0.0 };
-            let gradient = gradient + penalty * ahead[entry];
+            let gradient = loss_gradient + penalty * ahead[entry];
             let step = gradient / (self.curvature * squared_length + penalty);
             let moved = ahead[entry] - step - weights[entry];
             uphill += gradient * moved;
