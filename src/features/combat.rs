@@ -37,17 +37,17 @@ struct SiteEffect {
 
 /// All `sites` shape the grand mean and the pooled variance; those at `harmonised` get adjustments.
 pub fn fit(sites: &[SiteMoments], harmonised: &[usize]) -> Adjustments {
-    let features = sites[0].means.len();
+    let feature_count = sites[0].means.len();
     let people: f64 = sites.iter().map(|site| site.size).sum();
-    let mut grand = Array1::zeros(features);
-    let mut pooled_variances = Array1::zeros(features);
+    let mut grand = Array1::zeros(feature_count);
+    let mut pooled_variances = Array1::zeros(feature_count);
     for site in sites {
         grand += &(&site.means * (site.size / people));
         pooled_variances += &(&site.variances * (site.size / people));
     }
 
-    let mut shifts = Array2::zeros((harmonised.len(), features));
-    let mut scales = Array2::ones((harmonised.len(), features));
+    let mut shifts = Array2::zeros((harmonised.len(), feature_count));
+    let mut scales = Array2::ones((harmonised.len(), feature_count));
     for (row, &site) in harmonised.iter().enumerate() {
         let SiteMoments { size, means, variances } = &sites[site];
         let varying = rows_where(variances, |&variance| variance > 0.0);
@@ -57,8 +57,8 @@ pub fn fit(sites: &[SiteMoments], harmonised: &[usize]) -> Adjustments {
         };
         let observed: Vec<SiteEffect> = varying.iter().map(observe).collect();
         let prior = Prior::of(&observed);
-        for (&feature, observed) in varying.iter().zip(observed) {
-            let effect = prior.posterior(observed, *size);
+        for (&feature, observed_effect) in varying.iter().zip(observed) {
+            let effect = prior.posterior(observed_effect, *size);
             shifts[[row, feature]] = (effect.shift * pooled_variances[feature].sqrt()) as f32;
             scales[[row, feature]] = effect.variance.sqrt().recip() as f32;
         }
@@ -98,16 +98,16 @@ impl Prior {
         if !self.shape.is_finite() {
             return observed;
         }
-        let weight = self.shift_variance * size;
+        let observed_weight = self.shift_variance * size;
         let mut effect = observed;
         for _ in 0..MOST_ROUNDS {
-            let earlier = effect.variance;
-            effect.shift =
-                (weight * observed.shift + earlier * self.shift_mean) / (weight + earlier);
+            let last_variance = effect.variance;
+            effect.shift = (observed_weight * observed.shift + last_variance * self.shift_mean)
+                / (observed_weight + last_variance);
             let squares =
                 (size - 1.0) * observed.variance + size * (observed.shift - effect.shift).powi(2);
             effect.variance = (0.5 * squares + self.scale) / (size / 2.0 + self.shape - 1.0);
-            if (effect.variance - earlier).abs() < TOLERANCE * earlier {
+            if (effect.variance - last_variance).abs() < TOLERANCE * last_variance {
                 break;
             }
         }

@@ -1,4 +1,4 @@
-//! Columns of the table as numbers: measures as they are, and words as one indicator for each.
+//! Columns of the table as numbers: numeric ones centred, and words as one indicator for each.
 
 use ndarray::{Array2, Axis};
 use serde::{Deserialize, Serialize};
@@ -15,14 +15,14 @@ const MOST_LEVELS: usize = 500;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Term {
     column: String,
-    /// In canonical spelling; empty for a measure.
+    /// In canonical spelling; empty for a numeric column.
     levels: Vec<String>,
-    /// The training people's mean of the measure, or their share at each level.
+    /// The training people's mean of a numeric column, or their share at each level.
     means: Vec<f64>,
 }
 
 impl Term {
-    fn of_measure(column: &Column, values: Vec<f64>) -> Self {
+    fn of_numbers(column: &Column, values: Vec<f64>) -> Self {
         let centre = mean(values);
         let centre = if centre.is_nan() { 0.0 } else { centre };
         Self { column: column.name.into(), levels: Vec::new(), means: vec![centre] }
@@ -52,7 +52,8 @@ impl Term {
         position.map_err(|error| error.at("The model adjusts for a covariate"))
     }
 
-    /// In a new cohort, an unknown word is far more often another spelling than another level.
+    /// Fails if a new cohort lacks the column or has an unknown word in it, which is far more often
+    /// another spelling than another level. Warns of empty cells.
     pub fn check(&self, cohort: &mut Cohort) -> Result<()> {
         let position = self.position_in(cohort)?;
         let is_unknown = |cell: &&str| !cell.is_empty() && !self.levels.contains(&canonical(cell));
@@ -117,7 +118,7 @@ pub fn terms(cohort: &Cohort, columns: &[usize]) -> Result<Vec<Term>> {
         // Sites are names even when they are written as numbers.
         let numbers = if Some(position) == cohort.roles.site { None } else { column.numbers()? };
         match numbers {
-            Some(values) => Ok(Term::of_measure(&column, values)),
+            Some(values) => Ok(Term::of_numbers(&column, values)),
             None => Term::of_words(&column),
         }
     };

@@ -23,11 +23,11 @@ pub fn mean_edges(train: &Cohort) -> Array1<f32> {
 /// Spectral clustering of the training people's mean connectivity: k-means on the regions'
 /// entries in the leading eigenvectors, scaled to unit length.
 pub fn derive(train: &Cohort) -> Result<Vec<Network>> {
-    let regions = train.regions();
-    let count = (regions / REGIONS_PER_NETWORK).clamp(2, MOST_NETWORKS);
-    let matrix = edges::to_matrix(regions, &to_f64(&mean_edges(train)).to_vec(), 0.0);
+    let region_count = train.regions();
+    let count = (region_count / REGIONS_PER_NETWORK).clamp(2, MOST_NETWORKS);
+    let matrix = edges::to_matrix(region_count, &to_f64(&mean_edges(train)).to_vec(), 0.0);
     let (_, vectors) = eigen(matrix.view())?;
-    let mut points = vectors.slice(s![.., regions - count..]).to_owned();
+    let mut points = vectors.slice(s![.., region_count - count..]).to_owned();
     let lengths = points.map_axis(Axis(1), |row| row.dot(&row).sqrt().max(LEAST_LENGTH));
     points /= &lengths.insert_axis(Axis(1));
     let clusters = k_means(points.view(), count, Key(0));

@@ -21,7 +21,10 @@ impl People {
 
     /// Each kind of feature, fitted on these people.
     pub fn fit_features(&self, specs: &[Spec], run: &Run) -> Result<Vec<Arc<Features>>> {
-        specs.iter().map(|spec| self.remember(spec, || spec.fit(&self.cohort, run))).collect()
+        specs
+            .iter()
+            .map(|spec| self.remembered_or_made(spec, || spec.fit(&self.cohort, run)))
+            .collect()
     }
 
     /// Each kind of feature, by its state from the training people.
@@ -36,11 +39,13 @@ impl People {
         }
         let kinds = specs.iter().zip(states);
         kinds
-            .map(|(spec, state)| self.remember(spec, || spec.apply(state, &self.cohort, run)))
+            .map(|(spec, state)| {
+                self.remembered_or_made(spec, || spec.apply(state, &self.cohort, run))
+            })
             .collect()
     }
 
-    fn remember(
+    fn remembered_or_made(
         &self,
         spec: &Spec,
         make: impl FnOnce() -> Result<Features>,

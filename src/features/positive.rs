@@ -88,9 +88,9 @@ mod tests {
     fn the_series_agrees_with_the_eigenvalues_and_knows_its_bounds() {
         for (seed, least) in [0.9_f32, 0.5, 0.1, 0.01, 0.002, -0.01].into_iter().enumerate() {
             let mut normal = Key(seed as u64).normals();
-            let mut positive = |least: f32| {
+            let mut positive = |floor: f32| {
                 let half = Array2::from_shape_simple_fn((37, 20), || normal() as f32 * 0.2);
-                half.dot(&half.t()) + Array2::<f32>::eye(37) * least
+                half.dot(&half.t()) + Array2::<f32>::eye(37) * floor
             };
             let matrix = positive(least);
             let reference = Reference::from_root(positive(0.5));

@@ -48,12 +48,13 @@ impl Removal {
     /// None if there is nothing to remove.
     pub fn fit(values: &Array2<f32>, train: &Cohort, harmonise: bool) -> Result<Option<Self>> {
         let one_site = || Levels { names: vec![String::new()], codes: vec![0; train.size()] };
-        let Levels { names, codes: sites } = if harmonise { train.sites() } else { one_site() };
+        let Levels { names, codes: site_of_row } =
+            if harmonise { train.sites() } else { one_site() };
         let terms = design::terms(train, &train.roles.covariates)?;
         if terms.is_empty() && names.len() < 2 {
             return Ok(None);
         }
-        let rows_at = |site: usize| rows_where(&sites, |&other| other == site);
+        let rows_at = |site: usize| rows_where(&site_of_row, |&other| other == site);
         let mean = column_moments(values.view()).mean;
         let training = Training {
             values,
@@ -79,19 +80,21 @@ impl Removal {
     /// Missing values stay missing.
     pub fn apply(&self, values: &mut Array2<f32>, cohort: &Cohort) -> Result<()> {
         let covariates = to_f32(&design::matrix(&self.terms, cohort)?);
-        let features = values.ncols();
-        check_shape("slopes", &self.slopes, &[covariates.ncols(), features])?;
-        check_shape("shifts", &self.shifts, &[self.sites.len(), features])?;
-        check_shape("scales", &self.scales, &[self.sites.len(), features])?;
-        check_shape("grand", &self.grand, &[features])?;
-        general_mat_mul(-1.0, &covariates, &self.slopes, 1.0, values);
+        let feature_count = values.ncols();
+        check_shape("slopes", &self.slopes, &[covariates.ncols(), feature_count])?;
+        check_shape("shifts", &self.shifts, &[self.sites.len(), feature_count])?;
+        check_shape("scales", &self.scales, &[self.sites.len(), feature_count])?;
+        check_shape("grand", &self.grand, &[feature_count])?;
+        subtract_effects(values, &covariates, &self.slopes);
 
-        let Levels { names, codes: sites } = cohort.sites();
-        for (row, &site) in values.rows_mut().into_iter().zip(&sites) {
+        let Levels { names, codes: site_of_row } = cohort.sites();
+        for (row, &site) in values.rows_mut().into_iter().zip(&site_of_row) {
             let name = canonical(&names[site]);
-            let Some(site) = self.sites.iter().position(|known| *known == name) else { continue };
-            let shifts = self.shifts.row(site);
-            let scales = self.scales.row(site);
+            let Some(fitted_site) = self.sites.iter().position(|known| *known == name) else {
+                continue;
+            };
+            let shifts = self.shifts.row(fitted_site);
+            let scales = self.scales.row(fitted_site);
             azip!((value in row, &grand in &self.grand, &shift in shifts, &scale in scales) {
                 *value = (*value - grand - shift) * scale + grand;
             });
@@ -113,6 +116,11 @@ impl Removal {
         names.retain(|name| !self.sites.contains(&canonical(name)));
         names
     }
+}
+
+/// `values -= covariates slopes`, in place.
+fn subtract_effects(values: &mut Array2<f32>, covariates: &Array2<f32>, slopes: &Array2<f32>) {
+    general_mat_mul(-1.0, covariates, slopes, 1.0, values);
 }
 
 impl Training<'_> {
@@ -139,7 +147,8 @@ impl Training<'_> {
 
         let mut slopes = Array2::zeros((self.covariates.ncols(), self.values.ncols()));
         for rows in &self.rows_by_site {
-            // A gap counts as its site's mean, and where the whole site has it, as everyone's.
+            // A missing value counts as its site's mean, and where the whole site lacks it, as
+            // everyone's.
             let mut site_values = self.centred(rows);
             let site_mean = column_moments(site_values.view()).mean;
             gaps::fill(&mut site_values, &site_mean);
@@ -152,7 +161,7 @@ impl Training<'_> {
     fn moments(&self, rows: &[usize], slopes: &Array2<f32>) -> SiteMoments {
         let mut residuals = self.centred(rows);
         let covariates = to_f32(&self.covariates.select(Axis(0), rows));
-        general_mat_mul(-1.0, &covariates, slopes, 1.0, &mut residuals);
+        subtract_effects(&mut residuals, &covariates, slopes);
         let Moments { mean: centre, spread } = column_moments(residuals.view());
         SiteMoments {
             size: rows.len() as f64,

@@ -1,4 +1,7 @@
 //! One kind of feature: measured, cleared of site and covariates, and with its gaps filled.
+//!
+//! *Measuring* turns each scan into values, such as Fisher's z of each edge. *Removal* takes site
+//! and covariates out of those, and a *gap* is a missing value.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -131,7 +134,8 @@ impl Spec {
         // Gaps are filled last. A site's shift, taken from a filled value, would set those people
         // apart.
         let Moments { mean, mut spread } = column_moments(values.view());
-        if gaps::fill(&mut values, &mean) {
+        let had_gaps = gaps::fill(&mut values, &mean);
+        if had_gaps {
             spread = column_moments(values.view()).spread;
         }
         let state = Arc::new(FeatureState { measure, removal, mean, spread });
@@ -164,8 +168,7 @@ impl Spec {
         let mut state = MeasureState { estimated, root: None, terms: None };
         if self.source == Source::Brain(Measure::Tangent) {
             let shrinkages = self.shrinkages(train, &state)?;
-            let geometric = self.tangent_mean == TangentMean::Geometric;
-            let (reference, values) = tangent::fit(train, &shrinkages, geometric, run)?;
+            let (reference, values) = tangent::fit(train, &shrinkages, self.tangent_mean, run)?;
             state.root = Some(reference.root);
             return Ok((state, values));
         }
@@ -176,7 +179,7 @@ impl Spec {
         Ok((state, values))
     }
 
-    /// Raw values can only be used as they are.
+    /// Fails if the measure needs correlations, and the cohort's values are raw.
     fn check_scale(&self, cohort: &Cohort) -> Result<()> {
         let Source::Brain(measure) = self.source else { return Ok(()) };
         let name = match measure {
@@ -242,7 +245,8 @@ fn regional(cohort: &Cohort) -> Result<Array2<f32>> {
 
 /// For the features and one working copy, in single precision.
 fn require_memory(cohort: &Cohort) -> Result<()> {
-    let bytes = 2.0 * 4.0 * cohort.size() as f64 * cohort.edge_count() as f64;
+    let bytes_per_value = 2.0 * size_of::<f32>() as f64;
+    let bytes = bytes_per_value * cohort.size() as f64 * cohort.edge_count() as f64;
     memory::require(bytes, "Connectivity for this cohort")
 }
 

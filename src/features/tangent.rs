@@ -4,6 +4,7 @@
 
 use ndarray::{Array2, ArrayViewMut1, Axis};
 
+use super::options::TangentMean;
 use super::positive::{self, Reference};
 use crate::base::linalg::{spectral, to_f32, to_f64};
 use crate::base::{Result, Run};
@@ -20,6 +21,8 @@ const LEAST_EIGENVALUE: f64 = 1e-8;
 const GROUP: usize = 8;
 /// People handed to the threads at a time, so that the groups' sums in hand stay few.
 const WAVE: usize = 64 * GROUP;
+/// A region's correlation with itself, which shrinkage leaves alone.
+const DIAGONAL: f32 = 1.0;
 
 /// A person's correlations `R`, shrunk toward the identity: `(1 - shrinkage) R + shrinkage I`.
 fn shrunk(cohort: &Cohort, person: usize, shrinkage: f32) -> Array2<f32> {
@@ -28,7 +31,7 @@ fn shrunk(cohort: &Cohort, person: usize, shrinkage: f32) -> Array2<f32> {
         .iter()
         .map(|&r| if r.is_nan() { 0.0 } else { r * (1.0 - shrinkage) })
         .collect();
-    edges::to_matrix(cohort.regions(), &values, 1.0)
+    edges::to_matrix(cohort.regions(), &values, DIAGONAL)
 }
 
 /// Writes a matrix's edges to `out`, with NaN for those that the person lacks.
@@ -78,11 +81,11 @@ pub fn embed(
     let mut mean = Array2::zeros((regions, regions));
     let mut curvature = 0.0;
     for (wave, mut rows) in edges.axis_chunks_iter_mut(Axis(0), WAVE).enumerate() {
-        let sums =
-            run.map_owned(rows.axis_chunks_iter_mut(Axis(0), GROUP), |group, mut rows| {
+        let by_group =
+            run.map_owned(rows.axis_chunks_iter_mut(Axis(0), GROUP), |group, mut group_rows| {
                 let mut sums =
                     GroupSums { tangent: Array2::zeros((regions, regions)), curvature: 0.0 };
-                for (person, row) in (wave * WAVE + group * GROUP..).zip(rows.rows_mut()) {
+                for (person, row) in (wave * WAVE + group * GROUP..).zip(group_rows.rows_mut()) {
                     run.check()?;
                     let tangent =
                         reference.logarithm(&shrunk(cohort, person, shrinkages[person]))?;
@@ -92,9 +95,9 @@ pub fn embed(
                 }
                 Ok(sums)
             })?;
-        for group in sums {
-            mean.scaled_add(1.0 / people as f64, &to_f64(&group.tangent));
-            curvature += group.curvature / people as f64;
+        for sums in by_group {
+            mean.scaled_add(1.0 / people as f64, &to_f64(&sums.tangent));
+            curvature += sums.curvature / people as f64;
         }
     }
     Ok(Embedding { edges, mean, curvature })
@@ -128,7 +131,7 @@ fn arithmetic_mean(train: &Cohort, shrinkages: &[f32]) -> Array2<f64> {
             *mean += if r.is_nan() { 0.0 } else { weight * f64::from(r) };
         }
     }
-    edges::to_matrix(train.regions(), &means, 1.0)
+    edges::to_matrix(train.regions(), &means, f64::from(DIAGONAL))
 }
 
 /// The people's mean matrix, and their tangent edges at that mean.
@@ -138,7 +141,7 @@ fn arithmetic_mean(train: &Cohort, shrinkages: &[f32]) -> Array2<f64> {
 pub fn fit(
     train: &Cohort,
     shrinkages: &[f32],
-    geometric: bool,
+    kind: TangentMean,
     run: &Run,
 ) -> Result<(Reference, Array2<f32>)> {
     let mut centre = arithmetic_mean(train, shrinkages);
@@ -150,7 +153,8 @@ pub fn fit(
         // The overall scale moves only the diagonal, which is not used, and needs no damping.
         let level = mean.diag().sum() / mean.nrows() as f64;
         let shape = mean - level * Array2::<f64>::eye(train.regions());
-        if !geometric || steps == MOST_STEPS || shape.iter().all(|value| value.abs() < TOLERANCE) {
+        let has_converged = || shape.iter().all(|value| value.abs() < TOLERANCE);
+        if kind != TangentMean::Geometric || steps == MOST_STEPS || has_converged() {
             return Ok((reference, edges));
         }
         let step = spectral(shape.view(), |value| (level + value / curvature).exp())?;

@@ -12,7 +12,7 @@ const TOLERANCE: f64 = 3e-5;
 /// The terms summed for each matrix product. The polynomials below are written out for three.
 const BLOCK: usize = 3;
 /// Each tightens the bound on the eigenvalues; a matrix that needs more is close to singular.
-const MOST_SQUARINGS: usize = 6;
+const MOST_SQUARINGS: u32 = 6;
 /// Squaring stops below this norm. A choice: lower means more squarings, higher more terms.
 const SMALL_NORM: f64 = 0.5;
 /// Keeps `Z / radius` defined where `Z` is zero.
@@ -23,6 +23,7 @@ pub fn add_product(sum: &mut Mat<f32>, factor: f32, a: MatRef<f32>, b: MatRef<f3
     let lower = BlockStructure::TriangularLower;
     let whole = BlockStructure::Rectangular;
     matmul(&mut *sum, lower, Accum::Add, a, whole, b, whole, factor, Par::Seq);
+    // The lower triangle is mirrored into the upper.
     for column in 1..sum.ncols() {
         let (earlier, rest) = sum.as_mut().split_at_col_mut(column);
         let above = rest.col_mut(0).try_as_col_major_mut().expect("column-major").as_slice_mut();
@@ -57,10 +58,10 @@ pub fn twice_atanh(z: &Mat<f32>) -> Option<Mat<f32>> {
 
     // Clenshaw's recurrence in T_3(U), a block of terms at a time, from the highest.
     let mut terms = coefficients(radius)?;
-    let blocks = terms.len() / BLOCK;
+    let block_count = terms.len() / BLOCK;
     let mut sum = Mat::zeros(z.nrows(), z.nrows());
     let mut previous = Mat::<f32>::zeros(z.nrows(), z.nrows());
-    for block in (0..blocks).rev() {
+    for block in (0..block_count).rev() {
         // T_(3q+j) = 2 T_j T_3q - T_(3q-j), whose last term passes to the block below.
         let start = BLOCK * block;
         let factor = if block > 0 { 2.0 } else { 1.0 };
@@ -74,7 +75,7 @@ pub fn twice_atanh(z: &Mat<f32>) -> Option<Mat<f32>> {
         let b = factor * terms[start + 1];
         let c = factor * terms[start + 2];
         powers.scale_and_add(&mut previous, -1.0, [a - b + c, 2.0 * b - 8.0 * c, 8.0 * c]);
-        if block + 1 < blocks {
+        if block + 1 < block_count {
             add_product(&mut previous, factor as f32, t3.as_ref(), sum.as_ref());
         }
         std::mem::swap(&mut sum, &mut previous);
@@ -94,7 +95,7 @@ fn radius_bound(sixth: &Mat<f32>) -> Option<f64> {
         let power = higher.as_ref().unwrap_or(sixth);
         let norm = f64::from(power.norm_l2());
         if norm < SMALL_NORM {
-            let exponent = f64::from(6 << squarings);
+            let exponent = f64::from(6 * 2_u32.pow(squarings));
             return Some(norm.powf(1.0 / exponent).max(LEAST_RADIUS));
         }
         higher = Some(square(power.as_ref()));
@@ -107,9 +108,9 @@ fn coefficients(radius: f64) -> Option<Vec<f64>> {
     let t = (1.0 - (1.0 - radius * radius).sqrt()) / radius;
     // The coefficient of T_(2n+1)(X). Those from n on sum to less than this over 1 - t^2.
     let odd = |n: usize| 4.0 * t.powi(2 * n as i32 + 1) / (2 * n + 1) as f64;
-    let blocks = (1..).find(|blocks| odd(BLOCK * blocks) < TOLERANCE * (1.0 - t * t))?;
+    let block_count = (1..).find(|count| odd(BLOCK * count) < TOLERANCE * (1.0 - t * t))?;
     // T_(2n+1)(X) = X (2 T_n(U) - 2 T_(n-1)(U) + ...), where the last, T_0(U), counts only once.
-    let mut terms = vec![0.0; BLOCK * blocks];
+    let mut terms = vec![0.0; BLOCK * block_count];
     let mut higher = 0.0;
     for (n, term) in terms.iter_mut().enumerate().rev() {
         *term = 2.0 * odd(n) - higher;
