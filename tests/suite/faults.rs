@@ -119,3 +119,11 @@ fn a_number_is_no_model() {
     let outcome = bnkit::api::evaluate(&simulate(json!({})), &json!({"model": 88888}), None);
     assert_fault(outcome, &["Unknown model '88888'"]);
 }
+
+#[test]
+fn a_stack_with_no_usable_member_says_what_it_lacks() {
+    let labels = ["ASD", "HC"].repeat(10);
+    let matrices = from_edges(&noise(20, 10, 1), json!({"labels": labels}));
+    let options = json!({"model": "stack", "members": ["linear:regional", "linear:regional"]});
+    assert_fault(bnkit::api::evaluate(&matrices, &options, None), &["time series"]);
+}

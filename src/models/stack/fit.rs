@@ -35,10 +35,11 @@ pub struct Member {
 impl Method for Stack {
     fn prepare<'a>(&'a self, split: &'a Split, run: &Run) -> Result<Box<dyn Prepared + 'a>> {
         let mut prepared = PreparedStack { stack: self, used: Vec::new(), members: Vec::new() };
+        let has_signals = split.train.cohort.has_signals();
+        // If none could be used, the first is left to say for itself what it lacks.
+        let all_need_signals = self.members.iter().all(|member| member.needs_time_series);
         for member in &self.members {
-            let lacks_input = member.needs_time_series && !split.train.cohort.has_signals();
-            // A lone member is left to say for itself what it lacks.
-            if !lacks_input || self.members.len() == 1 {
+            if has_signals || !member.needs_time_series || all_need_signals {
                 prepared.used.push(member.entry.clone());
                 prepared.members.push(member.method.prepare(split, run)?);
             }
