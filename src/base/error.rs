@@ -37,7 +37,8 @@ impl Error {
         }
     }
 
-    /// Says where the fault was met, such as in which file.
+    /// Puts where the fault was met, such as in which file, before the message. A failed file
+    /// operation, which names its path already, and a cancellation stay as they are.
     pub fn at(self, place: impl Display) -> Self {
         match self.kind {
             Kind::File | Kind::Cancelled => self,

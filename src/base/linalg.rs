@@ -11,7 +11,7 @@ use ndarray::{
 use super::{Result, Run, bad_data};
 
 /// Rows that one thread multiplies at a time. Each sum's order is the same for any split.
-const BLOCK: usize = 128;
+const ROWS_IN_A_BLOCK: usize = 128;
 /// A variance or eigenvalue below this share of the total is taken for rounding. A choice: some
 /// thousands of times the precision of `f64`, since long sums gather error.
 const ROUNDING_SHARE: f64 = 1e-12;
@@ -43,10 +43,10 @@ pub fn product(a: ArrayView2<f32>, b: ArrayView2<f32>, run: &Run) -> Result<Arra
     let a = contiguous(a);
     let b = contiguous(b);
     let mut out = Array2::zeros((a.nrows(), b.ncols()));
-    run.map_owned(out.axis_chunks_iter_mut(Axis(0), BLOCK), |block, out| {
+    run.map_owned(out.axis_chunks_iter_mut(Axis(0), ROWS_IN_A_BLOCK), |block, out| {
         let (rows, columns) = out.dim();
         let out = MatMut::from_row_major_slice_mut(out.into_slice().expect("rows"), rows, columns);
-        let a_rows = for_faer(&a).subrows(block * BLOCK, rows);
+        let a_rows = for_faer(&a).subrows(block * ROWS_IN_A_BLOCK, rows);
         faer::linalg::matmul::matmul(out, Accum::Replace, a_rows, for_faer(&b), 1.0, Par::Seq);
         Ok(())
     })?;
@@ -57,8 +57,8 @@ pub fn product(a: ArrayView2<f32>, b: ArrayView2<f32>, run: &Run) -> Result<Arra
 pub fn gram(x: ArrayView2<f32>, run: &Run) -> Result<Array2<f32>> {
     let size = x.nrows();
     let mut out = Array2::<f32>::zeros((size, size));
-    run.map_owned(out.axis_chunks_iter_mut(Axis(0), BLOCK), |block, mut out| {
-        let start = block * BLOCK;
+    run.map_owned(out.axis_chunks_iter_mut(Axis(0), ROWS_IN_A_BLOCK), |block, mut out| {
+        let start = block * ROWS_IN_A_BLOCK;
         let rows = x.slice(s![start..start + out.nrows(), ..]);
         let later = x.slice(s![start.., ..]);
         general_mat_mul(1.0, &rows, &later.t(), 0.0, &mut out.slice_mut(s![.., start..]));
@@ -77,8 +77,8 @@ pub fn eigen<T: faer::traits::RealField + Copy>(
     }
     let matrix = matrix.as_standard_layout();
     let entries = matrix.as_slice().expect("standard layout");
-    let matrix = MatRef::from_column_major_slice(entries, size, size);
-    let decomposition = matrix.self_adjoint_eigen(Side::Lower).map_err(|_| {
+    let symmetric = MatRef::from_column_major_slice(entries, size, size);
+    let decomposition = symmetric.self_adjoint_eigen(Side::Lower).map_err(|_| {
         bad_data!(
             "A matrix could not be decomposed. Look for extreme or infinite values in the data."
         )
@@ -124,7 +124,8 @@ pub fn orthonormal(design: ArrayView2<f64>) -> Array2<f64> {
 /// Removes from each column of `x` its part in the span of an orthonormal basis.
 pub fn project_out<T: LinalgScalar>(basis: ArrayView2<T>, x: &mut Array2<T>) {
     let parts = basis.t().dot(x);
-    general_mat_mul(T::zero() - T::one(), &basis, &parts, T::one(), x);
+    let minus_one = T::zero() - T::one();
+    general_mat_mul(minus_one, &basis, &parts, T::one(), x);
 }
 
 /// A copy in single precision.
@@ -180,8 +181,8 @@ pub fn reciprocal(spread: &Array1<f32>) -> Array1<f32> {
 /// `(x - centre) * scale` by columns, with 0 for a missing value.
 pub fn rescale(x: &mut Array2<f32>, centre: &Array1<f32>, scale: &Array1<f32>) {
     for row in x.rows_mut() {
-        ndarray::azip!((x in row, &centre in centre, &scale in scale) {
-            *x = if x.is_nan() { 0.0 } else { (*x - centre) * scale };
+        ndarray::azip!((value in row, &centre in centre, &scale in scale) {
+            *value = if value.is_nan() { 0.0 } else { (*value - centre) * scale };
         });
     }
 }

@@ -8,7 +8,8 @@ use super::{Error, Kind, Result};
 /// Jobs below this size are not worth a look at the system's counters.
 const TRIVIAL_BYTES: f64 = 64e6;
 
-/// Fails unless `bytes` more can be had. Callers compute in `f64`, which cannot overflow.
+/// Fails unless `bytes` more can be had. Callers compute in `f64`, which cannot overflow. `what`
+/// names the job, as the subject of the error's sentence.
 pub fn require(bytes: f64, what: &str) -> Result<()> {
     if bytes < TRIVIAL_BYTES {
         return Ok(());
@@ -27,8 +28,8 @@ pub fn require(bytes: f64, what: &str) -> Result<()> {
 /// The least of Linux's free memory and this process's control-group limit, as under Slurm.
 fn available() -> Option<f64> {
     let counters = read_to_string("/proc/meminfo").ok()?;
-    let line = counters.lines().find_map(|line| line.strip_prefix("MemAvailable:"))?;
-    let free = line.trim().trim_end_matches(" kB").parse::<f64>().ok()? * 1024.0;
+    let kilobytes = counters.lines().find_map(|line| line.strip_prefix("MemAvailable:"))?;
+    let free = kilobytes.trim().trim_end_matches(" kB").parse::<f64>().ok()? * 1024.0;
     // The line for version 2 of control groups starts with "0::". Every parent's limit holds too.
     let groups = read_to_string("/proc/self/cgroup").unwrap_or_default();
     let group = groups.lines().find_map(|line| line.strip_prefix("0::")).unwrap_or("/");

@@ -34,6 +34,7 @@ struct Shared {
 /// A piece of the call's work. Its share of the progress counts as done when it is dropped.
 pub struct Run {
     shared: Arc<Shared>,
+    /// Out of `WHOLE`: the progress that this run stands for and has not handed on.
     share: AtomicU64,
 }
 
@@ -141,7 +142,8 @@ impl Run {
         let idle = &self.shared.idle_threads;
         let next = AtomicUsize::new(0);
         let help = || {
-            let done = self.drain(&next, count, &work, &mut || ());
+            let mut start_no_helpers = || ();
+            let done = self.work_through(&next, count, &work, &mut start_no_helpers);
             idle.fetch_add(1, Relaxed);
             done
         };
@@ -156,7 +158,7 @@ impl Run {
                     }
                 }
             };
-            let mut done = self.drain(&next, count, &work, &mut start_helpers);
+            let mut done = self.work_through(&next, count, &work, &mut start_helpers);
             if !helpers.is_empty() {
                 // This thread only waits from here, so a nested map may start another.
                 idle.fetch_add(1, Relaxed);
@@ -173,7 +175,7 @@ impl Run {
 
     /// One thread's part of a `map`: takes items until none remain, and returns each with its
     /// outcome. After an error no thread takes another.
-    fn drain<T>(
+    fn work_through<T>(
         &self,
         next: &AtomicUsize,
         count: usize,
@@ -202,7 +204,8 @@ impl Run {
             && self.shared.idle_threads.fetch_update(Relaxed, Relaxed, one_fewer).is_ok()
     }
 
-    /// Hands each item to `work` by value, as is needed for disjoint mutable pieces of an array.
+    /// Like `map`, but `work` gets each item's position and the item by value, as is needed for
+    /// disjoint mutable pieces of an array.
     pub fn map_owned<I: Send, T: Send>(
         &self,
         items: impl IntoIterator<Item = I>,

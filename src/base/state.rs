@@ -1,7 +1,8 @@
 //! How the structs that fitting leaves behind are laid out in a model file.
 //!
 //! A file holds arrays and JSON notes under dotted paths, such as `features.0.removal.slopes`. The
-//! steps of a path are the names of fields, so renaming a field changes the format.
+//! steps of a path are the names of fields, so renaming a field changes the format. A note is a
+//! field that is stored as JSON, and a part is one that is an array or holds some.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -173,8 +174,8 @@ impl<T: Stored> Stored for Vec<T> {
 
     fn restore(path: &str, entries: &Entries) -> Result<Self> {
         let paths = (0..).map(|number: usize| below(path, number));
-        let present = paths.take_while(|path| entries.has_part(path));
-        present.map(|path| T::restore(&path, entries)).collect()
+        let present = paths.take_while(|item_path| entries.has_part(item_path));
+        present.map(|item_path| T::restore(&item_path, entries)).collect()
     }
 }
 

@@ -94,6 +94,7 @@ impl Accepts {
         })
     }
 
+    /// The value as the JSON type that the option's field reads; None if it is not accepted.
     fn standardise(&self, value: &Value) -> Option<Value> {
         let number = || value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
         match (self, value) {

@@ -18,6 +18,7 @@ pub fn positions(name: &str, value: &Value, most: usize) -> Result<Vec<usize>> {
     })
 }
 
+/// None if the list is empty or malformed, or has a number twice or out of range.
 fn distinct_positions(value: &Value, most: usize) -> Option<Vec<usize>> {
     let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
     let mut positions = Vec::new();

@@ -57,8 +57,11 @@ fn help(field: &Value) -> String {
     comment.trim_end_matches('.').replace('\n', " ")
 }
 
+/// What the schema of one field allows. It panics on a field that cannot be an option.
 fn accepts(field: &Value) -> Accepts {
     const NO_RANGE: &str = "every number among the options has a range";
+    const NOT_UNSIGNED: &str = "the bounds of a whole-number option are whole and not negative";
+    let bound = |end: &str| field[end].as_number().expect(NO_RANGE);
     if let Some(choices) = field["enum"].as_array() {
         let names = choices.iter().filter_map(Value::as_str);
         return Accepts::Choice(names.map(String::from).collect());
@@ -68,18 +71,19 @@ fn accepts(field: &Value) -> Accepts {
         Some("boolean") => Accepts::Flag,
         Some("string") => Accepts::Text,
         Some("integer") => Accepts::Whole {
-            least: field["minimum"].as_u64().expect(NO_RANGE),
-            most: field["maximum"].as_u64().expect(NO_RANGE),
+            least: bound("minimum").as_u64().expect(NOT_UNSIGNED),
+            most: bound("maximum").as_u64().expect(NOT_UNSIGNED),
         },
         Some("number") => Accepts::Real {
-            least: field["minimum"].as_f64().expect(NO_RANGE),
-            most: field["maximum"].as_f64().expect(NO_RANGE),
+            least: bound("minimum").as_f64().expect(NO_RANGE),
+            most: bound("maximum").as_f64().expect(NO_RANGE),
         },
         Some("array") if field["format"] == TEXTS_FORMAT => Accepts::Texts,
         Some("array") => Accepts::List(Box::new(accepts(&field["items"]))),
         Some(other) => panic!("an option cannot be of type {other}"),
         None => {
-            // That is the schema of an enum whose variants have comments or contents.
+            // A free-form `Value` has no type. Nor has an enum whose variants have comments or
+            // contents, but its schema is a union, and it is refused.
             let is_union = field.get("oneOf").or(field.get("anyOf")).is_some();
             assert!(!is_union, "the variants of an option's enum must be bare names");
             Accepts::Structure

@@ -28,22 +28,27 @@ impl Settings {
         let is_reference = |name: &str| name.eq_ignore_ascii_case("reference");
         let reference = given["preset"].as_str().is_some_and(is_reference);
         let preset = if reference { Preset::Reference } else { Preset::Tuned };
-        Self::checked(declared, given, Some(preset))
+        Self::check_and_fill(declared, given, Some(preset))
     }
 
     /// Checks options and adds no default. Stored options are read this way, so that an option that
     /// is added later must say, by `#[serde(default)]`, what it was in files that lack it.
     pub fn check(declared: &[&Declaration], given: &Value) -> Result<Self> {
-        Self::checked(declared, given, None)
+        Self::check_and_fill(declared, given, None)
     }
 
-    fn checked(declared: &[&Declaration], given: &Value, preset: Option<Preset>) -> Result<Self> {
+    /// An option that is not given gets its default under `preset`, or with none is left out.
+    fn check_and_fill(
+        declared: &[&Declaration],
+        given: &Value,
+        preset: Option<Preset>,
+    ) -> Result<Self> {
         if !given.is_object() && !given.is_null() {
             return Err(bad_usage!("Options must be one JSON object, such as {{\"seed\": 1}}."));
         }
         let known = || declared.iter().map(|option| option.name.as_str());
         let mut names = given.as_object().into_iter().flat_map(Map::keys);
-        if let Some(unknown) = names.find(|name| known().all(|known| known != *name)) {
+        if let Some(unknown) = names.find(|name| known().all(|option| option != *name)) {
             let hint = did_you_mean(unknown, known());
             return Err(bad_usage!(
                 "Unknown option '{unknown}'.{hint} The options page and describe list them."

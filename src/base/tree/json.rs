@@ -36,7 +36,8 @@ struct Number(f64);
 impl Serialize for Number {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         let Self(number) = *self;
-        if number.abs() < LARGEST_INTEGER && number as i64 as f64 == number {
+        let is_whole = number as i64 as f64 == number;
+        if is_whole && number.abs() < LARGEST_INTEGER {
             out.serialize_i64(number as i64)
         } else {
             out.serialize_f64(number)

@@ -1,4 +1,5 @@
-//! The tree itself, and the rule by which lists of numbers become arrays.
+//! The tree itself, and the rule by which lists of numbers become arrays. A host is the program
+//! or language that calls the library.
 
 use ndarray::{Array1, ArrayD, IxDyn};
 

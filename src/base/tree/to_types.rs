@@ -79,9 +79,11 @@ impl<'de> IntoDeserializer<'de, Error> for &'de Node {
     }
 }
 
-/// A tree has only doubles. A whole one is offered as an integer, which a float field takes too.
+/// A tree has only doubles. One that a `u64` holds exactly is offered as that, which a float field
+/// takes too.
 fn visit_number<'de, V: Visitor<'de>>(number: f64, visitor: V) -> Result<V::Value, Error> {
     let whole = number as u64;
+    // Bits are compared so that -0 keeps its sign.
     if (whole as f64).to_bits() == number.to_bits() {
         visitor.visit_u64(whole)
     } else {
