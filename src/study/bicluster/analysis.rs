@@ -74,8 +74,8 @@ impl<'a> Analyst<'a> {
         })
     }
 
-    /// With `components`, which come from the fit and are in the order of IDs, quality is measured
-    /// too.
+    /// The members and all that is measured and tested on them. Quality is measured only with the
+    /// fit's principal `components`, whose people are in the order of IDs.
     pub fn analyse(
         &self,
         biclusters: &Biclusters,
@@ -96,11 +96,11 @@ impl<'a> Analyst<'a> {
         };
         let blocks: Vec<Block> = (0..members.count).map(block).collect();
         let measures = measures(&values, &blocks, &biclusters.patterns.pattern, cohort.regions());
-        let quality_with = |components| quality(&values, &blocks, cohort, components, run);
+        let quality_with = |factors| quality(&values, &blocks, cohort, factors, run);
         let associations = || testing.associations(scores, &measures.connectivity);
         Ok(Analysis {
             quality: components.map(quality_with).transpose()?,
-            groups: testing.groups(&values, &blocks, &members.subjects, &measures)?,
+            groups: testing.class_differences(&values, &blocks, &members.subjects, &measures)?,
             associations: (!scores.is_empty()).then(associations).transpose()?,
             adjusted_for: Some(cohort.column_names(&testing.adjusted)),
             hubs: Some(hubs(&values, &blocks, &testing.subgroups(), &cohort.atlas.names)),
@@ -132,17 +132,18 @@ fn adjusted_columns(cohort: &Cohort, options: &AssociationOptions) -> Result<Vec
     Ok(columns)
 }
 
-/// Everyone's connectivity in each bicluster, member or not. `values` is people x edges.
+/// Everyone's connectivity and participation coefficient in each bicluster, member or not. `values`
+/// is people x edges, and `pattern` biclusters x edges: how members differ from the others.
 fn measures(
     values: &Array2<f32>,
     blocks: &[Block],
     pattern: &Array2<f32>,
-    regions: usize,
+    region_count: usize,
 ) -> BiclusterMeasures {
     let mut connectivity = Array2::zeros((blocks.len(), values.nrows()));
     let mut pc = connectivity.clone();
     for (bicluster, block) in blocks.iter().enumerate() {
-        let global_weights = block.global_weights(regions);
+        let global_weights = block.global_weights(region_count);
         for (person, row) in values.rows().into_iter().enumerate() {
             // Signed, so that edges that are weaker in members do not cancel the stronger ones.
             let signed = |&edge: &usize| f64::from(row[edge] * pattern[[bicluster, edge]].signum());

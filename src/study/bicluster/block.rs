@@ -18,32 +18,36 @@ impl Block {
     }
 
     /// The weights that turn absolute edges into the block's global connectivity: the mean of each
-    /// touched region's other edges, averaged over those regions.
-    pub fn global_weights(&self, regions: usize) -> Array1<f64> {
-        let mut is_inside = vec![false; edges::count(regions)];
+    /// boundary region's edges outside the block, averaged over those regions. A boundary region
+    /// has an edge inside the block and one outside.
+    pub fn global_weights(&self, region_count: usize) -> Array1<f64> {
+        let mut is_inside = vec![false; edges::count(region_count)];
         for &edge in &self.edges {
             is_inside[edge] = true;
         }
-        let mut degrees = vec![0; regions];
-        for ((from, to), &is_inside) in edges::pairs(regions).zip(&is_inside) {
-            degrees[from] += usize::from(is_inside);
-            degrees[to] += usize::from(is_inside);
+        let mut degrees = vec![0; region_count];
+        for ((from, to), &in_block) in edges::pairs(region_count).zip(&is_inside) {
+            degrees[from] += usize::from(in_block);
+            degrees[to] += usize::from(in_block);
         }
-        // A region counts if it has an edge inside the block and one outside.
-        let counts = |degree: usize| (1..regions - 1).contains(&degree);
-        let touched = degrees.iter().filter(|&&degree| counts(degree)).count();
+        let is_boundary = |degree: usize| (1..region_count - 1).contains(&degree);
+        let boundary_count = degrees.iter().filter(|&&degree| is_boundary(degree)).count();
         let weight_from = |region: usize| {
-            let outside = regions - 1 - degrees[region];
-            if counts(degrees[region]) { 1.0 / (touched * outside) as f64 } else { 0.0 }
+            let outside_count = region_count - 1 - degrees[region];
+            if is_boundary(degrees[region]) {
+                1.0 / (boundary_count * outside_count) as f64
+            } else {
+                0.0
+            }
         };
-        let weight = |((from, to), is_inside)| {
-            if is_inside { 0.0 } else { weight_from(from) + weight_from(to) }
+        let weight = |((from, to), in_block)| {
+            if in_block { 0.0 } else { weight_from(from) + weight_from(to) }
         };
-        edges::pairs(regions).zip(is_inside).map(weight).collect()
+        edges::pairs(region_count).zip(is_inside).map(weight).collect()
     }
 }
 
-/// The participation coefficient, PC; NaN where there is no global connectivity.
+/// The participation coefficient, PC: local over global connectivity, or NaN without the latter.
 pub fn participation(local: f64, global: f64) -> f64 {
     let ratio = local / global;
     if ratio.is_finite() { ratio } else { f64::NAN }

@@ -25,26 +25,26 @@ const FEWEST_PEOPLE: f64 = 10.0;
 /// Fitting a mixture stops once its gain grows by less than this.
 const TOLERANCE: f64 = 1e-2;
 const MOST_ROUNDS: usize = 50;
-/// A product of so many factors between 1 and 2 cannot overflow, so one logarithm serves them all.
-const FACTORS_IN_A_PRODUCT: usize = 512;
+/// A product of so many terms between 1 and 2 cannot overflow, so one logarithm serves them all.
+const TERMS_IN_A_PRODUCT: usize = 512;
 
-/// Tests each of the varimax `factors` of a cohort, on one scan of each family. The p-values are
-/// corrected for the number of factors.
+/// Tests whether two Gaussians fit the scores of each of a cohort's varimax `factors` better than
+/// one, on one scan of each family. The p-values are corrected for the number of factors.
 pub fn test(factors: &Factors, cohort: &Cohort, key: Key, run: &Run) -> Result<MixtureTest> {
     let scores = factors.scores.select(Axis(0), &Kinship::of(cohort).independent(|_| true));
-    let (people, count) = scores.dim();
+    let (person_count, factor_count) = scores.dim();
     let fits: Vec<MixtureFit> =
         scores.columns().into_iter().map(|factor| fit_mixture(&factor.to_vec())).collect();
     let largest_null_gains = run.map(DRAWS, |draw| {
         let mut normal = key.of("gaussian").at(draw).normals();
-        let mut sample = || (0..people).map(|_| normal()).collect::<Vec<f64>>();
-        Ok((0..count).map(|_| fit_mixture(&sample()).gain).fold(f64::MIN, f64::max))
+        let mut sample = || (0..person_count).map(|_| normal()).collect::<Vec<f64>>();
+        Ok((0..factor_count).map(|_| fit_mixture(&sample()).gain).fold(f64::MIN, f64::max))
     })?;
     let p_value = |fit: &MixtureFit| permutation_p_value(fit.gain, &largest_null_gains);
     let is_apart = |fit: &MixtureFit| {
         p_value(fit) <= SIGNIFICANCE
             && fit.separation >= LEAST_SEPARATION
-            && fit.smaller_share >= LEAST_SHARE.max(FEWEST_PEOPLE / people as f64)
+            && fit.smaller_share >= LEAST_SHARE.max(FEWEST_PEOPLE / person_count as f64)
     };
     Ok(MixtureTest {
         p_value: fits.iter().map(p_value).fold(1.0, f64::min),
@@ -58,6 +58,7 @@ struct MixtureFit {
     gain: f64,
     /// The distance between the two means, in standard deviations.
     separation: f64,
+    /// The share of the people in the smaller Gaussian.
     smaller_share: f64,
 }
 
@@ -86,7 +87,7 @@ fn fit_mixture(values: &[f64]) -> MixtureFit {
     fit
 }
 
-/// For values with mean 0 and variance 1.
+/// Two Gaussians, upper and lower by their means, for values with mean 0 and variance 1.
 struct Mixture {
     upper_share: f64,
     upper_mean: f64,
@@ -122,14 +123,15 @@ impl Mixture {
             - (1.0 + lower_mean * lower_mean) / variance
             - variance.ln();
         let mut gain = values.len() as f64 * (1.0 + all_in_lower);
-        let groups =
-            in_upper.chunks_mut(FACTORS_IN_A_PRODUCT).zip(values.chunks(FACTORS_IN_A_PRODUCT));
-        for (probabilities, values) in groups {
+        let groups = in_upper.chunks_mut(TERMS_IN_A_PRODUCT).zip(values.chunks(TERMS_IN_A_PRODUCT));
+        for (probabilities, of_group) in groups {
             let mut product: f64 = 1.0;
-            for (probability, value) in probabilities.iter_mut().zip(values) {
+            for (probability, value) in probabilities.iter_mut().zip(of_group) {
                 let log_odds = slope * value + offset;
                 let lesser_odds = (-log_odds.abs()).exp();
-                *probability = if log_odds > 0.0 { 1.0 } else { lesser_odds } / (1.0 + lesser_odds);
+                // Relative to the likelier Gaussian, which weighs 1.
+                let upper_weight = if log_odds > 0.0 { 1.0 } else { lesser_odds };
+                *probability = upper_weight / (1.0 + lesser_odds);
                 product *= 1.0 + lesser_odds;
                 gain += 2.0 * log_odds.max(0.0);
             }

@@ -1,6 +1,8 @@
 //! The fits of one cohort: on everyone, on resampled people, and with its edges shuffled.
 //!
-//! Each gives one outcome for each number of biclusters that is tried.
+//! Each gives one outcome for each count, which is a number of biclusters that is tried. A fit
+//! begins at a start: as many principal components, rotated by varimax. Locality is a graph that
+//! links similar edges, whose weights the fit keeps close. A null is a cohort with shuffled edges.
 
 use std::sync::Arc;
 
@@ -87,28 +89,31 @@ impl<'a> CohortFits<'a> {
         problem.solve(key, self.settings.device, run)
     }
 
+    /// One fit for each count.
     pub fn on_everyone(&self, input: &Input, key: Key, run: &Run) -> Result<Vec<Trained>> {
         let rows: Vec<usize> = (0..self.cohort.size()).collect();
         let everyone = Subsample { rows: &rows, input, locality: self.locality.as_ref() };
-        run.each(self.starts.len(), |count, run| {
-            self.solve(&everyone, &self.starts[count], key, run)
+        run.each(self.starts.len(), |position, run| {
+            self.solve(&everyone, &self.starts[position], key, run)
         })
     }
 
+    /// For each count, the outcome of a fit on a random share of the families.
     pub fn resampled(&self, key: Key, run: &Run) -> Result<Vec<RunOutcome>> {
         let FitSettings { options, counts, .. } = self.settings;
         let mut rows = Kinship::of(&self.cohort).share(RESAMPLED_SHARE, key.of("people"));
         rows.sort_unstable();
-        let others = rows_where(0..self.cohort.size(), |row| rows.binary_search(&row).is_err());
-        let others = self.cohort.select(&others);
+        let other_rows = rows_where(0..self.cohort.size(), |row| rows.binary_search(&row).is_err());
+        let left_out = self.cohort.select(&other_rows);
         let input = Input::fit(options, &self.cohort.select(&rows), run)?;
         let components = self.settings.components(&input, run)?;
 
-        // Counts are compared by how they reconstruct the others. That must owe nothing to them:
-        // neither the locality graph, nor the signs of the start.
+        // Counts are compared by how they reconstruct those left out. That must owe nothing to
+        // them: neither the locality graph, nor the signs of the start.
         let compares_counts = counts.len() > 1;
-        let unaided = if compares_counts { self.settings.locality(&input, run)? } else { None };
-        let locality = unaided.as_ref().or(self.locality.as_ref());
+        let own_locality =
+            if compares_counts { self.settings.locality(&input, run)? } else { None };
+        let locality = own_locality.as_ref().or(self.locality.as_ref());
         let people = Subsample { rows: &rows, input: &input, locality };
         run.each(counts.len(), |position, run| {
             let unoriented = components.varimax(counts[position])?;
@@ -120,7 +125,7 @@ impl<'a> CohortFits<'a> {
                 if start.loadings != unoriented.loadings {
                     trained = self.solve(&people, &unoriented, key, run)?;
                 }
-                outcome.reconstruction = Some(trained.reconstruction(options, &others, run)?);
+                outcome.reconstruction = Some(trained.reconstruction(options, &left_out, run)?);
             }
             Ok(outcome)
         })
@@ -145,7 +150,7 @@ impl<'a> CohortFits<'a> {
             run.each(RESAMPLES_PER_NULL, |number, run| fits.resampled(key.at(number), run))?;
         let mut by_count = Vec::new();
         for (position, trained) in on_everyone.iter().enumerate() {
-            let others: Vec<_> = resamples.iter().map(|by_count| &by_count[position]).collect();
+            let others: Vec<_> = resamples.iter().map(|outcomes| &outcomes[position]).collect();
             let agreement = Agreement::new(&fits.outcome(trained, run)?, &others)?;
             by_count.push(NullStability { stability: agreement.stability });
         }

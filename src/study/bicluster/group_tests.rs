@@ -1,5 +1,5 @@
 //! Tests on biclusters: between classes, and against columns of the table. Each is a least-squares
-//! effect on one scan of each person or family.
+//! effect on one scan of each person or family. The positive class is the last one.
 
 use ndarray::{Array2, Axis};
 
@@ -26,6 +26,7 @@ pub struct Testing<'a> {
     /// For each scan, whether its label had no part in the fit.
     pub label_is_unseen: Vec<bool>,
     pub kinship: Kinship,
+    /// The positions of the columns that tests adjust for.
     pub adjusted: Vec<usize>,
 }
 
@@ -51,17 +52,15 @@ impl Testing<'_> {
         groups
     }
 
-    /// The regression on a variable, which has a value for everyone, among some rows. If the
-    /// variable is a `column` of the table, that one is not adjusted for.
+    /// The regression on a variable, which has a value for everyone, among some rows and beside the
+    /// `adjusted` columns.
     fn regression(
         &self,
         variable: &[f64],
         rows: &[usize],
-        column: Option<usize>,
+        adjusted: &[usize],
     ) -> Result<Regression> {
-        let mut adjusted = self.adjusted.clone();
-        adjusted.retain(|&other| Some(other) != column);
-        let nuisance = design::coded(&self.cohort.select(rows), &adjusted)?;
+        let nuisance = design::coded(&self.cohort.select(rows), adjusted)?;
         let mut regression = Regression::new(&pick(variable, rows), nuisance.view());
         if rows.len() < FEWEST_TO_TEST {
             regression.freedom = 0.0;
@@ -71,7 +70,7 @@ impl Testing<'_> {
 
     /// The positive class against the rest, on people whose labels the fit did not see; None
     /// without classes. `values` is people x edges, and `membership` biclusters x people.
-    pub fn groups(
+    pub fn class_differences(
         &self,
         values: &Array2<f32>,
         blocks: &[Block],
@@ -111,7 +110,7 @@ impl Testing<'_> {
         measures: &BiclusterMeasures,
     ) -> Result<Vec<MeasureTest>> {
         let rows = self.kinship.independent(|row| self.label_is_unseen[row]);
-        let regression = self.regression(positive, &rows, None)?;
+        let regression = self.regression(positive, &rows, &self.adjusted)?;
         let is_positive = pick(positive, &rows);
         let mut tests = Vec::new();
         for bicluster in 0..membership.nrows() {
@@ -128,7 +127,7 @@ impl Testing<'_> {
         Ok(tests)
     }
 
-    /// One test for each edge of a bicluster, among its members.
+    /// One test for each edge of a bicluster, among its members. `bicluster` counts from 1.
     fn edge_tests(
         &self,
         positive: &[f64],
@@ -142,7 +141,7 @@ impl Testing<'_> {
         let columns = Array2::from_shape_fn((rows.len(), block.edges.len()), |(row, edge)| {
             f64::from(values[[rows[row], block.edges[edge]]])
         });
-        let regression = self.regression(positive, &rows, None)?;
+        let regression = self.regression(positive, &rows, &self.adjusted)?;
         let tests = differences(&regression, &pick(positive, &rows), columns);
         let names = &self.cohort.atlas.names;
         let ends: Vec<(usize, usize)> = edges::pairs(names.len()).collect();
@@ -154,7 +153,8 @@ impl Testing<'_> {
     }
 
     /// Each score against biclusters x people of connectivity, in each subgroup, under one
-    /// correction.
+    /// correction. A score is a column of numbers, such as a symptom's, with its position in the
+    /// table.
     pub fn associations(
         &self,
         scores: &[(usize, ScoreColumn)],
@@ -162,6 +162,8 @@ impl Testing<'_> {
     ) -> Result<Vec<Association>> {
         let mut lines = Vec::new();
         for (position, ScoreColumn { name, values }) in scores {
+            let mut adjusted = self.adjusted.clone();
+            adjusted.retain(|other| other != position);
             for group in self.subgroups() {
                 // Across classes a score may stand in for the label, so those whose labels were
                 // seen stay out.
@@ -172,7 +174,7 @@ impl Testing<'_> {
                 if rows.is_empty() {
                     continue;
                 }
-                let regression = self.regression(values, &rows, Some(*position))?;
+                let regression = self.regression(values, &rows, &adjusted)?;
                 let effects = regression.effects(connectivity.t().select(Axis(0), &rows));
                 lines.extend((1..).zip(effects).map(|(bicluster, effect)| Association {
                     bicluster,
@@ -199,8 +201,8 @@ fn differences(
     is_positive: &[f64],
     columns: Array2<f64>,
 ) -> Vec<GroupDifference> {
-    let positives = rows_where(is_positive, |&is| is == 1.0);
-    let others = rows_where(is_positive, |&is| is == 0.0);
+    let positives = rows_where(is_positive, |&flag| flag == 1.0);
+    let others = rows_where(is_positive, |&flag| flag == 0.0);
     let mean_of =
         |rows: &[usize], column: usize| mean(rows.iter().map(|&row| columns[[row, column]]));
     let effects = regression.effects(columns.clone()).into_iter().enumerate();

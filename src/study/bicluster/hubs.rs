@@ -1,4 +1,5 @@
-//! Ranks each bicluster's regions by the mean absolute connectivity of their edges in it.
+//! Ranks each bicluster's regions by strength: the mean, over a region's edges in the bicluster, of
+//! the absolute value of the members' mean connectivity.
 
 use ndarray::Array2;
 
@@ -9,7 +10,7 @@ use crate::results::{Hub, HubRole};
 use crate::stats::{largest_first, mean};
 
 /// So many regions at either end of the ranking are central, and peripheral.
-const HUBS: usize = 5;
+const HUBS_AT_EACH_END: usize = 5;
 
 /// For each bicluster, its regions among its members in each group. `values` is people x edges.
 pub fn hubs(
@@ -45,11 +46,11 @@ fn edge_strengths(
     values: &Array2<f32>,
     block: &Block,
     group: &Subgroup,
-    regions: usize,
+    region_count: usize,
 ) -> Vec<Vec<f64>> {
-    let ends: Vec<(usize, usize)> = edges::pairs(regions).collect();
+    let ends: Vec<(usize, usize)> = edges::pairs(region_count).collect();
     let people: Vec<usize> = block.people.iter().copied().filter(|&row| group.holds[row]).collect();
-    let mut by_region = vec![Vec::new(); regions];
+    let mut by_region = vec![Vec::new(); region_count];
     for &edge in &block.edges {
         let strength = mean(people.iter().map(|&row| values[[row, edge]].into())).abs();
         let (from, to) = ends[edge];
@@ -60,11 +61,11 @@ fn edge_strengths(
 }
 
 /// For a place, from 0, among so many regions.
-fn role(place: usize, regions: usize) -> HubRole {
-    let at_each_end = HUBS.min(regions / 2);
+fn role(place: usize, region_count: usize) -> HubRole {
+    let at_each_end = HUBS_AT_EACH_END.min(region_count / 2);
     if place < at_each_end {
         HubRole::Central
-    } else if place >= regions - at_each_end {
+    } else if place >= region_count - at_each_end {
         HubRole::Peripheral
     } else {
         HubRole::Neither

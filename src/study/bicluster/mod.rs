@@ -1,5 +1,6 @@
 //! A biclustering study: the reported fit, resampled fits for its stability, and the same on
-//! shuffled edges to say how much stability is chance.
+//! shuffled edges to say how much stability is chance. A bicluster is a set of people together with
+//! a set of edges in which they differ from the others.
 //!
 //! `run` has `fits` made and leaves `pieces`, of which `summary` makes the result. `analysis` says
 //! what one set of biclusters shows in a cohort, for a new fit or, in `using`, for a saved one.

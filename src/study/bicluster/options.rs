@@ -46,7 +46,7 @@ impl Options for BiclusterOptions {
 
 impl BiclusterOptions {
     /// How many shuffled cohorts are really fitted: none unless stability is to be judged.
-    pub(super) fn shuffled_cohorts(&self) -> usize {
+    pub(super) fn null_count(&self) -> usize {
         let judges_stability = self.resample && self.runs > 1 && !self.scores_only.is_on();
         if judges_stability { self.nulls } else { 0 }
     }

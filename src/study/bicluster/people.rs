@@ -38,7 +38,7 @@ pub fn with_classes(cohort: &Cohort) -> Result<(Cohort, Option<Outcome>)> {
     Ok((cohort, (!outcome.is_continuous()).then_some(outcome)))
 }
 
-/// The labels that the classifier sees. Groups are tested only on the other people.
+/// The labels that the fit's classifier sees. Groups are tested only on the other people.
 pub struct ShownLabels {
     /// Positions in the order of IDs.
     pub positions: Vec<usize>,

@@ -1,7 +1,8 @@
 //! What a biclustering knows before any fit, and what each fit leaves. Shards and checkpoints hold
 //! these, so they are part of the format of results.
 //!
-//! The reported fit comes first, then the other runs, and then the shuffled cohorts.
+//! A run here is one fit of the real data. The first, on everyone, is the one that is reported;
+//! then come the other runs, and then the cohorts whose edges were shuffled across people.
 
 use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
@@ -26,7 +27,8 @@ pub struct RunOutcome {
     /// Everyone in the order of IDs, whoever was fitted on.
     pub subjects: Membership,
     pub edges: Membership,
-    /// The share of the other people's variance that it reproduces, where numbers are compared.
+    /// The share of the variance that it reproduces in the people whom it was not fitted on; None
+    /// unless several numbers of biclusters are compared.
     pub reconstruction: Option<f64>,
     /// Only for the first run.
     pub reported: Option<Box<Reported>>,
@@ -40,6 +42,7 @@ pub struct Reported {
     pub subtypes: Option<MixtureTest>,
 }
 
+/// What one shuffled cohort gives.
 #[derive(Serialize, Deserialize)]
 pub struct NullStability {
     /// That of each bicluster.

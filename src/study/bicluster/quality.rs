@@ -1,4 +1,5 @@
-//! The paper's figures of quality, beside those of random blocks and of k-means.
+//! The BrainBiC paper's figures of quality, beside those of random blocks and of k-means. A block
+//! is a set of people and a set of edges.
 
 use ndarray::{Array1, Array2, Axis};
 
@@ -13,6 +14,8 @@ use crate::stats::{mean, pick, rows_where};
 
 /// So many are drawn for each bicluster, and their figures averaged.
 const RANDOM_BLOCKS: usize = 10;
+/// A person whose edges are all equal has no length to divide by.
+const LEAST_LENGTH: f64 = 1e-300;
 
 /// One block's figures.
 #[derive(Clone, Copy)]
@@ -29,34 +32,35 @@ struct Figures {
 
 impl Figures {
     /// NaN for a block too small to have them. `values` is people x edges.
-    fn of(values: &Array2<f32>, block: &Block, regions: usize) -> Self {
+    fn of(values: &Array2<f32>, block: &Block, region_count: usize) -> Self {
         if block.people.len() < 2 || block.edges.len() < 2 {
             return Self { msr: f64::NAN, apcc: f64::NAN, pc: f64::NAN, ei: f64::NAN };
         }
-        let people = block.people.len() as f64;
-        let edges = block.edges.len() as f64;
+        let person_count = block.people.len() as f64;
+        let edge_count = block.edges.len() as f64;
         let mut edge_means = Array1::<f64>::zeros(values.ncols());
         let mut sum_of_unit_rows = Array1::<f64>::zeros(block.edges.len());
         let mut squares_about_row_means = 0.0;
         let mut local = 0.0;
         for row in block.people.iter().map(|&person| values.row(person)) {
-            edge_means.zip_mut_with(&row, |mean, &value| *mean += f64::from(value) / people);
-            local += block.local_connectivity(row) / people;
+            edge_means.zip_mut_with(&row, |mean, &value| *mean += f64::from(value) / person_count);
+            local += block.local_connectivity(row) / person_count;
             let mut centred: Array1<f64> =
                 block.edges.iter().map(|&edge| row[edge].into()).collect();
-            centred -= centred.sum() / edges;
+            centred -= centred.sum() / edge_count;
             let squares = centred.dot(&centred);
-            squares_about_row_means += squares / people;
-            sum_of_unit_rows.scaled_add(squares.sqrt().max(1e-300).recip(), &centred);
+            squares_about_row_means += squares / person_count;
+            let length = squares.sqrt().max(LEAST_LENGTH);
+            sum_of_unit_rows.scaled_add(length.recip(), &centred);
         }
-        let pc =
-            participation(local, block.global_weights(regions).dot(&edge_means.mapv(f64::abs)));
+        let global = block.global_weights(region_count).dot(&edge_means.mapv(f64::abs));
+        let pc = participation(local, global);
         // The squared length of a sum of unit rows is their number plus all their correlations.
-        let all_correlations = sum_of_unit_rows.dot(&sum_of_unit_rows) - people;
+        let all_correlations = sum_of_unit_rows.dot(&sum_of_unit_rows) - person_count;
+        let variance_of_edge_means = edge_means.select(Axis(0), &block.edges).var(0.0);
         Self {
-            msr: squares_about_row_means / edges
-                - edge_means.select(Axis(0), &block.edges).var(0.0),
-            apcc: all_correlations / (people * (people - 1.0)),
+            msr: squares_about_row_means / edge_count - variance_of_edge_means,
+            apcc: all_correlations / (person_count * (person_count - 1.0)),
             pc,
             ei: pc / (1.0 + pc),
         }
@@ -72,6 +76,7 @@ impl Figures {
         }
     }
 
+    /// Each figure for every block, and the means over the blocks.
     fn listed(all: &[Self]) -> QualityFigures {
         let each = |figure: fn(&Self) -> f64| all.iter().map(figure).collect();
         let mean = Self::mean(all);
@@ -96,8 +101,8 @@ pub fn quality(
     run: &Run,
 ) -> Result<Quality> {
     let by_id = cohort.by_id();
-    let figures_of = |blocks: &[Block]| {
-        run.map_owned(blocks, |_, block| Ok(Figures::of(values, block, cohort.regions())))
+    let figures_of = |to_measure: &[Block]| {
+        run.map_owned(to_measure, |_, block| Ok(Figures::of(values, block, cohort.regions())))
     };
     let mut random = Vec::new();
     for (bicluster, block) in blocks.iter().enumerate() {
@@ -114,10 +119,10 @@ pub fn quality(
 }
 
 /// A block of the same size, from all people and edges.
-fn random_like(block: &Block, by_id: &[usize], all_edges: usize, key: Key) -> Block {
+fn random_like(block: &Block, by_id: &[usize], edge_count: usize, key: Key) -> Block {
     Block {
         people: key.shuffled(by_id.iter().copied())[..block.people.len()].to_vec(),
-        edges: key.at(0).shuffled(0..all_edges)[..block.edges.len()].to_vec(),
+        edges: key.at(0).shuffled(0..edge_count)[..block.edges.len()].to_vec(),
     }
 }
 

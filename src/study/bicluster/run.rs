@@ -1,4 +1,6 @@
-//! Runs a biclustering's fits.
+//! Runs a biclustering's fits: the reported one on everyone, other runs that measure its stability,
+//! and nulls, which are cohorts with shuffled edges. Each is done for every count, or number of
+//! biclusters, that is tried.
 
 use super::analysis::Analyst;
 use super::distinct;
@@ -47,19 +49,20 @@ pub fn fit(cohort: &Cohort, settings: &Settings, run: &Run) -> Result<(Findings,
 
     let supervision = outcome.as_ref().zip(options.model.labelled_share());
     let shown = supervision
-        .map(|(outcome, share)| ShownLabels::draw(&cohort, outcome, share, key.of("labels")));
+        .map(|(classes, share)| ShownLabels::draw(&cohort, classes, share, key.of("labels")));
     let shown_positions = shown.as_ref().map_or(&[][..], |shown| &shown.positions);
     let mut label_is_unseen = vec![true; cohort.size()];
     for &position in shown_positions {
         label_is_unseen[by_id[position]] = false;
     }
     let analyst = Analyst::new(&cohort, outcome.as_ref(), label_is_unseen, &options.association)?;
-    let device = Device::choose(options.device, 1)?;
+    let fits_together = 1;
+    let device = Device::choose(options.device, fits_together)?;
     let header = Header::of(&cohort, outcome.as_ref());
     let used = settings.only(&BiclusterOptions::declarations());
     let plan = Plan::new(header, NAME, used, &device, Setup { columns: analyst.score_columns() });
-    let all_fits = options.runs + options.shuffled_cohorts();
-    let ledger = Ledger::open(settings.read()?, &cohort, &plan, all_fits)?;
+    let fit_count = options.runs + options.null_count();
+    let ledger = Ledger::open(settings.read()?, &cohort, &plan, fit_count)?;
 
     run.stage("Biclustering");
     let labels = shown.as_ref().map(|shown| &shown.targets);
@@ -76,9 +79,10 @@ pub fn fit(cohort: &Cohort, settings: &Settings, run: &Run) -> Result<(Findings,
     let chosen =
         candidates.find(|biclusters| biclusters.count() == result.analysis.biclusters.count);
     let saved = chosen.map(|biclusters| {
-        let options = settings.only(&BrainBicOptions::declarations());
+        let model_options = settings.only(&BrainBicOptions::declarations());
         let fitted = FittedModel::Biclusters(biclusters.into());
-        Saved::new(NAME, options, fitted, &sorted, &[], shown_positions)
+        let no_classes = &[];
+        Saved::new(NAME, model_options, fitted, &sorted, no_classes, shown_positions)
     });
     Ok((findings, saved))
 }
@@ -105,7 +109,7 @@ fn check_feasible(
     }
     // Copies of everyone's edges: two for the input, one for each thread, and two for a shuffled
     // cohort.
-    let for_shuffling = if options.shuffled_cohorts() > 0 { 2 } else { 0 };
+    let for_shuffling = if options.null_count() > 0 { 2 } else { 0 };
     let copies = 2 + run.threads().min(options.runs) + for_shuffling;
     let bytes_per_copy =
         size_of::<f32>() as f64 * cohort.size() as f64 * cohort.edge_count() as f64;
@@ -117,11 +121,11 @@ impl Study<'_> {
     fn run(&self, input: Input, run: &Run) -> Result<Vec<Trained>> {
         let reported = self.fit_on_everyone(input, run)?;
         if !reported.is_empty() {
-            self.report(&reported, run)?;
+            self.record_reported(&reported, run)?;
         }
-        let runs = self.options.runs;
-        let resamples = self.ledger.pending(REPORTED + 1..runs);
-        let nulls = self.ledger.pending(runs..runs + self.options.shuffled_cohorts());
+        let first_null = self.options.runs;
+        let resamples = self.ledger.pending(REPORTED + 1..first_null);
+        let nulls = self.ledger.pending(first_null..first_null + self.options.null_count());
         let runs_left = resamples.len() + nulls.len() * RUNS_PER_NULL;
         let resampling = run.part(resamples.len() as f64 / runs_left.max(1) as f64);
         resampling.each(resamples.len(), |position, run| {
@@ -131,7 +135,7 @@ impl Study<'_> {
         // One at a time, as each holds a cohort of its own.
         for (done, &fit) in nulls.iter().enumerate() {
             let run = run.part(1.0 / (nulls.len() - done) as f64);
-            let stabilities = self.fits.shuffled(self.key.of("null").at(fit - runs), &run)?;
+            let stabilities = self.fits.shuffled(self.key.of("null").at(fit - first_null), &run)?;
             self.ledger.record([(fit, Piece::Shuffled(stabilities))])?;
         }
         Ok(reported)
@@ -141,13 +145,14 @@ impl Study<'_> {
     /// resampling the other runs.
     fn fit_on_everyone(&self, input: Input, run: &Run) -> Result<Vec<Trained>> {
         let BiclusterOptions { runs, resample, .. } = *self.options;
-        let mut fits = self.ledger.pending(REPORTED..if resample { REPORTED + 1 } else { runs });
+        let end = if resample { REPORTED + 1 } else { runs };
+        let mut fits = self.ledger.pending(REPORTED..end);
         // A resumed run repeats the reported fit, since the model is not in the checkpoint.
         if !self.ledger.is_shard() && !fits.contains(&REPORTED) {
             fits.insert(0, REPORTED);
         }
-        let all_runs = runs + self.options.shuffled_cohorts() * RUNS_PER_NULL;
-        let fitting = run.part(fits.len() as f64 / all_runs as f64);
+        let work_in_runs = runs + self.options.null_count() * RUNS_PER_NULL;
+        let fitting = run.part(fits.len() as f64 / work_in_runs as f64);
         let kept = fitting.each(fits.len(), |position, run| {
             let fit = fits[position];
             let by_count = self.fits.on_everyone(&input, self.key.at(fit), run)?;
@@ -162,17 +167,18 @@ impl Study<'_> {
     }
 
     /// Analyses the reported fit of each count, and records that.
-    fn report(&self, by_count: &[Trained], run: &Run) -> Result<()> {
+    fn record_reported(&self, by_count: &[Trained], run: &Run) -> Result<()> {
         let mut outcomes = Vec::new();
         for (position, trained) in by_count.iter().enumerate() {
             let mut outcome = self.fits.outcome(trained, run)?;
-            outcome.reported = Some(self.reported(trained, position, run)?.into());
+            outcome.reported = Some(self.analysed(trained, position, run)?.into());
             outcomes.push(outcome);
         }
         self.ledger.record([(REPORTED, Piece::Run(outcomes))])
     }
 
-    fn reported(&self, trained: &Trained, position: usize, run: &Run) -> Result<Reported> {
+    /// What the result says of one reported fit. `position` is that of its count.
+    fn analysed(&self, trained: &Trained, position: usize, run: &Run) -> Result<Reported> {
         let Trained { biclusters, epochs, .. } = trained;
         if self.options.scores_only.is_on() {
             let analysis = self.analyst.members_only(biclusters, run)?;

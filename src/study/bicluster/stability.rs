@@ -1,4 +1,5 @@
-//! How far other runs find the reported biclusters again.
+//! How far other runs find the reported biclusters again. A cell is one edge of one person, so a
+//! bicluster's cells are all its edges of all its people.
 
 use ndarray::{Array1, Array2, Axis};
 
@@ -33,14 +34,14 @@ impl Memberships {
     }
 
     /// Each bicluster's number of cells: its people times its edges.
-    fn cells(&self) -> Array1<f64> {
+    fn cell_counts(&self) -> Array1<f64> {
         self.subjects.sum_axis(Axis(1)) * self.edges.sum_axis(Axis(1))
     }
 
     /// These biclusters x the other's: the cells in both, over the cells in either.
     fn jaccard(&self, other: &Self) -> Array2<f64> {
         let shared = self.subjects.dot(&other.subjects.t()) * self.edges.dot(&other.edges.t());
-        let in_either = self.cells().insert_axis(Axis(1)) + other.cells() - &shared;
+        let in_either = self.cell_counts().insert_axis(Axis(1)) + other.cell_counts() - &shared;
         shared / in_either.mapv(|cells| cells.max(1.0))
     }
 }
@@ -65,11 +66,11 @@ impl Agreement {
                 edges.row_mut(bicluster).scaled_add(1.0, &other.edges.row(partner));
             }
         }
-        let runs = others.len() as f64;
+        let run_count = others.len() as f64;
         Ok(Self {
-            stability: (stability / runs).to_vec(),
-            subjects: subjects / runs,
-            edges: edges / runs,
+            stability: (stability / run_count).to_vec(),
+            subjects: subjects / run_count,
+            edges: edges / run_count,
         })
     }
 }

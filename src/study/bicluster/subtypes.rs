@@ -1,4 +1,7 @@
-//! Subtypes: each person's strongest bicluster.
+//! Subtypes: each person's strongest bicluster, numbered from 1, or 0 for someone in none.
+//!
+//! A person's strength, or margin, is how far they lie above a bicluster's threshold. Biclusters
+//! are compared on it in units of its standard deviation.
 
 use ndarray::{ArrayView1, Axis};
 
@@ -20,14 +23,16 @@ pub fn subtypes(
     if strength.dim() != connectivity.dim() || !columns_fit {
         return None;
     }
-    let counts = |bicluster: usize| stability.is_none_or(|judged| !judged.is_unstable(bicluster));
+    let is_eligible =
+        |bicluster: usize| stability.is_none_or(|judged| !judged.is_unstable(bicluster));
     let spreads = strength.std_axis(Axis(1), 0.0);
-    let label = |margins: ArrayView1<f64>| {
+    let subtype_of = |margins: ArrayView1<f64>| {
         let mut strongest_first = largest_first(&(&margins / &spreads).to_vec()).into_iter();
-        let home = strongest_first.find(|&bicluster| margins[bicluster] > 0.0 && counts(bicluster));
-        home.map_or(0, |bicluster| bicluster + 1)
+        let strongest =
+            strongest_first.find(|&bicluster| margins[bicluster] > 0.0 && is_eligible(bicluster));
+        strongest.map_or(0, |bicluster| bicluster + 1)
     };
-    let labels: Vec<usize> = strength.columns().into_iter().map(label).collect();
+    let labels: Vec<usize> = strength.columns().into_iter().map(subtype_of).collect();
 
     let mut profiles = Vec::new();
     for subtype in 0..=strength.nrows() {
@@ -42,6 +47,6 @@ pub fn subtypes(
             });
         }
     }
-    let distinct = test.as_ref().map(|test| test.apart.positions().into_iter().any(counts));
+    let distinct = test.as_ref().map(|test| test.apart.positions().into_iter().any(is_eligible));
     Some(Subtypes { test, distinct, labels, profiles })
 }

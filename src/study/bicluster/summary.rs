@@ -1,5 +1,8 @@
 //! From a biclustering's pieces to its result: the choice of a count, its stability and its
 //! subtypes.
+//!
+//! A count is a number of biclusters. A bicluster's stability, from 0 to 1, is its mean overlap
+//! with its match in the other runs, and a null is a cohort with shuffled edges.
 
 use ndarray::{Array2, Axis};
 
@@ -27,7 +30,7 @@ impl Splittable for Setup {
         let mut candidates = candidates(pieces, options.runs)?;
         let comparison =
             (candidates.len() > 1).then(|| candidates.iter().map(Candidate::summary).collect());
-        let chosen = candidates.swap_remove(choose(&candidates));
+        let chosen = candidates.swap_remove(best_position(&candidates));
         let stability = chosen.stability(&plan.header.subjects.by_id())?;
         let Reported { analysis, epochs, subtypes: test } = chosen.reported;
         let columns = plan.setup.columns;
@@ -59,11 +62,12 @@ struct Candidate {
     agreement: Option<Agreement>,
     /// The greatest stability with shuffled edges, if those were tried.
     null: Option<f64>,
+    /// The other runs' mean share of the variance that they reproduce in people left out.
     reconstruction: f64,
 }
 
-/// One for each count, rising. It fails unless the pieces are `runs` runs and any shuffled cohorts.
-fn candidates(pieces: Vec<Piece>, runs: usize) -> Result<Vec<Candidate>> {
+/// One for each count, rising. It fails unless the pieces are so many runs and any nulls.
+fn candidates(pieces: Vec<Piece>, run_count: usize) -> Result<Vec<Candidate>> {
     let mut by_run: Vec<Vec<RunOutcome>> = Vec::new();
     let mut by_null: Vec<Vec<NullStability>> = Vec::new();
     for piece in pieces {
@@ -72,9 +76,12 @@ fn candidates(pieces: Vec<Piece>, runs: usize) -> Result<Vec<Candidate>> {
             Piece::Shuffled(by_count) => by_null.push(by_count),
         }
     }
-    let counts = by_run.first().map_or(0, Vec::len);
+    let candidate_count = by_run.first().map_or(0, Vec::len);
     let mut lengths = by_run.iter().map(Vec::len).chain(by_null.iter().map(Vec::len));
-    if by_run.len() != runs || counts == 0 || lengths.any(|length| length != counts) {
+    if by_run.len() != run_count
+        || candidate_count == 0
+        || lengths.any(|length| length != candidate_count)
+    {
         return Err(damaged());
     }
     let first_run = by_run.remove(0);
@@ -82,7 +89,7 @@ fn candidates(pieces: Vec<Piece>, runs: usize) -> Result<Vec<Candidate>> {
         let others: Vec<&RunOutcome> = by_run.iter().map(|by_count| &by_count[position]).collect();
         let null_stabilities = by_null.iter().flat_map(|by_count| &by_count[position].stability);
         Ok(Candidate {
-            agreement: (runs > 1).then(|| Agreement::new(&outcome, &others)).transpose()?,
+            agreement: (run_count > 1).then(|| Agreement::new(&outcome, &others)).transpose()?,
             null: null_stabilities.copied().reduce(f64::max),
             reconstruction: mean(others.iter().filter_map(|other| other.reconstruction)),
             reported: *outcome.reported.ok_or_else(damaged)?,
@@ -91,8 +98,9 @@ fn candidates(pieces: Vec<Piece>, runs: usize) -> Result<Vec<Candidate>> {
     first_run.into_iter().enumerate().map(candidate).collect()
 }
 
-/// The most biclusters that are all stable; failing that, the steadiest ones.
-fn choose(candidates: &[Candidate]) -> usize {
+/// The candidate with the most biclusters that are all stable; failing that, the one with the
+/// greatest mean stability.
+fn best_position(candidates: &[Candidate]) -> usize {
     let all_are_stable =
         |candidate: &Candidate| candidate.stable().is_some_and(|stable| !stable.contains(&false));
     candidates.iter().rposition(all_are_stable).unwrap_or_else(|| {

@@ -38,18 +38,20 @@ pub fn assign(
         Ok((labelled, outcome)) if labelled.size() == cohort.size() => outcome,
         _ => None,
     };
-    let label_is_unseen = seen.into_iter().map(|seen| !seen).collect();
+    let label_is_unseen = seen.into_iter().map(|was_seen| !was_seen).collect();
     let analyst = Analyst::new(&cohort, outcome.as_ref(), label_is_unseen, options)?;
     run.stage("Assigning");
-    let analysis = analyst.analyse(biclusters, None, run)?;
+    // These belong to a fit, and a saved model does not hold them.
+    let (components, stability, mixture_test) = (None, None, None);
+    let analysis = analyst.analyse(biclusters, components, run)?;
     let columns = analyst.score_columns();
-    let ModelInfo { model, options, training } = saved.info();
+    let ModelInfo { model, options: model_options, training } = saved.info();
     Ok(Biclustering {
         header: Header::of(&cohort, outcome.as_ref()),
         model,
-        options,
+        options: model_options,
         training: Some(training),
-        subtypes: subtypes(&analysis.biclusters, &columns, None, None),
+        subtypes: subtypes(&analysis.biclusters, &columns, stability, mixture_test),
         columns,
         analysis,
         devices: None,
@@ -79,20 +81,22 @@ pub fn match_models(first: &Saved, second: &Saved) -> Result<Matching> {
     let first = &biclusters(first)?.patterns;
     let second = &biclusters(second)?.patterns;
     let overlap = jaccard(to_f64(&first.edges).view(), to_f64(&second.edges).view());
-    let all_edges = first.edges.ncols() as f64;
+    let edge_count = first.edges.ncols() as f64;
     let mut matches = Vec::new();
     for (bicluster, partner) in best_pairing(overlap.view()).into_iter().enumerate() {
         let Some(partner) = partner else { continue };
-        // Random sets with these shares of the edges have `p q` of them in common.
-        let p = f64::from(first.edges.row(bicluster).sum()) / all_edges;
-        let q = f64::from(second.edges.row(partner).sum()) / all_edges;
+        let first_share = f64::from(first.edges.row(bicluster).sum()) / edge_count;
+        let second_share = f64::from(second.edges.row(partner).sum()) / edge_count;
+        // What random sets with these shares of the edges would have in common.
+        let in_both = first_share * second_share;
+        let in_either = first_share + second_share - in_both;
         let first_pattern = to_f64(&first.pattern.row(bicluster)).to_vec();
         let second_pattern = to_f64(&second.pattern.row(partner)).to_vec();
         matches.push(Match {
             first: bicluster + 1,
             second: partner + 1,
             jaccard: overlap[[bicluster, partner]],
-            chance: p * q / (p + q - p * q),
+            chance: in_both / in_either,
             r: correlation(&first_pattern, &second_pattern),
         });
     }
