@@ -67,15 +67,16 @@ pub fn connectivity(
 ) -> Result<(ConnectivityResult, Array3<f32>)> {
     let cohort = people_shown(cohort);
     let spec = Spec::single(&settings.read()?)?;
-    let regions = cohort.regions();
-    let cells = cohort.size() as f64 * (regions * regions) as f64;
-    memory::require(BYTES_PER_CELL * cells, "These matrices")?;
+    let region_count = cohort.regions();
+    let cell_count = cohort.size() as f64 * (region_count * region_count) as f64;
+    memory::require(BYTES_PER_CELL * cell_count, "These matrices")?;
     run.stage("Connecting");
     let values = spec.fit(&cohort, run)?.values;
-    let mut matrices = Array3::zeros((cohort.size(), regions, regions));
+    let mut matrices = Array3::zeros((cohort.size(), region_count, region_count));
     run.map_owned(matrices.outer_iter_mut(), |person, mut matrix| {
         let row = values.row(person).to_slice().expect("row-major");
-        matrix.assign(&edges::to_matrix(regions, row, 0.0));
+        let diagonal = 0.0;
+        matrix.assign(&edges::to_matrix(region_count, row, diagonal));
         Ok(())
     })?;
     let options = settings.only(&FeatureOptions::declarations());

@@ -31,19 +31,21 @@ pub struct Workload {
 impl Workload {
     /// In bytes, beyond the cohort itself.
     pub fn memory_needed(&self, cohort: &Cohort) -> f64 {
-        let people = cohort.size() as f64;
-        let edges = cohort.edge_count() as f64;
+        let person_count = cohort.size() as f64;
+        let edge_count = cohort.edge_count() as f64;
         let copies = match (self.is_deep, self.in_full) {
             (false, _) => LINEAR_COPIES,
             (true, false) => DEEP_COPIES,
             (true, true) => DEEP_COPIES + BASELINE_COPIES + EXPLANATION_COPIES * self.held_out,
         };
         let Footprint { measures, weights_per_edge } = self.footprint;
-        let values = measures as f64 * edges * (copies * people + weights_per_edge);
-        let mut bytes = size_of::<f32>() as f64 * values;
+        let values_per_edge = copies * person_count + weights_per_edge;
+        let value_count = measures as f64 * edge_count * values_per_edge;
+        let mut bytes = size_of::<f32>() as f64 * value_count;
         if self.in_full || !self.is_deep {
-            let training = people * (1.0 - self.held_out);
-            bytes += DECOMPOSITION_BYTES * training * training.min(edges);
+            let training_count = person_count * (1.0 - self.held_out);
+            let rank = training_count.min(edge_count);
+            bytes += DECOMPOSITION_BYTES * training_count * rank;
         }
         bytes
     }

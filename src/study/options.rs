@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 pub struct Top(#[schemars(range(min = 1, max = 100_000))] usize);
 
 impl Top {
-    pub fn edges(self) -> usize {
+    pub fn edge_count(self) -> usize {
         self.0
     }
 }

@@ -41,6 +41,7 @@ pub fn demographics(
 
 /// What a column says of each class, and the test of their difference.
 struct Description {
+    /// The table's text for each class.
     cells: Vec<String>,
     test: &'static str,
     /// The statistic and its p-value.
@@ -62,7 +63,7 @@ fn describe(people: &Cohort, labels: &Outcome, position: usize) -> Result<Demogr
     let holds_names = [people.roles.sex, people.roles.site].contains(&Some(position));
     let numbers = if holds_names { None } else { column.numbers()? };
     let Description { cells, test, outcome: TestOutcome { statistic, p_value } } = match numbers {
-        Some(values) => describe_measure(&values, &groups, labels),
+        Some(values) => describe_numbers(&values, &groups, labels),
         None => {
             let Levels { names: levels, codes } = column.levels();
             describe_levels(&levels, &codes, &groups, labels)
@@ -78,10 +79,10 @@ fn describe(people: &Cohort, labels: &Outcome, position: usize) -> Result<Demogr
     })
 }
 
-fn describe_measure(values: &[f64], groups: &[Vec<usize>], labels: &Outcome) -> Description {
+fn describe_numbers(values: &[f64], groups: &[Vec<usize>], labels: &Outcome) -> Description {
     let by_group: Vec<Vec<f64>> = groups.iter().map(|rows| pick(values, rows)).collect();
-    let cell = |values: &Vec<f64>| {
-        format!("{:.2} \u{b1} {:.2}", mean(values.iter().copied()), variance(values).sqrt())
+    let cell = |of_group: &Vec<f64>| {
+        format!("{:.2} \u{b1} {:.2}", mean(of_group.iter().copied()), variance(of_group).sqrt())
     };
     let cells = by_group.iter().map(cell).collect();
     if labels.is_continuous() {

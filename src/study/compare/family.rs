@@ -1,4 +1,6 @@
-//! Tests of many columns, corrected in two ways. Each column is tested on the people who have it.
+//! A family of tests, one for each column, corrected for the false discovery rate and for the
+//! family-wise error. Each column is tested on the people who have it; a missing value is a gap.
+//! The nuisance is what the tests adjust for.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -58,15 +60,20 @@ impl Family {
             if effect.r.is_nan() || peaks.is_empty() {
                 return f64::NAN;
             }
-            let smaller = peaks.partition_point(|&peak| peak < r.abs() - TIE);
-            (1 + peaks.len() - smaller) as f64 / (1 + peaks.len()) as f64
+            let smaller_count = peaks.partition_point(|&peak| peak < r.abs() - TIE);
+            let reaching_count = peaks.len() - smaller_count;
+            (1 + reaching_count) as f64 / (1 + peaks.len()) as f64
         });
         Ok(Self { family_wise: family_wise.collect(), q_values: fdr(&p_values), effects })
     }
 
-    /// The counts, and up to `listed` columns with the largest t. `names` gives a column's two
-    /// ends.
-    pub fn summary<'a>(&self, listed: usize, names: impl Fn(usize) -> [&'a str; 2]) -> TestFamily {
+    /// The counts, and up to `listed_count` columns with the largest absolute t. `names` gives the
+    /// two regions or networks that a column joins.
+    pub fn summary<'a>(
+        &self,
+        listed_count: usize,
+        names: impl Fn(usize) -> [&'a str; 2],
+    ) -> TestFamily {
         let sizes: Vec<f64> = self.effects.iter().map(|effect| effect.t.abs()).collect();
         let difference = |column: usize| {
             let Effect { slope, r, t, p, size } = self.effects[column];
@@ -83,24 +90,25 @@ impl Family {
                 p_fwe: self.family_wise[column],
             }
         };
-        let significant = |values: &[f64]| values.iter().filter(|&&p| p <= SIGNIFICANCE).count();
+        let count_significant =
+            |values: &[f64]| values.iter().filter(|&&p| p <= SIGNIFICANCE).count();
         let was_permuted = self.family_wise.iter().any(|p| !p.is_nan());
         TestFamily {
             tests: self.effects.len(),
-            significant_fdr: significant(&self.q_values),
-            significant_fwe: was_permuted.then(|| significant(&self.family_wise)),
-            top: largest_first(&sizes).into_iter().take(listed).map(difference).collect(),
+            significant_fdr: count_significant(&self.q_values),
+            significant_fwe: was_permuted.then(|| count_significant(&self.family_wise)),
+            top: largest_first(&sizes).into_iter().take(listed_count).map(difference).collect(),
         }
     }
 }
 
 /// Tests people x columns. Columns that the same people lack are tested together.
 fn test_block(values: ArrayView2<f32>, regression: &Regression) -> TestedBlock {
-    let (people, width) = values.dim();
-    let mut effects = vec![None; width];
-    let mut all_residuals = Array2::zeros((width, people));
+    let (person_count, column_count) = values.dim();
+    let mut effects = vec![None; column_count];
+    let mut all_residuals = Array2::zeros((column_count, person_count));
     for (absent, columns) in columns_by_gaps(values) {
-        let rows = rows_where(0..people, |row| absent.binary_search(&row).is_err());
+        let rows = rows_where(0..person_count, |row| absent.binary_search(&row).is_err());
         let among_present = (!absent.is_empty()).then(|| among(regression, &rows));
         let regression = among_present.as_ref().unwrap_or(regression);
         let present = Array2::from_shape_fn((rows.len(), columns.len()), |(row, column)| {
@@ -175,7 +183,7 @@ impl Design {
     }
 }
 
-/// A column of zeros stays so.
+/// Scales each column. One of zeros stays so.
 fn to_unit_length(columns: Array2<f64>) -> Array2<f64> {
     let scale =
         column_squares(&columns).mapv(|sum| if sum > 0.0 { sum.sqrt().recip() } else { 0.0 });

@@ -14,11 +14,11 @@ pub struct NetworkPair {
 }
 
 /// Each pair that has an edge.
-pub fn network_pairs(networks: &[Network], regions: usize) -> Vec<NetworkPair> {
+pub fn network_pairs(networks: &[Network], region_count: usize) -> Vec<NetworkPair> {
     let mut pairs = Vec::new();
     for first in 0..networks.len() {
         for second in first..networks.len() {
-            let edges = edges_between(&networks[first], &networks[second], regions);
+            let edges = edges_between(&networks[first], &networks[second], region_count);
             if !edges.is_empty() {
                 pairs.push(NetworkPair { first, second, edges });
             }
@@ -28,10 +28,11 @@ pub fn network_pairs(networks: &[Network], regions: usize) -> Vec<NetworkPair> {
 }
 
 /// Each once, though networks may overlap.
-fn edges_between(first: &Network, second: &Network, regions: usize) -> Vec<usize> {
+fn edges_between(first: &Network, second: &Network, region_count: usize) -> Vec<usize> {
     let mut between = Vec::new();
     for &from in &first.regions {
-        between.extend(second.regions.iter().filter_map(|&to| edges::index(regions, from, to)));
+        between
+            .extend(second.regions.iter().filter_map(|&to| edges::index(region_count, from, to)));
     }
     between.sort_unstable();
     between.dedup();
@@ -42,10 +43,10 @@ fn edges_between(first: &Network, second: &Network, regions: usize) -> Vec<usize
 /// means, so that lacking a strong edge does not lower it.
 pub fn pair_means(values: &Array2<f32>, pairs: &[NetworkPair]) -> Array2<f64> {
     let typical = column_moments(values.view()).mean;
-    let level = |pair: &NetworkPair| mean(pair.edges.iter().map(|&edge| typical[edge].into()));
-    let levels: Vec<f64> = pairs.iter().map(level).collect();
+    let typical_of = |pair: &NetworkPair| mean(pair.edges.iter().map(|&edge| typical[edge].into()));
+    let typical_by_pair: Vec<f64> = pairs.iter().map(typical_of).collect();
     Array2::from_shape_fn((values.nrows(), pairs.len()), |(person, pair)| {
         let deviation = |&edge: &usize| f64::from(values[[person, edge]] - typical[edge]);
-        levels[pair] + mean(pairs[pair].edges.iter().map(deviation))
+        typical_by_pair[pair] + mean(pairs[pair].edges.iter().map(deviation))
     })
 }

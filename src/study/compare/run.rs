@@ -62,8 +62,8 @@ pub fn compare(cohort: &Cohort, options: &CompareOptions, run: &Run) -> Result<C
     let design = test_design(&cohort.select(&rows), &pick(&outcome.values, &rows), options)?;
 
     run.stage("Comparing");
-    let cells = cohort.size() as f64 * cohort.edge_count() as f64;
-    memory::require(BYTES_PER_EDGE * cells, "This comparison")?;
+    let value_count = cohort.size() as f64 * cohort.edge_count() as f64;
+    memory::require(BYTES_PER_EDGE * value_count, "This comparison")?;
     // Site is a term of the tests, and so is not removed beforehand.
     let features =
         FeatureOptions { measures: options.measures.clone(), harmonise: Harmonise(false) };
@@ -106,7 +106,8 @@ fn rows_to_test(cohort: &mut Cohort) -> Vec<usize> {
 }
 
 fn test_design(tested: &Cohort, labels: &[f64], options: &CompareOptions) -> Result<Design> {
-    let regression = Regression::new(labels, design::nuisance(tested, true)?.view());
+    let with_site = true;
+    let regression = Regression::new(labels, design::nuisance(tested, with_site)?.view());
     let label_is_explained = regression.variable.iter().all(|&residual| residual == 0.0);
     if regression.freedom < FEWEST_DEGREES_OF_FREEDOM || label_is_explained {
         return Err(bad_data!(
@@ -131,7 +132,7 @@ fn edge_tests(family: Family, regions: &[String], top: Top) -> EdgeTests {
     };
     let of_each = |value: fn(&Effect) -> f64| family.effects.iter().map(value).collect();
     EdgeTests {
-        family: family.summary(top.edges(), names),
+        family: family.summary(top.edge_count(), names),
         difference: of_each(|effect| effect.slope),
         effect_size: of_each(|effect| effect.size),
         t: of_each(|effect| effect.t),
@@ -144,11 +145,11 @@ fn edge_tests(family: Family, regions: &[String], top: Top) -> EdgeTests {
 /// `values` is everyone x edges, and `test` tests the columns of everyone x anything.
 fn network_tests(
     networks: &[Network],
-    regions: usize,
+    region_count: usize,
     values: &Array2<f32>,
     test: impl Fn(&Array2<f32>) -> Result<Family>,
 ) -> Result<NetworkTests> {
-    let pairs = network_pairs(networks, regions);
+    let pairs = network_pairs(networks, region_count);
     let means = pair_means(values, &pairs);
     let names = |pair: usize| {
         let NetworkPair { first, second, .. } = pairs[pair];

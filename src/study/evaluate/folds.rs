@@ -37,8 +37,11 @@ impl FoldAssignment {
 
     /// The numbers of a fold's fits: the one with the true labels and then, in the first repeat
     /// only, one for each permutation.
-    pub(super) fn fits(&self, fold: usize, permutations: usize) -> Range<usize> {
-        let first_fit = |fold: usize| fold + fold.min(self.count) * permutations;
+    pub(super) fn fits(&self, fold: usize, permutation_count: usize) -> Range<usize> {
+        let first_fit = |earlier_folds: usize| {
+            let permuted_folds = earlier_folds.min(self.count);
+            earlier_folds + permuted_folds * permutation_count
+        };
         first_fit(fold)..first_fit(fold + 1)
     }
 }
@@ -97,7 +100,12 @@ fn from_column(cohort: &Cohort, name: &str) -> Result<Levels> {
 }
 
 /// Fails unless every fold can get a family, and a scan of each class or enough to correlate.
-fn check_enough(cohort: &Cohort, outcome: &Outcome, kinship: &Kinship, folds: usize) -> Result<()> {
+fn check_enough(
+    cohort: &Cohort,
+    outcome: &Outcome,
+    kinship: &Kinship,
+    fold_count: usize,
+) -> Result<()> {
     let mut supplies = vec![(kinship.families.len(), "unrelated people".to_owned())];
     for (class, name) in outcome.classes.iter().enumerate() {
         supplies.push((outcome.rows_of(class).len(), format!("scans of class '{name}'")));
@@ -106,15 +114,17 @@ fn check_enough(cohort: &Cohort, outcome: &Outcome, kinship: &Kinship, folds: us
         supplies.push((cohort.size() / FEWEST_TO_CORRELATE, "threes of scans".into()));
     }
     match supplies.into_iter().min() {
-        Some((count, what)) if count < folds => Err(bad_data!(
-            "There are only {count} {what}, too few for {folds} folds. {} scans were left out; \
-             inspect says why. Add people, lower 'folds', or leave a rare class out with 'where'.",
+        Some((count, what)) if count < fold_count => Err(bad_data!(
+            "There are only {count} {what}, too few for {fold_count} folds. {} scans were left \
+             out; inspect says why. Add people, lower 'folds', or leave a rare class out with \
+             'where'.",
             cohort.record.excluded.len()
         )),
         _ => Ok(()),
     }
 }
 
+/// Fails unless every fold leaves enough people, and more than one label, to train on.
 fn check_training_sets(
     assignment: &FoldAssignment,
     Outcome { values, .. }: &Outcome,

@@ -43,9 +43,11 @@ pub struct ObservedFold {
     pub model: Matrix,
     pub notes: FitNotes,
     pub explanation: Option<ExplanationPiece>,
+    /// For everyone alike, the training people's shares of the classes, or their mean value.
     pub majority: Matrix,
     /// None where the model is itself the linear one.
     pub linear: Option<Matrix>,
+    /// From a model of the confounds alone: site, age, sex and motion.
     pub confounds: Option<Matrix>,
     /// The partial correlation of the model's scores with the labels, given the confounds.
     pub added: Option<f64>,

@@ -1,4 +1,7 @@
 //! Runs an evaluation's fits: each fold is prepared once, and then fitted for every set of labels.
+//!
+//! A fold's observed fit is the one with the true labels. An evaluation in full, as opposed to one
+//! with `scores_only`, also has baselines, checks of confounds and an explanation.
 
 use ndarray::{Array2, Axis};
 
@@ -33,6 +36,7 @@ struct CrossValidation<'a> {
     options: &'a EvaluateOptions,
     key: Key,
     folds: &'a FoldAssignment,
+    /// Who may swap labels in a permutation.
     exchange: Exchange,
     method: Box<dyn Method>,
     /// The other models on the same folds.
@@ -63,18 +67,18 @@ pub fn evaluate(
     let cohort = &cohort.labelled()?;
     let outcome = &cohort.outcome()?;
     let kinship = Kinship::of(cohort);
-    let folds = folds::assign(cohort, outcome, &kinship, &options, common.seed.key())?;
-    let deep_fits = if method.is_deep() { 1 + options.permutations } else { 0 };
-    let device = Device::choose(options.device, deep_fits)?;
+    let assignment = folds::assign(cohort, outcome, &kinship, &options, common.seed.key())?;
+    let deep_fit_count = if method.is_deep() { 1 + options.permutations } else { 0 };
+    let device = Device::choose(options.device, deep_fit_count)?;
 
-    let setup = setup(cohort, outcome, folds, in_full)?;
+    let setup = setup(cohort, outcome, assignment, in_full)?;
     let recorded =
         [CommonOptions::declarations(), EvaluateOptions::declarations(), model.own_declarations()];
     let used = settings.only(&recorded.concat());
     let plan = Plan::new(Header::of(cohort, Some(outcome)), model.name, used, &device, setup);
     let folds = &plan.setup.folds;
-    let all_fits = folds.fits(folds.total() - 1, options.permutations).end;
-    let ledger = Ledger::open(settings.read()?, cohort, &plan, all_fits)?;
+    let fit_count = folds.fits(folds.total() - 1, options.permutations).end;
+    let ledger = Ledger::open(settings.read()?, cohort, &plan, fit_count)?;
 
     let workload = Workload {
         footprint: recipe.footprint(),
@@ -113,22 +117,23 @@ fn setup(
     }
     let columns = cohort.column_names(&design::confounds(cohort));
     let motion = cohort.roles.motion.and_then(|column| cohort.column(column).numbers().ok()?);
+    let no_more_columns = &[];
     Ok(Setup {
         folds,
         confounds: (!columns.is_empty()).then_some(ConfoundColumns { columns }),
         motion: motion.map(|values| Motion { values }),
-        demographics: Some(demographics(cohort, outcome, &[])?),
+        demographics: Some(demographics(cohort, outcome, no_more_columns)?),
     })
 }
 
 /// How many of some folds to start together: all if every thread can hold one, and else as many as
 /// there is memory for.
-fn folds_at_once(folds: usize, bytes_each: f64, run: &Run) -> Result<usize> {
+fn folds_at_once(fold_count: usize, bytes_each: f64, run: &Run) -> Result<usize> {
     memory::require(bytes_each, "This evaluation")?;
-    let most = run.threads().min(folds);
+    let most = run.threads().min(fold_count);
     let is_affordable = |&count: &usize| memory::require(bytes_each * count as f64, "").is_ok();
     Ok(match (2..=most).rev().find(is_affordable) {
-        Some(count) if count == most => folds,
+        Some(count) if count == most => fold_count,
         Some(count) => count,
         None => 1,
     })
@@ -200,7 +205,8 @@ impl CrossValidation<'_> {
         Ok(())
     }
 
-    /// Only the first repeat is explained, and people who are all alike have no separation.
+    /// Whether a fold is explained: only in the first repeat, and only if its held-out people have
+    /// different labels for the model to tell apart.
     fn explains(&self, fold: usize, test: &[usize]) -> bool {
         let values = &self.outcome.values;
         let labels_differ = test.iter().any(|&row| values[row] != values[test[0]]);
@@ -265,7 +271,7 @@ fn added_to_confounds(held_out: &Cohort, scores: &Array2<f64>, truth: &[f64]) ->
     let scores = relative_logits(scores.clone());
     let targets = targets(truth, scores.ncols());
     let by_class = targets.columns().into_iter().zip(scores.columns());
-    Ok(mean(by_class.map(|(target, scores)| {
-        Regression::new(&target.to_vec(), confounds.view()).effect(&scores.to_vec()).r
+    Ok(mean(by_class.map(|(target, of_class)| {
+        Regression::new(&target.to_vec(), confounds.view()).effect(&of_class.to_vec()).r
     })))
 }

@@ -1,4 +1,5 @@
-//! A model's scores over the folds, with intervals and paired tests.
+//! A model's scores over the folds, with intervals and paired tests. The headline metric is AUC, or
+//! r for a continuous target.
 
 use ndarray::{Array2, ArrayView2};
 
@@ -15,8 +16,10 @@ const CROSS_VALIDATION_VARIANCE: f64 = 1.5;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Contender {
     Evaluated,
+    /// Predicts the training people's shares of the classes, or their mean, for everyone.
     Majority,
     Linear,
+    /// Sees only site, age, sex and motion.
     Confounds,
 }
 
@@ -46,6 +49,7 @@ impl ScoredFold<'_> {
 pub struct Scores<'a> {
     pub folds: Vec<ScoredFold<'a>>,
     pub folds_per_repeat: usize,
+    /// The number of classes, or 1 for a continuous target.
     pub width: usize,
     /// Everyone's class number or value.
     pub truth: Vec<f64>,
@@ -105,7 +109,7 @@ impl Scores<'_> {
     pub fn baseline(&self, contender: Contender) -> Baseline {
         let evaluated = self.headline_by_fold(Contender::Evaluated).into_iter();
         let pairs = evaluated.zip(self.headline_by_fold(contender));
-        let lead = self.fold_mean(pairs.map(|(evaluated, other)| evaluated - other));
+        let lead = self.fold_mean(pairs.map(|(own, other)| own - other));
         Baseline {
             performance: self.performance(contender),
             difference: lead.mean,
@@ -116,11 +120,11 @@ impl Scores<'_> {
 
     /// Each person's prediction by the evaluated model, averaged over repeats.
     pub fn pooled(&self) -> Array2<f64> {
-        let per_repeat = self.folds_per_repeat as f64 / self.folds.len() as f64;
+        let weight_of_a_repeat = self.folds_per_repeat as f64 / self.folds.len() as f64;
         let mut pooled = Array2::zeros((self.truth.len(), self.width));
         for fold in &self.folds {
             for (&row, predicted) in fold.rows.iter().zip(fold.observed.model.rows()) {
-                pooled.row_mut(row).scaled_add(per_repeat, &predicted);
+                pooled.row_mut(row).scaled_add(weight_of_a_repeat, &predicted);
             }
         }
         pooled

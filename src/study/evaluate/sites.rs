@@ -16,8 +16,9 @@ pub struct Sites {
     pub codes: Vec<usize>,
 }
 
-/// One site's people in one fold.
-struct Cell {
+/// The scores of one site's people in one fold.
+struct SiteInFold {
+    /// AUC, or r.
     headline: Weighted,
     /// Accuracy, or the mean absolute error.
     second: Weighted,
@@ -46,22 +47,23 @@ impl Sites {
         }
         let &[headline, second, ..] = Metric::for_width(scores.width) else { unreachable!() };
         let mut by_site = Vec::new();
-        let mut all_cells = Vec::new();
+        let mut of_all_sites = Vec::new();
         for (site, name) in self.names.iter().enumerate() {
-            let cells: Vec<Cell> = scores.folds.iter().map(|fold| self.cell(fold, site)).collect();
+            let by_fold: Vec<SiteInFold> =
+                scores.folds.iter().map(|fold| self.in_fold(fold, site)).collect();
             let metrics = ByMetric::from([
-                (headline, weighted_mean(cells.iter().map(|cell| cell.headline))),
-                (second, weighted_mean(cells.iter().map(|cell| cell.second))),
+                (headline, weighted_mean(by_fold.iter().map(|scored| scored.headline))),
+                (second, weighted_mean(by_fold.iter().map(|scored| scored.second))),
             ]);
             let count = self.codes.iter().filter(|&&code| code == site).count();
             by_site.push(SiteScore { name: name.clone(), count, metrics });
-            all_cells.extend(cells);
+            of_all_sites.extend(by_fold);
         }
-        let overall = weighted_mean(all_cells.iter().map(|cell| cell.headline));
+        let overall = weighted_mean(of_all_sites.iter().map(|scored| scored.headline));
         Some((by_site, ByMetric::from([(headline, overall)])))
     }
 
-    fn cell(&self, fold: &ScoredFold, site: usize) -> Cell {
+    fn in_fold(&self, fold: &ScoredFold, site: usize) -> SiteInFold {
         let members = rows_where(&fold.rows, |&row| self.codes[row] == site);
         let truth = pick(&fold.truth, &members);
         let predicted = fold.observed.model.select(Axis(0), &members);
@@ -71,7 +73,7 @@ impl Sites {
             1 => members.len().saturating_sub(2),
             _ => truth.iter().map(|a| truth.iter().filter(|&b| a != b).count()).sum(),
         };
-        Cell {
+        SiteInFold {
             headline: Weighted { value: values[0], weight: evidence },
             second: Weighted { value: values[1], weight: members.len() },
         }

@@ -70,16 +70,20 @@ impl Splittable for Setup {
 }
 
 /// Each fold's people and predictions; None if the plan and the pieces do not fit each other.
-fn scores<'a>(plan: &Plan<Setup>, pieces: &'a [Piece], permutations: usize) -> Option<Scores<'a>> {
+fn scores<'a>(
+    plan: &Plan<Setup>,
+    pieces: &'a [Piece],
+    permutation_count: usize,
+) -> Option<Scores<'a>> {
     let Plan { header, setup, .. } = plan;
     let truth = header.subjects.truth()?;
-    if !is_consistent(header, &setup.folds, &truth) || permutations > pieces.len() {
+    if !is_consistent(header, &setup.folds, &truth) || permutation_count > pieces.len() {
         return None;
     }
     let by_id = header.subjects.by_id();
     let mut folds = Vec::new();
     for fold in 0..setup.folds.total() {
-        let of_fold = pieces.get(setup.folds.fits(fold, permutations))?;
+        let of_fold = pieces.get(setup.folds.fits(fold, permutation_count))?;
         let Piece::Observed(observed) = of_fold.first()? else { return None };
         let rows = setup.folds.rows(fold, &by_id).test;
         let ObservedFold { model, majority, linear, confounds, .. } = &**observed;
@@ -111,22 +115,22 @@ fn is_consistent(header: &Header, folds: &FoldAssignment, truth: &[f64]) -> bool
         && !folds.fold_index.is_empty()
 }
 
-/// Only the first repeat is permuted, so only that one is observed. Averaging repeats that were
-/// permuted apart would narrow the null.
+/// Only the first repeat is permuted, so the observed score is from that one alone. Averaging
+/// repeats that were permuted apart would narrow the null.
 fn permutation_test(
     folds: &FoldAssignment,
     scores: &Scores,
     pieces: &[Piece],
-    permutations: usize,
+    permutation_count: usize,
 ) -> Result<Option<PermutationTest>> {
-    if permutations == 0 {
+    if permutation_count == 0 {
         return Ok(None);
     }
     let mut null = Vec::new();
-    for permutation in 1..=permutations {
+    for permutation in 1..=permutation_count {
         let mut by_fold = Vec::new();
         for fold in 0..folds.count {
-            match pieces[folds.fits(fold, permutations).start + permutation] {
+            match pieces[folds.fits(fold, permutation_count).start + permutation] {
                 Piece::Permuted(score) => by_fold.push(score),
                 Piece::Observed(_) => return Err(damaged()),
             }
@@ -153,6 +157,7 @@ fn is_above_chance(
     }
 }
 
+/// Whether the confounds predict the labels alone, and whether the model adds to them.
 fn confound_check(ConfoundColumns { columns }: ConfoundColumns, scores: &Scores) -> ConfoundCheck {
     let chance = metrics::chance(scores.width);
     let least_lead = if scores.width == 1 { 2.0 * CONFOUNDING_AUC } else { CONFOUNDING_AUC };
@@ -169,7 +174,8 @@ fn confound_check(ConfoundColumns { columns }: ConfoundColumns, scores: &Scores)
     }
 }
 
-/// The partial correlation of the pooled predictions with head motion, given label and site.
+/// The partial correlation of the predictions with head motion, given label and site. `pooled` is
+/// everyone's predictions, averaged over repeats, and its last column is used.
 fn motion_check(
     Motion { values }: Motion,
     scores: &Scores,

@@ -1,5 +1,5 @@
-//! Which edges and regions carry a model's separation of held-out people. Each fit leaves a piece,
-//! and the pieces of all folds make the explanation.
+//! By which edges and regions a model tells held-out people apart. Each fit leaves a piece, and the
+//! pieces of all folds make the explanation.
 
 mod piece;
 mod summary;

@@ -1,4 +1,9 @@
 //! One fit's explanation, on one set of held-out people.
+//!
+//! What is explained is the separation: the gap in log odds between the classes, or the change in
+//! prediction for one standard deviation of a continuous target. The contrast is the weights under
+//! which the sum of the model's scores is that separation. Workings are arrays from inside a deep
+//! model, such as its attention.
 
 use ndarray::{Array1, Array2, ArrayD, Axis, azip};
 use serde::{Deserialize, Serialize};
@@ -40,6 +45,8 @@ pub struct Losses {
 }
 
 impl ExplanationPiece {
+    /// `truth` is each person's class number or value, and `width` the number of classes, or 1 for
+    /// a continuous target.
     pub fn new(
         predictor: &dyn Predictor,
         people: &People,
@@ -71,9 +78,7 @@ impl ExplanationPiece {
     }
 }
 
-/// People x outputs: the weights under which the sum of scores is the separation. That is the gap
-/// in log odds between the classes, or the change in prediction for one standard deviation of the
-/// truth.
+/// People x outputs: each score's weight in the separation.
 fn contrast(truth: &[f64], width: usize) -> Array2<f64> {
     let targets = targets(truth, width);
     let centred = &targets - &targets.mean_axis(Axis(0)).unwrap_or_default();
@@ -86,9 +91,12 @@ fn contrast(truth: &[f64], width: usize) -> Array2<f64> {
 /// deviation of a continuous target. A missing value counts as the mean.
 fn differences(cohort: &Cohort, contrast: &Array2<f64>) -> Vec<f64> {
     let weights = contrast.column(contrast.ncols() - 1);
-    let scale = match contrast.ncols() {
-        1 => 1.0,
-        _ => 1.0 / weights.iter().filter(|&&weight| weight > 0.0).sum::<f64>().max(LEAST_DIVISOR),
+    let is_continuous = contrast.ncols() == 1;
+    let scale = if is_continuous {
+        1.0
+    } else {
+        let of_positive_class: f64 = weights.iter().filter(|&&weight| weight > 0.0).sum();
+        1.0 / of_positive_class.max(LEAST_DIVISOR)
     };
     let means = mean_edges(cohort);
     let mut differences = Array1::<f64>::zeros(cohort.edge_count());
@@ -102,12 +110,13 @@ fn differences(cohort: &Cohort, contrast: &Array2<f64>) -> Vec<f64> {
     differences.to_vec()
 }
 
-/// An array with people first, as one with classes first.
+/// Sums over each class's people, so that the array's first axis goes from people to classes.
 fn sum_by_class(by_person: &ArrayD<f32>, membership: &Array2<f64>) -> Numbers {
-    let (people, classes) = membership.dim();
-    let flat = by_person.to_shape((people, by_person.len() / people)).expect("people first");
+    let (person_count, class_count) = membership.dim();
+    let flat =
+        by_person.to_shape((person_count, by_person.len() / person_count)).expect("people first");
     let sums = membership.t().dot(&to_f64(&flat));
-    let shape = [&[classes], &by_person.shape()[1..]].concat();
+    let shape = [&[class_count], &by_person.shape()[1..]].concat();
     Numbers(sums.to_shape(shape).expect("the same size").to_owned())
 }
 

@@ -1,4 +1,8 @@
 //! From the folds' pieces to rankings of edges and regions.
+//!
+//! A score here is an edge's or region's part in how far the model's outputs set people with
+//! different labels apart. Ablation removes one region at a time: its gap is what is lost of that
+//! distance, and its drop what is lost of AUC or r.
 
 use ndarray::Array2;
 
@@ -39,7 +43,7 @@ impl Caveat {
     }
 }
 
-/// There must be one piece at least.
+/// The explanation, averaged over the pieces, of which there must be one at least.
 pub fn summarise(
     header: &Header,
     pieces: &[&ExplanationPiece],
@@ -52,11 +56,11 @@ pub fn summarise(
     let differences = ByFold::new(pieces, edge_count, |piece| Some(&piece.differences))?;
     let region_scores = ByFold::new(pieces, names.len(), |piece| Some(&piece.regions))?;
     let workings = workings::summarise(&header.classes, pieces).ok_or_else(damaged)?;
-    let listed = if edge_scores.is_empty() { 0 } else { top.edges() };
+    let listed_count = if edge_scores.is_empty() { 0 } else { top.edge_count() };
     Ok(Explanation {
         meaningful: caveat.is_none(),
         note: caveat.map(|caveat| caveat.sentence().into()),
-        edges: ranked_edges(names, &edge_scores, &differences.means(), listed),
+        edges: ranked_edges(names, &edge_scores, &differences.means(), listed_count),
         regions: ranked_regions(names, &region_scores),
         edge_scores: (!edge_scores.is_empty()).then(|| edge_scores.means()),
         ablation: ablated_regions(names, pieces)?,
@@ -95,17 +99,17 @@ impl ByFold {
 
     /// For each column, the share of folds in which it is among the `top`. One fold tells nothing.
     fn stability(&self, top: usize) -> Vec<f64> {
-        let (folds, columns) = self.0.dim();
-        if folds < 2 {
-            return vec![f64::NAN; columns];
+        let (fold_count, column_count) = self.0.dim();
+        if fold_count < 2 {
+            return vec![f64::NAN; column_count];
         }
-        let mut counts = vec![0.0; columns];
+        let mut counts = vec![0.0; column_count];
         for fold in self.0.rows() {
             for column in largest_first(&fold.to_vec()).into_iter().take(top) {
                 counts[column] += 1.0;
             }
         }
-        counts.into_iter().map(|count| count / folds as f64).collect()
+        counts.into_iter().map(|count| count / fold_count as f64).collect()
     }
 }
 
@@ -113,7 +117,7 @@ fn ranked_edges(
     names: &[String],
     by_fold: &ByFold,
     differences: &[f64],
-    listed: usize,
+    listed_count: usize,
 ) -> Vec<RankedEdge> {
     let ends: Vec<(usize, usize)> = edges::pairs(names.len()).collect();
     let scores = by_fold.means();
@@ -130,7 +134,7 @@ fn ranked_edges(
             stability: stability[edge],
         }
     };
-    largest_first(&scores).into_iter().take(listed).map(ranked).collect()
+    largest_first(&scores).into_iter().take(listed_count).map(ranked).collect()
 }
 
 fn ranked_regions(names: &[String], by_fold: &ByFold) -> Vec<RankedRegion> {

@@ -1,4 +1,8 @@
 //! A deep model's workings, averaged by class over all held-out people, and the pathways in them.
+//!
+//! Workings are arrays from inside the model: the attention between networks of regions in each
+//! round, and which regions and networks it kept. A pathway is a chain of networks along which
+//! attention is strong.
 
 use ndarray::{Array1, ArrayView2, ArrayView3, Ix4};
 
@@ -9,7 +13,7 @@ use crate::results::{EVERYONE, Pathway};
 use crate::stats::pick;
 
 /// So many are listed for each class.
-const PATHWAYS: usize = 10;
+const PATHWAYS_LISTED: usize = 10;
 /// Attention that never departs from uniform by this share has learned no pathway.
 const FLAT_ATTENTION: f64 = 0.1;
 
@@ -25,7 +29,8 @@ pub struct WorkingsSummary {
 /// None if the pieces do not fit each other.
 pub fn summarise(classes: &[String], pieces: &[&ExplanationPiece]) -> Option<WorkingsSummary> {
     let means = class_means(pieces)?;
-    if means.iter().next().is_none() {
+    let has_no_workings = means.iter().next().is_none();
+    if has_no_workings {
         return Some(WorkingsSummary::default());
     }
     let networks = pieces[0].networks.clone()?;
@@ -40,7 +45,10 @@ pub fn summarise(classes: &[String], pieces: &[&ExplanationPiece]) -> Option<Wor
         let by_group = groups.zip(attention.outer_iter());
         let pathways = by_group.flat_map(|(group, rounds)| pathways(group, rounds, &networks));
         summary.pathways = Some(pathways.collect());
-        let is_flat = |share: &f64| (share * networks.len() as f64 - 1.0).abs() < FLAT_ATTENTION;
+        let is_flat = |share: &f64| {
+            let relative_to_uniform = share * networks.len() as f64;
+            (relative_to_uniform - 1.0).abs() < FLAT_ATTENTION
+        };
         summary.uniform_attention = Some(attention.iter().all(is_flat));
     }
     Some(WorkingsSummary { means, networks: Some(networks), ..summary })
@@ -56,8 +64,8 @@ fn class_means(pieces: &[&ExplanationPiece]) -> Option<Workings<Numbers>> {
             return None;
         }
         counts += &Array1::from(piece.counts.clone());
-        sums =
-            sums.zip(piece.sums.clone()).map(|(Numbers(sum), Numbers(more))| Numbers(sum + more));
+        let pairs = Workings::zip(sums, piece.sums.clone());
+        sums = Workings::map(pairs, |(Numbers(sum), Numbers(more))| Numbers(sum + more));
     }
     Some(sums.map(|Numbers(mut by_class)| {
         for (mut of_class, &count) in by_class.outer_iter_mut().zip(&counts) {
@@ -91,12 +99,12 @@ impl Path {
 fn strongest(paths: impl IntoIterator<Item = Path>) -> Vec<Path> {
     let mut paths: Vec<Path> = paths.into_iter().collect();
     paths.sort_by(|a, b| b.score.total_cmp(&a.score));
-    paths.truncate(PATHWAYS);
+    paths.truncate(PATHWAYS_LISTED);
     paths
 }
 
-/// The strongest paths, from rounds x attending x attended. They are among the strongest that end
-/// at each network, so only those are followed.
+/// The strongest paths, from attention as rounds x attending network x attended network. They are
+/// among the strongest that end at each network, so only those are followed.
 fn pathways(group: &str, rounds: ArrayView3<f64>, names: &[String]) -> Vec<Pathway> {
     let mut paths: Vec<Path> =
         (0..names.len()).map(|start| Path { networks: vec![start], score: 1.0 }).collect();

@@ -32,29 +32,30 @@ pub fn fit(cohort: &Cohort, model: &Model, settings: &Settings, run: &Run) -> Re
     let options: FitOptions = settings.read()?;
     let method = model.method(settings)?;
     let labelled = cohort.labelled()?;
-    let cohort = labelled.select(&labelled.by_id());
-    let outcome = cohort.outcome()?;
-    if cohort.size() < FEWEST_TO_FIT {
+    let sorted = labelled.select(&labelled.by_id());
+    let outcome = sorted.outcome()?;
+    if sorted.size() < FEWEST_TO_FIT {
         return Err(bad_data!(
             "There are only {} labelled people; at least {FEWEST_TO_FIT} are needed.",
-            cohort.size()
+            sorted.size()
         ));
     }
     let footprint = model.recipe(settings)?.footprint();
     let workload = Workload { footprint, is_deep: method.is_deep(), held_out: 0.0, in_full: false };
-    memory::require(workload.memory_needed(&cohort), "This fit")?;
+    memory::require(workload.memory_needed(&sorted), "This fit")?;
+    let deep_fit_count = usize::from(method.is_deep());
     let split = Split {
-        train: People::new(cohort.clone().without_labels()),
+        train: People::new(sorted.clone().without_labels()),
         test: None,
         width: outcome.width(),
-        device: Device::choose(options.device, usize::from(method.is_deep()))?,
+        device: Device::choose(options.device, deep_fit_count)?,
     };
 
     run.stage("Fitting");
     let task = Task { values: outcome.values, key: common.seed.key().of("fit"), keep: true };
     let fitted = method.prepare(&split, run)?.fit_one(task, run)?;
     let fitted = FittedModel::Predictive(fitted.predictor.expect("the task asked to keep it"));
-    let everyone: Vec<usize> = (0..cohort.size()).collect();
-    let options = settings.only(&model.declarations());
-    Ok(Saved::new(model.name, options, fitted, &cohort, &outcome.classes, &everyone))
+    let everyone: Vec<usize> = (0..sorted.size()).collect();
+    let model_options = settings.only(&model.declarations());
+    Ok(Saved::new(model.name, model_options, fitted, &sorted, &outcome.classes, &everyone))
 }

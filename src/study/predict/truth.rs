@@ -22,24 +22,25 @@ pub fn truth(saved: &Saved, Accepted { cohort, seen }: &mut Accepted) -> Result<
     let labelled = rows_where(&cohort.column(label).cells, |cell| !cell.is_empty());
     let values = values_of(&labelled, cohort, label, &saved.about.classes)?;
 
-    let mut unscored = 0;
+    let mut seen_count = 0;
     for (&row, value) in labelled.iter().zip(values) {
         if seen[row] {
-            unscored += 1;
+            seen_count += 1;
         } else {
             truth[row] = value;
         }
     }
-    if unscored > 0 {
+    if seen_count > 0 {
         cohort.warn(format!(
-            "{unscored} scans are of the people or families that the model was fitted on. They \
+            "{seen_count} scans are of the people or families that the model was fitted on. They \
              are predicted, but never scored."
         ));
     }
     Ok(truth)
 }
 
-/// The labels of some rows as the model's `classes`, or with none as values.
+/// The labels of some rows as positions among the model's `classes`, or as values if it has none.
+/// `label` is the position of their column.
 fn values_of(
     rows: &[usize],
     cohort: &mut Cohort,

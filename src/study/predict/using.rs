@@ -51,8 +51,8 @@ pub fn predict(saved: &Saved, cohort: &Cohort, run: &Run) -> Result<Prediction> 
     prediction(saved, &accepted.cohort, &truth, run)
 }
 
-/// Like `predict`, with what carries the model's separation of labelled people whom it has not
-/// seen.
+/// Like `predict`, with the edges and regions by which the model tells apart labelled people that
+/// it was not fitted on.
 pub fn explain(
     saved: &Saved,
     cohort: &Cohort,
@@ -62,8 +62,7 @@ pub fn explain(
     let predictor = predictor(saved)?;
     let mut accepted = saved.accept(cohort)?;
     let truth = truth(saved, &mut accepted)?;
-    let cohort = &accepted.cohort;
-    let mut rows = cohort.by_id();
+    let mut rows = accepted.cohort.by_id();
     rows.retain(|&row| !truth[row].is_nan());
     let labels = pick(&truth, &rows);
     if labels.len() < FEWEST_TO_SCORE || labels.iter().all(|&label| label == labels[0]) {
@@ -72,10 +71,10 @@ pub fn explain(
              the model was not fitted on. For one cohort, evaluate gives it."
         ));
     }
-    let mut result = prediction(saved, cohort, &truth, run)?;
+    let mut result = prediction(saved, &accepted.cohort, &truth, run)?;
 
     run.stage("Explaining");
-    let people = People::new(cohort.select(&rows));
+    let people = People::new(accepted.cohort.select(&rows));
     let piece = ExplanationPiece::new(predictor, &people, &labels, saved.about.width(), run)?;
     let above_chance = result.validation.as_ref().is_some_and(|scores| scores.above_chance);
     let caveat = (!above_chance).then_some(Caveat::NotAboveChance);
@@ -84,7 +83,7 @@ pub fn explain(
     Ok(result)
 }
 
-/// The predictions, and what happens inside one member.
+/// The predictions, and what happens inside one member of the model's ensemble.
 pub fn forward(
     saved: &Saved,
     cohort: &Cohort,

@@ -13,7 +13,7 @@ use crate::stats::{pick, quantile};
 const BOOTSTRAPS: usize = 1000;
 pub const FEWEST_TO_SCORE: usize = 4;
 
-/// On those whose `truth` is not NaN; None if they are too few.
+/// Scores those whose `truth`, a class number or value, is not NaN; None if they are too few.
 pub fn validate(
     cohort: &Cohort,
     predicted: &Array2<f64>,
@@ -36,7 +36,8 @@ pub fn validate(
     {
         let resampled: Vec<f64> = draws.iter().map(|scores| scores[position]).collect();
         let mut interval = [quantile(&resampled, 0.025), quantile(&resampled, 0.975)];
-        if position == 0 {
+        let is_headline = position == 0;
+        if is_headline {
             let unrelated: Vec<f64> = families.iter().map(|rows| truth[rows[0]]).collect();
             interval = Sample { truth: &unrelated, width, inflation: 1.0 }.widened(interval, value);
         }

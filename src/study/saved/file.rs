@@ -14,7 +14,7 @@ use super::seen::SeenFilter;
 use crate::base::state::{Entries, NamedArrays};
 use crate::base::{Error, Kind, Result, bad_data};
 
-/// The key of the JSON in the metadata, and the name of the filter among the tensors.
+/// The key of the JSON in the metadata, and the name of the [`SeenFilter`] among the tensors.
 const METADATA_KEY: &str = "bnkit";
 const SEEN_TENSOR: &str = "seen";
 
@@ -22,6 +22,7 @@ const SEEN_TENSOR: &str = "seen";
 struct Metadata {
     #[serde(flatten)]
     about: About,
+    /// The fitted model's fields that are not arrays.
     notes: BTreeMap<String, Value>,
     /// Of the tensors' bytes, in the order of their names.
     sha256: String,

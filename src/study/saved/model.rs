@@ -18,6 +18,7 @@ pub const MODEL_FORMAT: u32 = 1;
 pub struct Saved {
     pub about: About,
     pub(in crate::study) fitted: FittedModel,
+    /// Recognises the scans and IDs whose labels the fit saw.
     pub(super) seen: SeenFilter,
 }
 
@@ -55,8 +56,10 @@ impl FittedModel {
         let stored = about.options.clone().into_given();
         if about.model == bicluster::NAME {
             let options = Settings::check(&BrainBicOptions::declarations(), &stored)?.read()?;
-            let edges = edges::count(about.atlas.names.len());
-            return Ok(Self::Biclusters(Biclusters::restore(&options, entries, edges)?.into()));
+            let edge_count = edges::count(about.atlas.names.len());
+            return Ok(Self::Biclusters(
+                Biclusters::restore(&options, entries, edge_count)?.into(),
+            ));
         }
         let model = Model::named(&about.model)?;
         let method = model.method(&Settings::check(&model.declarations(), &stored)?)?;
@@ -132,14 +135,15 @@ impl Saved {
         }
     }
 
-    /// Fails unless the cohort has the model's regions, scale and covariates.
+    /// The cohort as the model will use it. Fails unless it has the model's regions, covariates and
+    /// scale, which is whether its values are correlations or raw.
     pub(in crate::study) fn accept(&self, cohort: &Cohort) -> Result<Accepted> {
         let same_regions = self.about.atlas.check_same(&cohort.atlas);
         same_regions.map_err(|error| error.at("The cohort does not fit the model"))?;
         let mut cohort = Cohort { atlas: self.about.atlas.clone().into(), ..cohort.clone() };
         self.check_scale(&mut cohort)?;
         features::check_newcomers(&self.fitted.feature_states(), &mut cohort)?;
-        let seen = self.seen.has_seen(&cohort);
+        let seen = self.seen.seen_by_scan(&cohort);
         self.warn_of_namesakes(&mut cohort, &seen);
         Ok(Accepted { cohort, seen })
     }
@@ -171,7 +175,8 @@ impl Saved {
             return;
         }
         let scans = cohort.scans.iter().zip(seen);
-        let count = scans.filter(|(scan, seen)| !**seen && self.seen.knows_id_of(scan)).count();
+        let count =
+            scans.filter(|&(scan, &was_seen)| !was_seen && self.seen.knows_id_of(scan)).count();
         if count > 0 {
             cohort.warn(format!(
                 "{count} scans have the IDs of people that the model was fitted on, but other \

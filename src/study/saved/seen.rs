@@ -48,7 +48,7 @@ impl SeenFilter {
     }
 
     /// For each scan, whether its data, or that of the same person or family, is in the filter.
-    pub fn has_seen(&self, cohort: &Cohort) -> Vec<bool> {
+    pub fn seen_by_scan(&self, cohort: &Cohort) -> Vec<bool> {
         let mut seen = vec![false; cohort.size()];
         for family in &Kinship::of(cohort).families {
             let rows = family.concat();
@@ -62,8 +62,8 @@ impl SeenFilter {
     }
 }
 
-/// From which is larger in about a hundred pairs of neighbouring edges, since rounding seldom
-/// changes that.
+/// A hash of a scan's data: of which edge is larger in each of a hundred or so pairs of neighbours,
+/// since rounding seldom changes that, or of the exact values if the edges are few.
 fn data_key(scan: &Scan) -> Key {
     let edges = &scan.data.edges;
     if edges.len() < FEWEST_EDGES_TO_COMPARE {

@@ -16,9 +16,9 @@ pub struct CompleteSet<'a>(Vec<&'a Shard>);
 impl<'a> CompleteSet<'a> {
     /// Fails unless these are the shards of one run, each once.
     pub fn new(shards: &[&'a Shard]) -> Result<Self> {
-        let first = shards.first();
-        let first =
-            &first.ok_or_else(|| bad_usage!("There is nothing to merge. Name the shards."))?.shard;
+        let Some(Shard { shard: first, .. }) = shards.first() else {
+            return Err(bad_usage!("There is nothing to merge. Name the shards."));
+        };
         let mut by_number = BTreeMap::new();
         for (input, &shard) in (1..).zip(shards) {
             let label = &shard.shard;
@@ -52,6 +52,7 @@ impl<'a> CompleteSet<'a> {
         Ok(plan.kind)
     }
 
+    /// The whole result, from the first shard's plan and the pieces of all.
     pub fn summarise<S: Splittable>(self) -> Result<Findings> {
         let mut first_plan = None;
         let mut all_pieces = Vec::new();

@@ -1,5 +1,6 @@
 //! The ledger decides which fits are this shard's, saves their pieces as they finish, and skips
-//! those that a killed run has saved.
+//! those that a killed run has saved. A shard is a share of a run's numbered fits, and a piece is
+//! what one fit leaves of the result.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -72,7 +73,7 @@ pub struct Ledger<S: Splittable> {
     total: usize,
     /// The fits that this process is to do.
     fits: Range<usize>,
-    /// Empty if there is neither a shard nor a checkpoint.
+    /// Identifies the data and options. Empty if there is neither a shard nor a checkpoint.
     fingerprint: String,
     /// Each of its lines is the fingerprint and then `[fit,piece]`.
     checkpoint: Option<PathBuf>,

@@ -63,6 +63,7 @@ impl<S: Splittable> Plan<S> {
         };
         let of_study = Node::of(&self.options);
         let of_cohort = Node::of(&self.header.data.options);
+        // Stored fingerprints come from this exact text, `Some` included.
         let mut settings = format!("{kind} {:?} {:?}", Some(&of_study), Some(&of_cohort));
         // Debug output elides the middle of a long array, such as a user's graph or embeddings.
         if settings.contains("...") {
