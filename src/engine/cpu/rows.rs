@@ -178,13 +178,17 @@ impl WithSimd for SparseProduct<'_> {
 /// The sum of `value * vectors[column]` over the entries of one row of the matrix.
 #[inline(always)]
 fn sparse_dot<S: Simd>(simd: S, matrix: &Sparse, row: usize, vectors: &[S::f32s]) -> Lanes<S> {
+    assert!(vectors.len() >= matrix.size());
     let entries = matrix.entries(row);
     let (column_groups, _) = matrix.columns[entries.clone()].as_chunks::<{ Sparse::GROUP }>();
     let (value_groups, _) = matrix.values[entries].as_chunks::<{ Sparse::GROUP }>();
     let mut sums = [Lanes::splat(simd, 0.0); Sparse::GROUP];
     for (columns, values) in column_groups.iter().zip(value_groups) {
         for entry in 0..Sparse::GROUP {
-            let vector = Lanes::new(simd, vectors[columns[entry] as usize]);
+            // SAFETY: `Sparse::from_rows` admits only columns below the size, and there are at
+            // least so many vectors.
+            let vector =
+                Lanes::new(simd, unsafe { *vectors.get_unchecked(columns[entry] as usize) });
             sums[entry] = vector.mul_add(vector.constant(values[entry]), sums[entry]);
         }
     }
