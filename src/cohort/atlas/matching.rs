@@ -1,11 +1,11 @@
 //! Matching an atlas with the data's columns, and with another cohort's atlas.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::Atlas;
 use crate::base::{Result, bad_data};
 use crate::cohort::column::{normalised, number};
-use crate::stats::{pick, rows_where};
+use crate::stats::{pick, positions_where};
 
 /// What label tables call the value outside the brain.
 const BACKGROUND_NAMES: [&str; 6] = ["none", "background", "unknown", "0", "unlabeled", ""];
@@ -31,6 +31,15 @@ impl DataRegions {
         let column = |region: usize| self.selection.get(region).copied().unwrap_or(region);
         (0..self.count).map(|region| (column(region) + 1).to_string()).collect()
     }
+}
+
+/// Where the regions' names are taken from when two cohorts are compared, the best first.
+#[derive(Clone, Copy)]
+enum Naming {
+    Atlas,
+    /// The first line of the data's files.
+    Header,
+    ColumnNumbers,
 }
 
 impl Atlas {
@@ -86,7 +95,7 @@ impl Atlas {
         }
         for (_, networks) in &mut self.groupings {
             for network in networks.iter_mut() {
-                network.regions = rows_where(kept, |region| network.regions.contains(region));
+                network.regions = positions_where(kept, |region| network.regions.contains(region));
             }
             networks.retain(|network| !network.regions.is_empty());
         }
@@ -130,8 +139,9 @@ impl Atlas {
                 other.names.len()
             ));
         }
-        let ours = self.names_comparable_with(other);
-        let theirs = other.names_comparable_with(self);
+        let naming = self.best_naming_shared_with(other);
+        let ours = self.names_by(naming);
+        let theirs = other.names_by(naming);
         match ours.iter().zip(&theirs).find(|(expected, found)| expected != found) {
             Some((expected, found)) => Err(bad_data!(
                 "The regions differ: expected '{expected}', and found '{found}'. {remedy}"
@@ -140,20 +150,30 @@ impl Atlas {
         }
     }
 
-    /// The best that both sides know: the atlas's names, the files' names, or the columns' numbers.
-    fn names_comparable_with(&self, other: &Self) -> Vec<String> {
+    fn best_naming_shared_with(&self, other: &Self) -> Naming {
         let both_are_named = !self.name.is_empty() && !other.name.is_empty();
         if both_are_named || self.knows_header_of(other) || other.knows_header_of(self) {
-            self.names.clone()
+            Naming::Atlas
         } else if !self.header.is_empty() && !other.header.is_empty() {
-            self.header.clone()
+            Naming::Header
         } else {
-            self.selection.iter().map(|column| (column + 1).to_string()).collect()
+            Naming::ColumnNumbers
+        }
+    }
+
+    fn names_by(&self, naming: Naming) -> Vec<String> {
+        match naming {
+            Naming::Atlas => self.names.clone(),
+            Naming::Header => self.header.clone(),
+            Naming::ColumnNumbers => {
+                self.selection.iter().map(|column| (column + 1).to_string()).collect()
+            }
         }
     }
 
     /// Whether the other's files call a region by one of this atlas's names, numbers aside.
     fn knows_header_of(&self, other: &Self) -> bool {
-        other.header.iter().any(|name| self.names.contains(name) && number(name).is_none())
+        let names: HashSet<&String> = self.names.iter().collect();
+        other.header.iter().any(|name| names.contains(name) && number(name).is_none())
     }
 }
