@@ -30,9 +30,15 @@ pub struct Row {
 
 /// The lines of a text, whichever of the three endings they have.
 pub fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
-    let ending = if text.contains('\n') { '\n' } else { '\r' };
-    let texts = text.split(ending).map(|line| line.trim_end_matches(['\r', DOS_END_OF_FILE]));
-    (1..).zip(texts).map(|(number, line)| Line { number, text: line })
+    let ending = if text.contains('\n') { b'\n' } else { b'\r' };
+    // `str::split` searches without SIMD, which shows in the time that a cohort takes to load.
+    let ends = memchr::memchr_iter(ending, text.as_bytes()).chain([text.len()]);
+    let mut start = 0;
+    (1..).zip(ends).map(move |(number, end)| {
+        let line = &text[start..end];
+        start = end + 1;
+        Line { number, text: line.trim_end_matches(['\r', DOS_END_OF_FILE]) }
+    })
 }
 
 pub fn csv_reader(text: &str, separator: u8) -> csv::Reader<&[u8]> {
