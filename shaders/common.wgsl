@@ -3,15 +3,15 @@
 // `Call`, `Clock` and the constants are repeated in src/engine/gpu/shaders.rs, which also puts a
 // constant for each function, and BETA1 and BETA2, before this text.
 
-// One instruction. Each kernel says what it keeps in `sizes`, `more` and `numbers`.
+// One instruction. Each kernel says what it keeps in `sizes`, `integers` and `floats`.
 struct Call {
     // Where the three inputs and the output start in a fit's arena.
     offsets: vec4<u32>,
     strides: array<vec4<u32>, 4>,
     sizes: vec4<u32>,
     reduced: vec4<u32>,
-    more: vec4<u32>,
-    numbers: vec4<f32>,
+    integers: vec4<u32>,
+    floats: vec4<f32>,
     // The number of items of work, the length of a fit's arena, and whether to add to the output.
     count: u32,
     arena_length: u32,
@@ -38,10 +38,6 @@ struct Clock {
 // A table or a sparse matrix, which all fits share.
 @group(1) @binding(0) var<storage, read> table: array<u32>;
 
-const NONE: u32 = 0xffffffffu;
-const THREADS: u32 = 128u;
-const GROUPS_ACROSS: u32 = 32768u;
-
 fn group_number(group: vec3<u32>) -> u32 {
     return group.x + group.z * GROUPS_ACROSS;
 }
@@ -59,13 +55,13 @@ fn put(place: u32, value: f32) {
     }
 }
 
-// A product's bias and activation; `numbers.y` is the slope.
+// A product's bias and activation; `floats.y` is the slope.
 fn finish_product(base: u32, column: u32, sum: f32) -> f32 {
     if call.bias == NONE {
         return sum;
     }
     let value = sum + arena[base + call.bias + column];
-    return select(value * call.numbers.y, value, value > 0.0);
+    return select(value * call.floats.y, value, value > 0.0);
 }
 
 // The same numbers as src/engine/random.rs.

@@ -1,4 +1,4 @@
-// Dropout's multipliers. more: the stream, the threshold; numbers.x: a kept element's factor.
+// Dropout's multipliers. integers: the stream, the threshold; floats.x: a kept element's factor.
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
@@ -7,6 +7,6 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
         return;
     }
     let at = call.offsets + group.y * call.arena_length;
-    let dropped = draw(stream_seed(group.y, clock.step, call.more.x), item) < call.more.y;
-    arena[at.w + item] = select(call.numbers.x, 0.0, dropped);
+    let dropped = draw(stream_seed(group.y, clock.step, call.integers.x), item) < call.integers.y;
+    arena[at.w + item] = select(call.floats.x, 0.0, dropped);
 }

@@ -1,6 +1,6 @@
 // Element-wise functions with broadcasting and reduction. Skinny products are such reductions too.
-// sizes: the output's shape; reduced: the shape summed over; numbers: factor, slope.
-// more: the function, the threads that share one output, the only reduced axis or NONE.
+// sizes: the output's shape; reduced: the shape summed over; floats: factor, slope.
+// integers: the function, the threads that share one output, the only reduced axis or NONE.
 
 var<workgroup> partial: array<f32, THREADS>;
 
@@ -25,7 +25,7 @@ fn raised(x: f32) -> f32 {
 fn evaluate(at: vec4<u32>) -> f32 {
     let a = arena[at.x];
     let b = arena[at.y];
-    switch call.more.x {
+    switch call.integers.x {
         case ONE: { return 1.0; }
         case ADD: { return a + b; }
         case SUB: { return a - b; }
@@ -38,7 +38,7 @@ fn evaluate(at: vec4<u32>) -> f32 {
         case SIGMOID: { return 1.0 / (1.0 + raised(-a)); }
         case TANH: { return 2.0 / (1.0 + raised(-2.0 * a)) - 1.0; }
         case SOFTPLUS: { return max(a, 0.0) + log(1.0 + raised(-abs(a))); }
-        case GATE: { return select(a * call.numbers.y, a, b > 0.0); }
+        case GATE: { return select(a * call.floats.y, a, b > 0.0); }
         case MASK: { return select(-1e30, a, b > 0.0); }
         case GREATER: { return select(select(arena[at.z], 0.0, b > a), 1.0, a > b); }
         case SIGMOIDSLOPE: { return a * b * (1.0 - b); }
@@ -49,21 +49,21 @@ fn evaluate(at: vec4<u32>) -> f32 {
 
 // One step of the function's reduction.
 fn combine(a: f32, b: f32) -> f32 {
-    return select(a + b, max(a, b), call.more.x == MAX);
+    return select(a + b, max(a, b), call.integers.x == MAX);
 }
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-    let team = call.more.y;
+    let team = call.integers.y;
     let member = thread & (team - 1u);
     let output = group_number(group) * (THREADS / team) + thread / team;
     let base = group.y * call.arena_length;
     let at = coordinates(output, call.sizes);
     let start = call.offsets + places(at) + base;
     let terms = select(0u, call.reduced.x * call.reduced.y * call.reduced.z * call.reduced.w, output < call.count);
-    var total = select(0.0, -3e38, call.more.x == MAX);
-    if call.more.z != NONE {
-        let stride = places(vec4<u32>(vec4(0u, 1u, 2u, 3u) == vec4(call.more.z)));
+    var total = select(0.0, -3e38, call.integers.x == MAX);
+    if call.integers.z != NONE {
+        let stride = places(vec4<u32>(vec4(0u, 1u, 2u, 3u) == vec4(call.integers.z)));
         for (var term = member; term < terms; term += team) {
             total = combine(total, evaluate(start + stride * term));
         }
@@ -81,6 +81,6 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
         workgroupBarrier();
     }
     if member == 0u && output < call.count {
-        put(start.w, finish_product(base, at.z, total * call.numbers.x));
+        put(start.w, finish_product(base, at.z, total * call.floats.x));
     }
 }

@@ -1,7 +1,6 @@
 // Batched matrix products in tiles of 32 x 32; each thread keeps two rows of four sums.
 // sizes: (1, batch, m, n); reduced.w: k. Strides are those of (1, batch, row, column).
 
-const TILE: u32 = 32u;
 const DEPTH: u32 = 16u;
 
 // One spare column keeps threads on different memory banks.

@@ -1,5 +1,5 @@
 // A sparse square matrix times each row of the input. The table holds the rows' starts, then from
-// more.x the columns, and from more.y the values. sizes.w: the matrix's size.
+// integers.x the columns, and from integers.y the values. sizes.w: the matrix's size.
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
@@ -11,7 +11,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     let row = item % call.sizes.w;
     var sum = 0.0;
     for (var entry = table[row]; entry < table[row + 1u]; entry++) {
-        sum += bitcast<f32>(table[call.more.y + entry]) * arena[at.x + item - row + table[call.more.x + entry]];
+        sum += bitcast<f32>(table[call.integers.y + entry]) * arena[at.x + item - row + table[call.integers.x + entry]];
     }
     arena[at.w + item] = sum;
 }

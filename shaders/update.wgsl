@@ -1,5 +1,5 @@
 // The optimiser. offsets: gradients, first moments, second moments, weights.
-// numbers: rate, weight decay, momentum; more.x: SGD in place of AdamW.
+// floats: rate, weight decay, momentum; integers.x: SGD in place of AdamW.
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
@@ -10,9 +10,9 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     let at = call.offsets + group.y * call.arena_length;
     let weight = arena[at.w + item];
     let gradient = arena[at.x + item];
-    if call.more.x != 0u {
-        arena[at.y + item] = arena[at.y + item] * call.numbers.z + gradient + weight * call.numbers.y;
-        arena[at.w + item] = weight - call.numbers.x * arena[at.y + item];
+    if call.integers.x != 0u {
+        arena[at.y + item] = arena[at.y + item] * call.floats.z + gradient + weight * call.floats.y;
+        arena[at.w + item] = weight - call.floats.x * arena[at.y + item];
         return;
     }
     let first = BETA1 * arena[at.y + item] + (1.0 - BETA1) * gradient;
@@ -20,5 +20,5 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     arena[at.y + item] = first;
     arena[at.z + item] = second;
     let direction = first / (sqrt(second) + clock.epsilon);
-    arena[at.w + item] = weight * (1.0 - call.numbers.x * call.numbers.y) - clock.step_length * direction;
+    arena[at.w + item] = weight * (1.0 - call.floats.x * call.floats.y) - clock.step_length * direction;
 }

@@ -96,7 +96,7 @@ pub fn spectral(matrix: ArrayView2<f64>, function: impl Fn(f64) -> f64) -> Resul
 }
 
 /// The pseudo-inverse of a positive semi-definite matrix.
-pub fn inverse(matrix: ArrayView2<f64>) -> Result<Array2<f64>> {
+pub fn pseudo_inverse(matrix: ArrayView2<f64>) -> Result<Array2<f64>> {
     let negligible = ROUNDING_SHARE * matrix.diag().sum();
     spectral(matrix, |value| if value > negligible { value.recip() } else { 0.0 })
 }

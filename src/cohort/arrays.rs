@@ -82,7 +82,7 @@ impl Reading {
         };
         if undecided {
             let as_matrix = Connectivity::from_matrix(array, VaryingDiagonal::Ignore);
-            scan.ambiguity = as_matrix.err().map(|fault| fault.at(id));
+            scan.ambiguity = as_matrix.err().map(|error| error.at(id));
         }
         Ok(scan)
     }

@@ -61,7 +61,7 @@ pub fn assemble(mut parts: Parts, options: CohortOptions) -> Result<Cohort> {
 fn check_ambiguous_squares(source: &Source) -> Result<()> {
     let is_plainly_series = |scan: &RawScan| !scan.is_matrix() && scan.ambiguity.is_none();
     match source.scans.iter().find_map(|scan| scan.ambiguity.as_ref()) {
-        Some(fault) if !source.scans.iter().any(is_plainly_series) => Err(fault.clone()),
+        Some(error) if !source.scans.iter().any(is_plainly_series) => Err(error.clone()),
         _ => Ok(()),
     }
 }

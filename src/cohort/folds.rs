@@ -43,7 +43,7 @@ impl Kinship {
     }
 
     /// About the given share of the rows, in ID order, as whole families and evenly from the sites.
-    pub fn share(&self, share: f64, key: Key) -> Vec<usize> {
+    pub fn sample_families(&self, share: f64, key: Key) -> Vec<usize> {
         let mut order = key.shuffled(0..self.families.len());
         order.sort_by_key(|&family| self.sites[first_row(&self.families[family])]);
         // Systematic sampling: a family is taken whenever the quota for those seen so far rises.

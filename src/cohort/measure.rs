@@ -4,7 +4,7 @@ use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
 use super::edges;
 use crate::base::{Error, Result, bad_data, memory};
-use crate::stats::{mean, rows_where};
+use crate::stats::{mean, positions_where};
 
 /// A choice: it admits the usual atlases, and keeps one person's edges to 32 MB.
 pub const MOST_REGIONS: usize = 4000;
@@ -98,7 +98,7 @@ impl Connectivity {
         // An allowance for copies of the series, and for an `f32` matrix and its triangle.
         let bytes = 20.0 * series.len() as f64 + 6.0 * (regions * regions) as f64;
         memory::require(bytes, "This time series")?;
-        let times = rows_where(series.rows(), |row| row.iter().any(|value| !value.is_nan()));
+        let times = positions_where(series.rows(), |row| row.iter().any(|value| !value.is_nan()));
         let length = times.len();
         if series.nrows() < FEWEST_TIME_POINTS {
             return Err(bad_data!(
@@ -109,7 +109,8 @@ impl Connectivity {
         let standardised = Standardised::new(series, &times);
         let mut matrix = standardised.correlations();
         let shrinkage = standardised.ledoit_wolf(&matrix);
-        for missing in rows_where(&standardised.log_amplitudes, |amplitude| amplitude.is_nan()) {
+        let without_signal = positions_where(&standardised.log_amplitudes, |log| log.is_nan());
+        for missing in without_signal {
             matrix.row_mut(missing).fill(f32::NAN);
             matrix.column_mut(missing).fill(f32::NAN);
         }
@@ -156,7 +157,7 @@ impl Connectivity {
 
     /// The regions whose edges all pass the test.
     fn regions_where_all(&self, test: impl Fn(f32) -> bool) -> Vec<usize> {
-        rows_where(0..self.regions, |region| {
+        positions_where(0..self.regions, |region| {
             edges_of_region(self.regions, region).all(|edge| test(self.edges[edge]))
         })
     }

@@ -7,7 +7,7 @@ use super::options::Target;
 use super::{Cohort, Column};
 use crate::base::{Result, bad_data, list};
 use crate::cohort::column::Levels;
-use crate::stats::{pick, rows_where};
+use crate::stats::{pick, positions_where};
 
 /// Labels that mean a healthy control, in lower case with no punctuation.
 const CONTROLS: &[&str] = &[
@@ -54,7 +54,7 @@ impl Outcome {
     }
 
     pub fn rows_of(&self, class: usize) -> Vec<usize> {
-        rows_where(&self.values, |&value| value == class as f64)
+        positions_where(&self.values, |&value| value == class as f64)
     }
 }
 

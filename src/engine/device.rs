@@ -35,8 +35,9 @@ pub enum Device {
 }
 
 impl Device {
-    /// `fits_together` is the number of deep fits that share their data.
-    /// No driver is touched unless a GPU may be the answer.
+    /// `fits_together` is how many neural networks are to be trained on the same data. With none,
+    /// as for a linear model, the answer is always the CPU. No driver is touched unless a GPU may
+    /// be the answer.
     pub fn choose(choice: DeviceChoice, fits_together: usize) -> Result<Self> {
         Ok(match choice {
             DeviceChoice::Gpu if fits_together > 0 => Self::Gpu(Gpu::open(Wanted::Any)?.into()),

@@ -7,7 +7,7 @@
 use ndarray::{Array1, Array2};
 
 use crate::base::linalg::to_f32;
-use crate::stats::{mean, rows_where, variance};
+use crate::stats::{mean, positions_where, variance};
 
 /// The posterior means are found by turns, until the variance changes by less than this share.
 const TOLERANCE: f64 = 1e-7;
@@ -50,7 +50,7 @@ pub fn fit(sites: &[SiteMoments], harmonised: &[usize]) -> Adjustments {
     let mut scales = Array2::ones((harmonised.len(), feature_count));
     for (row, &site) in harmonised.iter().enumerate() {
         let SiteMoments { size, means, variances } = &sites[site];
-        let varying = rows_where(variances, |&variance| variance > 0.0);
+        let varying = positions_where(variances, |&variance| variance > 0.0);
         let observe = |&feature: &usize| SiteEffect {
             shift: (means[feature] - grand[feature]) / pooled_variances[feature].sqrt(),
             variance: variances[feature] / pooled_variances[feature] * size / (size - 1.0),

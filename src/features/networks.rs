@@ -5,7 +5,7 @@ use ndarray::{Array1, Axis, s};
 use crate::base::linalg::{eigen, moments, to_f64};
 use crate::base::{Key, Result};
 use crate::cohort::{Cohort, Network, edges};
-use crate::stats::{cluster::k_means, rows_where};
+use crate::stats::{cluster::k_means, positions_where};
 
 /// As many as the `nine` grouping has.
 const MOST_NETWORKS: usize = 9;
@@ -32,7 +32,7 @@ pub fn derive(train: &Cohort) -> Result<Vec<Network>> {
     points /= &lengths.insert_axis(Axis(1));
     let clusters = k_means(points.view(), count, Key(0));
     let mut groups: Vec<_> = (0..count)
-        .map(|group| rows_where(&clusters, |&cluster| cluster == group))
+        .map(|group| positions_where(&clusters, |&cluster| cluster == group))
         .filter(|regions| !regions.is_empty())
         .collect();
     // Networks are numbered by their first region, since the numbers of k-means mean nothing.

@@ -11,12 +11,12 @@ use super::combat::{self, SiteMoments};
 use super::design::{self, Term};
 use super::gaps;
 use crate::base::Result;
-use crate::base::linalg::{Moments, column_moments, inverse, to_f32, to_f64};
+use crate::base::linalg::{Moments, column_moments, pseudo_inverse, to_f32, to_f64};
 use crate::base::state::{check_shape, stored_fields};
 use crate::cohort::Cohort;
 use crate::cohort::column::{Levels, canonical};
 use crate::stats::hypothesis::column_squares;
-use crate::stats::rows_where;
+use crate::stats::positions_where;
 
 /// With fewer scans, a site's variance rests on one difference.
 const FEWEST_AT_A_SITE: usize = 3;
@@ -29,8 +29,9 @@ pub struct Removal {
     grand: Array1<f32>,
     /// The harmonised sites, in canonical spelling.
     sites: Vec<String>,
-    /// Both sites x features.
+    /// Sites x features: what is subtracted.
     shifts: Array2<f32>,
+    /// Sites x features: what the rest is then multiplied by.
     scales: Array2<f32>,
 }
 stored_fields!(Removal, notes = [terms, sites], parts = [slopes, grand, shifts, scales]);
@@ -38,7 +39,7 @@ stored_fields!(Removal, notes = [terms, sites], parts = [slopes, grand, shifts, 
 /// The training people's values, with what the estimates are taken from.
 struct Training<'a> {
     values: &'a Array2<f32>,
-    /// Each feature's mean, which is taken off first to spare single precision.
+    /// Each feature's mean, which is taken off first to limit rounding in `f32`.
     mean: Array1<f32>,
     covariates: Array2<f64>,
     rows_by_site: Vec<Vec<usize>>,
@@ -47,6 +48,7 @@ struct Training<'a> {
 impl Removal {
     /// None if there is nothing to remove.
     pub fn fit(values: &Array2<f32>, train: &Cohort, harmonise: bool) -> Result<Option<Self>> {
+        // Without harmonising, everyone counts as one site, whose mean is the intercept.
         let one_site = || Levels { names: vec![String::new()], codes: vec![0; train.size()] };
         let Levels { names, codes: site_of_row } =
             if harmonise { train.sites() } else { one_site() };
@@ -54,7 +56,7 @@ impl Removal {
         if terms.is_empty() && names.len() < 2 {
             return Ok(None);
         }
-        let rows_at = |site: usize| rows_where(&site_of_row, |&other| other == site);
+        let rows_at = |site: usize| positions_where(&site_of_row, |&other| other == site);
         let mean = column_moments(values.view()).mean;
         let training = Training {
             values,
@@ -69,11 +71,12 @@ impl Removal {
         };
         let moments: Vec<SiteMoments> =
             training.rows_by_site.iter().map(|rows| training.moments(rows, &slopes)).collect();
-        let harmonised = rows_where(&training.rows_by_site, |rows| {
+        let harmonised_sites = positions_where(&training.rows_by_site, |rows| {
             names.len() > 1 && rows.len() >= FEWEST_AT_A_SITE
         });
-        let combat::Adjustments { grand, shifts, scales } = combat::fit(&moments, &harmonised);
-        let sites = harmonised.iter().map(|&site| canonical(&names[site])).collect();
+        let combat::Adjustments { grand, shifts, scales } =
+            combat::fit(&moments, &harmonised_sites);
+        let sites = harmonised_sites.iter().map(|&site| canonical(&names[site])).collect();
         Ok(Some(Self { terms, slopes, grand, sites, shifts, scales }))
     }
 
@@ -102,7 +105,8 @@ impl Removal {
         Ok(())
     }
 
-    /// Fails unless a new cohort has the covariates, coded as in training.
+    /// Fails unless a new cohort has the covariates, coded as in training. The only change to the
+    /// cohort is a warning of empty cells.
     pub fn check_covariates(&self, cohort: &mut Cohort) -> Result<()> {
         self.terms.iter().try_for_each(|term| term.check(cohort))
     }
@@ -128,8 +132,8 @@ impl Training<'_> {
         self.values.select(Axis(0), rows) - &self.mean
     }
 
-    /// `(X'X)^-1 X' Y`, where `X` is centred within sites, as with one intercept for each site.
-    fn slopes(&self) -> Result<Array2<f32>> {
+    /// The covariates less their site's mean, which has the effect of one intercept for each site.
+    fn covariates_within_sites(&self) -> Array2<f64> {
         let mut within = self.covariates.clone();
         for rows in &self.rows_by_site {
             let centre =
@@ -138,13 +142,23 @@ impl Training<'_> {
                 within.row_mut(row).scaled_add(-1.0, &centre);
             }
         }
-        // At unit length, no covariate is lost to the pseudo-inverse because of its units.
+        within
+    }
+
+    /// `(X'X)^-1 X'` for the covariates within sites, `X`: coded covariates x people.
+    fn least_squares_operator(&self) -> Result<Array2<f32>> {
+        // Scaled by its whole length, no covariate is lost to the pseudo-inverse because of its
+        // units, while one that is constant within sites stays the rounding noise that it is.
         let to_unit_length = column_squares(&self.covariates)
             .mapv(|squares| if squares > 0.0 { squares.sqrt().recip() } else { 0.0 });
-        let within = within * &to_unit_length;
-        let solver = inverse(within.t().dot(&within).view())?.dot(&within.t());
-        let solver = to_f32(&(solver * to_unit_length.insert_axis(Axis(1))));
+        let scaled = self.covariates_within_sites() * &to_unit_length;
+        let for_scaled = pseudo_inverse(scaled.t().dot(&scaled).view())?.dot(&scaled.t());
+        Ok(to_f32(&(for_scaled * to_unit_length.insert_axis(Axis(1)))))
+    }
 
+    /// Coded covariates x features: the operator times the values, summed site by site.
+    fn slopes(&self) -> Result<Array2<f32>> {
+        let operator = self.least_squares_operator()?;
         let mut slopes = Array2::zeros((self.covariates.ncols(), self.values.ncols()));
         for rows in &self.rows_by_site {
             // A missing value counts as its site's mean, and where the whole site lacks it, as
@@ -152,7 +166,7 @@ impl Training<'_> {
             let mut site_values = self.centred(rows);
             let site_mean = column_moments(site_values.view()).mean;
             gaps::fill(&mut site_values, &site_mean);
-            general_mat_mul(1.0, &solver.select(Axis(1), rows), &site_values, 1.0, &mut slopes);
+            general_mat_mul(1.0, &operator.select(Axis(1), rows), &site_values, 1.0, &mut slopes);
         }
         Ok(slopes)
     }
@@ -162,10 +176,10 @@ impl Training<'_> {
         let mut residuals = self.centred(rows);
         let covariates = to_f32(&self.covariates.select(Axis(0), rows));
         subtract_effects(&mut residuals, &covariates, slopes);
-        let Moments { mean: centre, spread } = column_moments(residuals.view());
+        let Moments { mean: residual_mean, spread } = column_moments(residuals.view());
         SiteMoments {
             size: rows.len() as f64,
-            means: to_f64(&(centre + &self.mean)),
+            means: to_f64(&(residual_mean + &self.mean)),
             variances: to_f64(&spread).mapv(|spread| spread * spread),
         }
     }

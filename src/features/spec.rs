@@ -257,7 +257,8 @@ fn needs_series() -> Error {
     )
 }
 
-/// Checks a new cohort's covariates and sites against those that a saved model removes.
+/// Fails if a new cohort lacks covariates that a saved model removes, and adds to its warnings any
+/// gaps in them and any sites that the model does not know.
 pub fn check_newcomers(states: &[&FeatureState], cohort: &mut Cohort) -> Result<()> {
     let mut unknown_sites = BTreeSet::new();
     for removal in states.iter().filter_map(|state| state.removal.as_ref()) {

@@ -1,4 +1,4 @@
-//! Faults as C gets them, and the guard that keeps a panic from the host.
+//! Errors as C gets them, and the guard that keeps a panic from the host.
 
 use std::any::Any;
 use std::ffi::{CString, c_char};
@@ -25,16 +25,17 @@ impl From<Error> for bn_error {
 }
 
 /// Runs a call's body, and turns an error or a panic into a status and an error handle.
-pub fn guard(error: Out<*mut bn_error>, body: impl FnOnce() -> Result<()>) -> bn_status {
-    // The default hook prints. This one belongs to bnkit's own copy of the standard library.
+pub fn guard(error_out: Out<*mut bn_error>, body: impl FnOnce() -> Result<()>) -> bn_status {
+    // A panic would print to the host's console. The hook that stops this is private to the shared
+    // library, so a host that is written in Rust keeps its own.
     static SILENCE: Once = Once::new();
     SILENCE.call_once(|| panic::set_hook(Box::new(|_| ())));
-    let fault = match panic::catch_unwind(AssertUnwindSafe(body)) {
+    let error = match panic::catch_unwind(AssertUnwindSafe(body)) {
         Ok(Ok(())) => return BN_OK,
-        Ok(Err(fault)) => fault,
-        Err(payload) => fault_of_panic(&*payload),
+        Ok(Err(error)) => error,
+        Err(payload) => error_of_panic(&*payload),
     };
-    let status = match fault.kind {
+    let status = match error.kind {
         Kind::Data => BN_BAD_DATA,
         Kind::Usage => BN_BAD_USAGE,
         Kind::File => BN_FILE_ERROR,
@@ -43,11 +44,11 @@ pub fn guard(error: Out<*mut bn_error>, body: impl FnOnce() -> Result<()>) -> bn
         Kind::Device => BN_DEVICE_ERROR,
         Kind::Internal => BN_INTERNAL_ERROR,
     };
-    error.give(fault);
+    error_out.give(error);
     status
 }
 
-fn fault_of_panic(payload: &(dyn Any + Send)) -> Error {
+fn error_of_panic(payload: &(dyn Any + Send)) -> Error {
     let formatted = payload.downcast_ref::<String>().map(String::as_str);
     let literal = payload.downcast_ref::<&str>().copied();
     let message = formatted.or(literal).unwrap_or("no message");
@@ -59,7 +60,9 @@ fn fault_of_panic(payload: &(dyn Any + Send)) -> Error {
 #[unsafe(no_mangle)]
 pub extern "C" fn bn_provoke_panic(error: Out<*mut bn_error>) -> bn_status {
     guard(error, || {
-        Run::new(2).map(2, |_| -> Result<()> { panic!("this one was provoked") })?;
+        // One item for each thread, so that a panic can cross from a worker too.
+        const THREADS: usize = 2;
+        Run::new(THREADS).map(THREADS, |_| -> Result<()> { panic!("this one was provoked") })?;
         Ok(())
     })
 }

@@ -20,11 +20,11 @@ fn exists_already(path: &Path) -> Error {
 }
 
 /// The error for an output that could not be created, perhaps because another run came first.
-fn not_created(path: &Path, fault: io::Error) -> Error {
-    if fault.kind() == io::ErrorKind::AlreadyExists {
+fn not_created(path: &Path, error: io::Error) -> Error {
+    if error.kind() == io::ErrorKind::AlreadyExists {
         exists_already(path)
     } else {
-        Error::file("write", path)(fault)
+        Error::file("write", path)(error)
     }
 }
 
@@ -108,7 +108,7 @@ pub fn write_file(
     }
     let staged = TempPath::try_from_path(staged).map_err(&failed)?;
     let placed = if force { staged.persist(path) } else { staged.persist_noclobber(path) };
-    placed.map_err(|fault| not_created(path, fault.error))
+    placed.map_err(|failure| not_created(path, failure.error))
 }
 
 /// Writes named files as a folder. Replacing one keeps whatever else the user put into it.
@@ -129,9 +129,9 @@ pub fn write_folder(path: &Path, force: bool, files: &[NamedFile]) -> Result<()>
     }
     if !replacing {
         return fs::rename(&staged, path)
-            .map_err(|fault| if path.exists() { exists_already(path) } else { failed(fault) });
+            .map_err(|error| if path.exists() { exists_already(path) } else { failed(error) });
     }
-    let manifest = lock_manifest(path, force).map_err(|fault| not_created(path, fault))?;
+    let manifest = lock_manifest(path, force).map_err(|error| not_created(path, error))?;
     replace_files(path, &staged, &names, manifest).map_err(&failed)
 }
 

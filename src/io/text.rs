@@ -125,8 +125,9 @@ mod bert {
             let count = tokens.len();
             let limit = config.max_position_embeddings;
             if count > limit {
-                let fault = format!("text {} has {count} tokens, and it takes {limit}", index + 1);
-                return Err(fault.into());
+                let message =
+                    format!("text {} has {count} tokens, and it takes {limit}", index + 1);
+                return Err(message.into());
             }
             let tokens = Tensor::new(tokens, &Device::Cpu)?.unsqueeze(0)?;
             let token_types = tokens.zeros_like()?;

@@ -10,7 +10,7 @@ use crate::cohort::folds::Kinship;
 use crate::cohort::{Cohort, Network};
 use crate::engine::Device;
 use crate::features::People;
-use crate::stats::rows_where;
+use crate::stats::positions_where;
 
 /// Training people, and perhaps people to predict. Nobody's label is here.
 pub struct Split {
@@ -111,8 +111,8 @@ pub fn inner_folds(train: &Cohort, most: usize, key: Key) -> Result<Vec<InnerFol
     let no_labels = None;
     let assigned = kinship.folds(count, no_labels, key.of("inner"));
     let inner_fold = |fold: usize| InnerFold {
-        kept: rows_where(&assigned, |&other| other != fold),
-        left_out: rows_where(&assigned, |&other| other == fold),
+        kept: positions_where(&assigned, |&other| other != fold),
+        left_out: positions_where(&assigned, |&other| other == fold),
     };
     Ok((0..count).map(inner_fold).collect())
 }

@@ -18,7 +18,7 @@ use crate::engine::{Device, Fit, Graph, Inference, Optimiser, Parameter, Table, 
 use crate::features::{FeatureState, Features};
 use crate::io::archive::Archive;
 use crate::io::{Arrays, MemoryOptions, from_memory};
-use crate::stats::rows_where;
+use crate::stats::positions_where;
 
 /// The size of every case.
 pub const PEOPLE: usize = 11;
@@ -74,8 +74,10 @@ impl Oracle {
 
     pub fn networks(&self) -> Vec<Network> {
         let membership = self.matrix("in.networks");
-        let network =
-            |row| Network { name: String::new(), regions: rows_where(row, |&is: &f32| is > 0.0) };
+        let network = |row| Network {
+            name: String::new(),
+            regions: positions_where(row, |&is: &f32| is > 0.0),
+        };
         membership.rows().into_iter().map(network).collect()
     }
 

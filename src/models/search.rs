@@ -14,7 +14,7 @@ use crate::base::options::Settings;
 use crate::base::state::{Entries, damaged, stored_fields};
 use crate::base::{Key, Result, Run, bad_usage};
 use crate::features::{FeatureState, People};
-use crate::stats::{largest_first, mean, metrics, pick, rows_where};
+use crate::stats::{largest_first, mean, metrics, pick, positions_where};
 
 const MOST_CANDIDATES: usize = 100;
 const INNER_FOLDS: usize = 3;
@@ -139,7 +139,7 @@ impl Prepared for Nested<'_> {
         let choices = self.choose(tasks, run)?;
         let mut all_fits: Vec<Fitted> = tasks.iter().map(|_| Fitted::default()).collect();
         for (choice, candidate) in self.search.candidates.iter().enumerate() {
-            let its_tasks = rows_where(&choices, |&other| other == choice);
+            let its_tasks = positions_where(&choices, |&other| other == choice);
             if its_tasks.is_empty() {
                 continue;
             }

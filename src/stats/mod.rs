@@ -52,6 +52,13 @@ pub fn pick<T: Clone>(values: &[T], rows: &[usize]) -> Vec<T> {
 }
 
 /// The positions of the values that pass the test.
-pub fn rows_where<T>(values: impl IntoIterator<Item = T>, test: impl Fn(T) -> bool) -> Vec<usize> {
-    values.into_iter().enumerate().filter_map(|(row, value)| test(value).then_some(row)).collect()
+pub fn positions_where<T>(
+    values: impl IntoIterator<Item = T>,
+    test: impl Fn(T) -> bool,
+) -> Vec<usize> {
+    values
+        .into_iter()
+        .enumerate()
+        .filter_map(|(position, value)| test(value).then_some(position))
+        .collect()
 }

@@ -25,7 +25,7 @@ pub fn inspect(cohort: &Cohort) -> Inspection {
     if cohort.roles.label.is_some() {
         match cohort.labelled().and_then(|labelled| labelled.outcome()) {
             Ok(labels) => outcome = Some(labels),
-            Err(fault) => shown.warn(fault.message),
+            Err(error) => shown.warn(error.message),
         }
     }
     let is_continuous = outcome.as_ref().is_some_and(Outcome::is_continuous);

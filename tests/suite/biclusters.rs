@@ -5,7 +5,7 @@ use bnkit::base::linalg::to_f64;
 use bnkit::base::{Key, Node};
 use bnkit::cohort::{Cohort, edges};
 use bnkit::stats::cluster::best_pairing;
-use bnkit::stats::{mean, rows_where};
+use bnkit::stats::{mean, positions_where};
 use bnkit::study::Saved;
 use ndarray::{Array1, Array2, Axis};
 use serde_json::{Value, json};
@@ -163,7 +163,7 @@ fn the_labels_of_tested_people_do_not_shape_the_fit() {
     let mut labels = alternating(80);
     let original = fit_with(&labels);
 
-    for person in rows_where(original.values("groups.tested"), |&tested| tested == 1.0) {
+    for person in positions_where(original.values("groups.tested"), |&tested| tested == 1.0) {
         labels[person] = 1 - labels[person];
     }
     assert_ne!(labels, alternating(80), "nobody was tested");
@@ -254,8 +254,9 @@ fn level_around(member_edges: &[usize], edge_means: &Array1<f64>, regions: usize
 fn quality_follows_its_definitions() {
     let cohort = from_edges(&planted(50, 45, 1, 2.0, 4).values, json!({}));
     let result = fit(&cohort, json!({"biclusters": 1, "runs": 1}));
-    let member_people = rows_where(result.values("biclusters.subjects"), |&member| member > 0.0);
-    let member_edges = rows_where(result.values("biclusters.edges"), |&member| member > 0.0);
+    let member_people =
+        positions_where(result.values("biclusters.subjects"), |&member| member > 0.0);
+    let member_edges = positions_where(result.values("biclusters.edges"), |&member| member > 0.0);
     let rows = to_f64(&cohort.edges()).select(Axis(0), &member_people);
     let block = rows.select(Axis(1), &member_edges);
 

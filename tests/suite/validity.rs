@@ -3,7 +3,7 @@
 use bnkit::api;
 use bnkit::base::Key;
 use bnkit::cohort::{Cohort, edges};
-use bnkit::stats::rows_where;
+use bnkit::stats::positions_where;
 use ndarray::{Axis, s};
 use serde_json::{Value, json};
 
@@ -40,7 +40,7 @@ fn an_edge_is_tested_on_the_people_who_have_it() {
         edge_rejections += p_values.iter().filter(|&&p| p < 0.05).count();
         family_rejections += usize::from(result.number("edges.significant_fwe") > 0.0);
 
-        let complete = cohort.select(&rows_where(0..200, |person| !has_gap(person)));
+        let complete = cohort.select(&positions_where(0..200, |person| !has_gap(person)));
         let alone = api::compare(&complete, &json!({"permutations": 0}), None).unwrap();
         let expected = &alone.values("edges.t")[..GAP_EDGES];
         assert_near(&result.values("edges.t")[..GAP_EDGES], expected, 1e-6);

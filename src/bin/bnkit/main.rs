@@ -19,9 +19,9 @@ use crate::invocation::Invocation;
 fn main() -> ExitCode {
     match run(&arguments::program().get_matches()) {
         Ok(()) => ExitCode::SUCCESS,
-        Err(fault) => {
-            eprintln!("error: {}", terminal::printable(&fault.message));
-            ExitCode::from(if fault.kind == Kind::Usage { 2 } else { 1 })
+        Err(error) => {
+            eprintln!("error: {}", terminal::printable(&error.message));
+            ExitCode::from(if error.kind == Kind::Usage { 2 } else { 1 })
         }
     }
 }

@@ -35,7 +35,7 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
     let number = |name| *arguments.get_one::<u32>(name).expect("required, or with a default");
     let words: Vec<&str> = texts("command").collect();
     let parsed = arguments::program().try_get_matches_from(["bnkit"].iter().chain(&words));
-    let parsed = parsed.map_err(|fault| usage(fault.to_string()))?;
+    let parsed = parsed.map_err(|error| usage(error.to_string()))?;
     let call = splittable_call(&parsed)?;
     check_before_queueing(&call)?;
 

@@ -69,7 +69,7 @@ impl Gpu {
     /// Fails once the device has reported a fault.
     pub(super) fn check(&self) -> Result<()> {
         match self.first_fault.get() {
-            Some(fault) => Err(failure(fault)),
+            Some(error) => Err(failure(error)),
             None => Ok(()),
         }
     }

@@ -1,7 +1,7 @@
 //! Translates instructions into dispatches of the kernels, and uploads what all fits share.
 //!
 //! A [`Call`] holds one dispatch's arguments; each kernel's file in `shaders/` says what it keeps
-//! in `sizes`, `more` and `numbers`. A fit is one training of the model, and its arena the flat
+//! in `sizes`, `integers` and `floats`. A fit is one training of the model, and its arena the flat
 //! array of all its values.
 
 use std::sync::Arc;
@@ -194,12 +194,12 @@ impl<'a, 't> Translator<'a, 't> {
         let call = basic_call(instruction);
         match op {
             &Op::Map { function, factor, slope } => {
-                self.add_map(function, out, Call { numbers: [factor, slope, 0.0, 0.0], ..call });
+                self.add_map(function, out, Call { floats: [factor, slope, 0.0, 0.0], ..call });
             }
             &Op::Product { slope } => {
                 let bias = inputs.get(2).map_or(NONE, |bias| bias.offset as u32);
                 let factor = 1.0;
-                let call = Call { numbers: [factor, slope, 0.0, 0.0], bias, ..call };
+                let call = Call { floats: [factor, slope, 0.0, 0.0], bias, ..call };
                 self.add_product(&inputs[0], &inputs[1], out, call);
             }
             Op::Rows { table } => self.add_rows(*table, out, call),
@@ -217,9 +217,14 @@ impl<'a, 't> Translator<'a, 't> {
             }
             Op::Sparse(matrix) => self.add_sparse(matrix, out, call)?,
             &Op::Dropout { stream, rate } => {
-                let more = [stream, dropout_threshold(rate), 0, 0];
-                let numbers = [1.0 / (1.0 - rate); 4];
-                self.add(Kernel::Dropout, Call { more, numbers, ..call }, out.size(), PLACEHOLDER);
+                let integers = [stream, dropout_threshold(rate), 0, 0];
+                let floats = [1.0 / (1.0 - rate); 4];
+                self.add(
+                    Kernel::Dropout,
+                    Call { integers, floats, ..call },
+                    out.size(),
+                    PLACEHOLDER,
+                );
             }
         }
         Ok(())
@@ -237,7 +242,7 @@ impl<'a, 't> Translator<'a, 't> {
         let call = Call {
             sizes: to_u32s(kept),
             reduced: to_u32s(reduced),
-            more: [
+            integers: [
                 function as u32,
                 team_size as u32,
                 only_axis.map_or(NONE, |axis| axis as u32),
@@ -279,13 +284,13 @@ impl<'a, 't> Translator<'a, 't> {
         let offsets = to_u32s([order, targets, 0, out.offset]);
         let call = Call { offsets, sizes: to_u32s([1, 1, 1, width]), ..call };
         let Some(table) = table else {
-            let more = to_u32s([FROM_TARGETS, 0, 0, 0]);
-            self.add(Kernel::Rows, Call { more, ..call }, out.size(), PLACEHOLDER);
+            let integers = to_u32s([FROM_TARGETS, 0, 0, 0]);
+            self.add(Kernel::Rows, Call { integers, ..call }, out.size(), PLACEHOLDER);
             return;
         };
         for Piece { shared, first_row, row_count } in self.tables[table].clone() {
-            let more = to_u32s([FROM_TABLE, first_row, row_count, 0]);
-            self.add(Kernel::Rows, Call { more, ..call }, out.size(), shared);
+            let integers = to_u32s([FROM_TABLE, first_row, row_count, 0]);
+            self.add(Kernel::Rows, Call { integers, ..call }, out.size(), shared);
         }
     }
 
@@ -296,8 +301,8 @@ impl<'a, 't> Translator<'a, 't> {
         }
         let columns_start = matrix.starts.len();
         let values_start = columns_start + matrix.columns.len();
-        let more = to_u32s([columns_start, values_start, 0, 0]);
-        self.add(Kernel::Sparse, Call { more, ..call }, out.size(), shared);
+        let integers = to_u32s([columns_start, values_start, 0, 0]);
+        self.add(Kernel::Sparse, Call { integers, ..call }, out.size(), shared);
         Ok(())
     }
 
@@ -310,13 +315,13 @@ impl<'a, 't> Translator<'a, 't> {
         let is_sgd = optimiser.momentum.is_some();
         let call = Call {
             offsets: to_u32s([gradients, first_moments, second_moments, weights]),
-            numbers: [
+            floats: [
                 optimiser.rate,
                 optimiser.weight_decay,
                 optimiser.momentum.unwrap_or(0.0),
                 0.0,
             ],
-            more: [is_sgd.into(), 0, 0, 0],
+            integers: [is_sgd.into(), 0, 0, 0],
             ..Call::zeroed()
         };
         self.add(Kernel::Update, call, program.weight_count, PLACEHOLDER);

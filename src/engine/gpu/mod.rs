@@ -49,7 +49,7 @@ pub fn train<T>(
         let size = remaining.div_ceil(groups_left);
         let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC;
         let arenas = match gpu.buffer(fit_bytes * size as u64, usage) {
-            Err(fault) if fault.kind == Kind::Memory && size > 1 => {
+            Err(error) if error.kind == Kind::Memory && size > 1 => {
                 largest_group = size / 2;
                 continue;
             }

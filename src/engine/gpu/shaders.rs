@@ -37,7 +37,7 @@ pub const TILE: usize = 32;
 /// The bytes of a [`Call`] and of a [`Clock`]: every adapter can bind at multiples of this.
 pub const SLOT: usize = 256;
 
-/// One instruction. Each kernel's file says what it keeps in `sizes`, `more` and `numbers`.
+/// One instruction. Each kernel's file says what it keeps in `sizes`, `integers` and `floats`.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct Call {
@@ -45,9 +45,10 @@ pub struct Call {
     pub offsets: [u32; 4],
     pub strides: [[u32; 4]; 4],
     pub sizes: [u32; 4],
+    /// The lengths that are summed over, along each axis.
     pub reduced: [u32; 4],
-    pub more: [u32; 4],
-    pub numbers: [f32; 4],
+    pub integers: [u32; 4],
+    pub floats: [f32; 4],
     /// The number of items of work.
     pub count: u32,
     pub arena_length: u32,
@@ -82,8 +83,11 @@ pub struct Shaders {
 
 impl Shaders {
     pub fn compile(device: &wgpu::Device) -> Self {
-        let group_layout =
-            layout(device, &[Access::Slot, Access::Slot, Access::Write, Access::Read]);
+        let call = Access::Slot;
+        let clock = Access::Slot;
+        let arenas = Access::Write;
+        let keys = Access::Read;
+        let group_layout = layout(device, &[call, clock, arenas, keys]);
         let shared_layout = layout(device, &[Access::Read]);
         let pipeline_layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             label: None,
@@ -134,6 +138,8 @@ fn prelude() -> String {
         let name = format!("{function:?}").to_uppercase();
         text += &format!("const {name}: u32 = {}u;\n", function as u8);
     }
+    text += &format!("const NONE: u32 = {NONE}u;\nconst THREADS: u32 = {THREADS}u;\n");
+    text += &format!("const GROUPS_ACROSS: u32 = {GROUPS_ACROSS}u;\nconst TILE: u32 = {TILE}u;\n");
     text += &format!("const BETA1: f32 = {BETA1};\nconst BETA2: f32 = {BETA2};\n");
     text + include_str!("../../../shaders/common.wgsl")
 }
@@ -148,6 +154,7 @@ fn pipeline(
         source: wgpu::ShaderSource::Wgsl(source.into()),
     });
     let compilation_options = wgpu::PipelineCompilationOptions {
+        // Each kernel writes its workgroup memory before it reads it.
         zero_initialize_workgroup_memory: false,
         ..Default::default()
     };

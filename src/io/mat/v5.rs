@@ -29,7 +29,7 @@ pub fn open(mut file: impl BufRead + Seek + 'static, big_endian: bool) -> Result
                 entries.push(head.into_entry());
                 starts.push(start);
             }
-            Err(fault) if entries.is_empty() && end >= file_length => return Err(fault),
+            Err(error) if entries.is_empty() && end >= file_length => return Err(error),
             // A variable that cannot be decoded is passed over, and its neighbours stay readable.
             _ => {}
         }

@@ -12,7 +12,7 @@ use super::sample::{Sample, Sampler};
 use crate::base::{Result, Run, memory};
 use crate::cohort::Cohort;
 use crate::models::neural::{Block, Layout};
-use crate::stats::rows_where;
+use crate::stats::positions_where;
 
 /// The tables, each with one row a person. This one is the block of node features.
 pub const FEATURES: usize = 0;
@@ -67,7 +67,7 @@ fn block_rows(sampler: &Sampler, sample: &Sample) -> Vec<usize> {
     for &region in sample.nodes.iter().flatten() {
         is_needed[region] = true;
     }
-    rows_where(is_needed, |is_needed| is_needed)
+    positions_where(is_needed, |is_needed| is_needed)
 }
 
 fn table_of(samples: &[Arc<Sample>], row_of: fn(&Sample) -> &[f32]) -> Array2<f32> {

@@ -130,7 +130,7 @@ impl Autoencoder<'_> {
     }
 
     /// The mean squared error on people x z-scored edges.
-    pub fn error_on_all(&self, scaled: &Array2<f32>, weights: &[f32]) -> Result<f64> {
+    pub fn mean_squared_error(&self, scaled: &Array2<f32>, weights: &[f32]) -> Result<f64> {
         self.error(scaled, None, weights)
     }
 

@@ -2,7 +2,7 @@
 
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 
-use crate::base::linalg::{inverse, product, to_f32, to_f64};
+use crate::base::linalg::{product, pseudo_inverse, to_f32, to_f64};
 use crate::base::state::stored_fields;
 use crate::base::{Result, Run};
 use crate::stats::cluster::otsu;
@@ -28,7 +28,7 @@ impl Patterns {
     }
 
     /// Moves each threshold from the last non-member into the gap, so that rounding moves nobody.
-    pub(super) fn centre_thresholds(&mut self, strengths: &Array2<f32>) {
+    pub(super) fn move_thresholds_into_gaps(&mut self, strengths: &Array2<f32>) {
         for (row, threshold) in strengths.rows().into_iter().zip(&mut self.thresholds) {
             let weakest_member =
                 row.iter().copied().filter(|value| value > threshold).reduce(f32::min);
@@ -89,7 +89,7 @@ pub fn heavy_edges(weights: &Array2<f32>, cutoff: Cutoff) -> Array2<f32> {
 
 /// `(P P')^-1 P`: the least-squares map from data to the amounts of each row of `P` in it.
 pub fn unmixing(patterns: &Array2<f64>) -> Result<Array2<f32>> {
-    Ok(to_f32(&inverse(patterns.dot(&patterns.t()).view())?.dot(patterns)))
+    Ok(to_f32(&pseudo_inverse(patterns.dot(&patterns.t()).view())?.dot(patterns)))
 }
 
 /// Each bicluster's share of the people, from biclusters x people of 0s and 1s.

@@ -29,7 +29,7 @@ pub struct Problem<'a> {
     pub labels: Option<Array2<f32>>,
 }
 
-/// The autoencoder's weights beside what was made of them.
+/// The autoencoder's weights, and the biclusters that were derived from them.
 pub struct Trained {
     pub biclusters: Biclusters,
     /// How many epochs were run, or with early stopping the number of the best one.
@@ -47,19 +47,20 @@ impl Problem<'_> {
             network: Autoencoder { options, bicluster_count, edge_count, class_count, locality },
             scaled: &input.scaled,
             labels: self.labels.as_ref(),
-            validation: Kinship::of(self.cohort).share(options.validation, key.of("validation")),
+            validation: Kinship::of(self.cohort)
+                .sample_families(options.validation, key.of("validation")),
         };
         let (snapshot, encoder) = training.train(loadings, key, device, run)?;
         if !snapshot.weights.iter().all(|weight| weight.is_finite()) {
             return Err(bad_data!("Training diverged. Lower 'rate'."));
         }
-        let solution = self.read_biclusters(encoder, run)?;
+        let solution = self.solution_from_encoder(encoder, run)?;
         let mut patterns = if options.refines() {
             refine(&input.scaled, solution, run)?
         } else {
             solution.patterns
         };
-        patterns.centre_thresholds(&patterns.strengths(&input.scaled, run)?);
+        patterns.move_thresholds_into_gaps(&patterns.strengths(&input.scaled, run)?);
         Ok(Trained {
             biclusters: Biclusters::new(input, patterns),
             epochs: snapshot.epochs,
@@ -69,7 +70,7 @@ impl Problem<'_> {
     }
 
     /// A bicluster's people are those who activate its unit, and its edges those that feed it most.
-    fn read_biclusters(
+    fn solution_from_encoder(
         &self,
         Encoder { projection, offset }: Encoder,
         run: &Run,
@@ -81,6 +82,7 @@ impl Problem<'_> {
             thresholds(activations.view(), Cutoff::share_or_otsu(self.options.subject_threshold));
         let members = above(activations.view(), &thresholds);
         let edges = heavy_edges(&projection, Cutoff::share_or_otsu(self.options.edge_threshold));
+        // A bicluster's pattern is how its members differ from others on each edge.
         let pattern = membership_effects(scaled, &members, run)?;
         Ok(Solution {
             members,
@@ -90,8 +92,9 @@ impl Problem<'_> {
 }
 
 impl Trained {
-    /// The share of these people's variance that the autoencoder reproduces.
-    pub fn reconstruction(
+    /// How much the autoencoder reproduces of these people's variance about the training mean.
+    /// `options` must be those that it was trained with.
+    pub fn explained_variance(
         &self,
         options: &BrainBicOptions,
         cohort: &Cohort,
@@ -104,9 +107,10 @@ impl Trained {
             bicluster_count,
             edge_count,
             class_count: self.class_count,
+            // It enters only the loss of training.
             locality: None,
         };
-        let error = network.error_on_all(&scaled, &self.weights)?;
+        let error = network.mean_squared_error(&scaled, &self.weights)?;
         Ok(1.0 - error / mean(scaled.iter().map(|&value| f64::from(value * value))))
     }
 }

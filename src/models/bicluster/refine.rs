@@ -14,7 +14,7 @@ use super::patterns::{
 use super::start::Factors;
 use crate::base::linalg::{to_f32, to_f64};
 use crate::base::{Result, Run};
-use crate::stats::rows_where;
+use crate::stats::positions_where;
 
 const MOST_ROUNDS: usize = 20;
 /// A bicluster is spare when it gains less than this share of the average.
@@ -81,7 +81,7 @@ fn restart_spare(scaled: &Array2<f32>, solution: &Solution, run: &Run) -> Result
     }
     let mut members = solution.members.clone();
     members.row_mut(spare).fill(0.0);
-    let unplaced = rows_where(members.columns(), |memberships| memberships.sum() == 0.0);
+    let unplaced = positions_where(members.columns(), |memberships| memberships.sum() == 0.0);
     if unplaced.len() < FEWEST_UNPLACED {
         return Ok(None);
     }

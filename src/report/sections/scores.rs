@@ -8,7 +8,7 @@ use crate::report::svg::Point;
 use crate::report::words::{Participants, figure, metric_title, model_heading};
 use crate::results::{Evaluation, Performance, Prediction, Predictions, SiteScore};
 use crate::stats::metrics::{self, Metric};
-use crate::stats::rows_where;
+use crate::stats::positions_where;
 
 /// The model, or a baseline beside it.
 #[derive(Clone)]
@@ -143,7 +143,7 @@ fn predictions_against_truth(
 
 /// One class against the rest.
 fn roc_curve(probabilities: &ArrayRef2<f64>, truth: &[f64], class: usize) -> Vec<Point> {
-    let scored = rows_where(truth, |value| !value.is_nan());
+    let scored = positions_where(truth, |value| !value.is_nan());
     let scores: Vec<f64> = scored.iter().map(|&row| probabilities[[row, class]]).collect();
     let is_in_class: Vec<bool> = scored.iter().map(|&row| truth[row] == class as f64).collect();
     metrics::roc(&scores, &is_in_class)

@@ -16,7 +16,7 @@ use crate::features::design;
 use crate::models::bicluster::Biclusters;
 use crate::models::bicluster::start::Factors;
 use crate::results::{Analysis, BiclusterMeasures, Members, ScoreColumn};
-use crate::stats::{mean, rows_where};
+use crate::stats::{mean, positions_where};
 
 pub struct Analyst<'a> {
     cohort: &'a Cohort,
@@ -92,7 +92,7 @@ impl<'a> Analyst<'a> {
                 .copied()
                 .filter(|&row| members.subjects[[bicluster, row]] > 0.0)
                 .collect(),
-            edges: rows_where(members.edges.row(bicluster), |&member| member > 0.0),
+            edges: positions_where(members.edges.row(bicluster), |&member| member > 0.0),
         };
         let blocks: Vec<Block> = (0..members.count).map(block).collect();
         let measures = measures(&values, &blocks, &biclusters.patterns.pattern, cohort.regions());

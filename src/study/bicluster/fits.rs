@@ -19,7 +19,7 @@ use crate::cohort::{Cohort, Scan};
 use crate::engine::Device;
 use crate::models::bicluster::start::Factors;
 use crate::models::bicluster::{BrainBicOptions, Input, Locality, Problem, Trained};
-use crate::stats::rows_where;
+use crate::stats::positions_where;
 
 const RESAMPLED_SHARE: f64 = 0.7;
 /// Each shuffled cohort gets one fit on everyone, and so many resampled ones.
@@ -101,9 +101,10 @@ impl<'a> CohortFits<'a> {
     /// For each count, the outcome of a fit on a random share of the families.
     pub fn resampled(&self, key: Key, run: &Run) -> Result<Vec<RunOutcome>> {
         let FitSettings { options, counts, .. } = self.settings;
-        let mut rows = Kinship::of(&self.cohort).share(RESAMPLED_SHARE, key.of("people"));
+        let mut rows = Kinship::of(&self.cohort).sample_families(RESAMPLED_SHARE, key.of("people"));
         rows.sort_unstable();
-        let other_rows = rows_where(0..self.cohort.size(), |row| rows.binary_search(&row).is_err());
+        let other_rows =
+            positions_where(0..self.cohort.size(), |row| rows.binary_search(&row).is_err());
         let left_out = self.cohort.select(&other_rows);
         let input = Input::fit(options, &self.cohort.select(&rows), run)?;
         let components = self.settings.components(&input, run)?;
@@ -125,7 +126,7 @@ impl<'a> CohortFits<'a> {
                 if start.loadings != unoriented.loadings {
                     trained = self.solve(&people, &unoriented, key, run)?;
                 }
-                outcome.reconstruction = Some(trained.reconstruction(options, &left_out, run)?);
+                outcome.reconstruction = Some(trained.explained_variance(options, &left_out, run)?);
             }
             Ok(outcome)
         })

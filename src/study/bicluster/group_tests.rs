@@ -14,7 +14,7 @@ use crate::results::{
     SIGNIFICANCE, ScoreColumn, TestedMeasure,
 };
 use crate::stats::hypothesis::{Regression, fdr};
-use crate::stats::{mean, pick, rows_where};
+use crate::stats::{mean, pick, positions_where};
 
 /// On fewer people a test gives no p-value.
 const FEWEST_TO_TEST: usize = 6;
@@ -201,8 +201,8 @@ fn differences(
     is_positive: &[f64],
     columns: Array2<f64>,
 ) -> Vec<GroupDifference> {
-    let positives = rows_where(is_positive, |&flag| flag == 1.0);
-    let others = rows_where(is_positive, |&flag| flag == 0.0);
+    let positives = positions_where(is_positive, |&flag| flag == 1.0);
+    let others = positions_where(is_positive, |&flag| flag == 0.0);
     let mean_of =
         |rows: &[usize], column: usize| mean(rows.iter().map(|&row| columns[[row, column]]));
     let effects = regression.effects(columns.clone()).into_iter().enumerate();

@@ -51,7 +51,7 @@ impl ShownLabels {
     /// About `share` of the people, as whole families.
     pub fn draw(cohort: &Cohort, outcome: &Outcome, share: f64, key: Key) -> Self {
         let by_id = cohort.by_id();
-        let positions = Kinship::of(&cohort.select(&by_id)).share(share, key);
+        let positions = Kinship::of(&cohort.select(&by_id)).sample_families(share, key);
         let mut weights = Array2::zeros((by_id.len(), 1));
         for &position in &positions {
             weights[[position, 0]] = by_id.len() as f64 / positions.len() as f64;

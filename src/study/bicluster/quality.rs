@@ -10,7 +10,7 @@ use crate::models::bicluster::start::Factors;
 use crate::results::{Quality, QualityFigures};
 use crate::stats::cluster::{best_pairing, k_means};
 use crate::stats::hypothesis::column_squares;
-use crate::stats::{mean, pick, rows_where};
+use crate::stats::{mean, pick, positions_where};
 
 /// So many are drawn for each bicluster, and their figures averaged.
 const RANDOM_BLOCKS: usize = 10;
@@ -135,7 +135,7 @@ fn k_means_blocks(
 ) -> Vec<Block> {
     let clusters_of = |points: &Array2<f64>| -> Vec<Vec<usize>> {
         let assigned = k_means(points.view(), count, Key(0));
-        (0..count).map(|cluster| rows_where(&assigned, |&other| other == cluster)).collect()
+        (0..count).map(|cluster| positions_where(&assigned, |&other| other == cluster)).collect()
     };
     let component_sizes = column_squares(loadings).mapv(f64::sqrt);
     let people = clusters_of(&(scores * &component_sizes));

@@ -6,7 +6,7 @@
 use ndarray::{ArrayView1, Axis};
 
 use crate::results::{Members, MixtureTest, Profile, ScoreColumn, Stability, Subtypes};
-use crate::stats::{largest_first, mean, pick, rows_where};
+use crate::stats::{largest_first, mean, pick, positions_where};
 
 /// Biclusters that are known to be unstable make no subtype. With a `test`, there is also a verdict
 /// on whether the subtypes are distinct. None if the arrays lack measures, or do not fit each
@@ -36,7 +36,7 @@ pub fn subtypes(
 
     let mut profiles = Vec::new();
     for subtype in 0..=strength.nrows() {
-        let rows = rows_where(&labels, |&label| label == subtype);
+        let rows = positions_where(&labels, |&label| label == subtype);
         // A subtype with nobody in it has no mean.
         if let Some(means) = connectivity.select(Axis(1), &rows).mean_axis(Axis(1)) {
             profiles.push(Profile {

@@ -8,7 +8,7 @@ use crate::cohort::folds::Kinship;
 use crate::cohort::{Cohort, Outcome};
 use crate::results::Demographic;
 use crate::stats::hypothesis::{Regression, TestOutcome, anova, chi_squared};
-use crate::stats::{mean, pick, rows_where, variance};
+use crate::stats::{mean, pick, positions_where, variance};
 
 /// With more levels than this, a cell only says how many there are.
 const MOST_LEVELS_LISTED: usize = 4;
@@ -103,7 +103,7 @@ fn describe_levels(
     groups: &[Vec<usize>],
     labels: &Outcome,
 ) -> Description {
-    let levels = rows_where(names, |name| !name.is_empty());
+    let levels = positions_where(names, |name| !name.is_empty());
     let rows_at = |group: usize, level: usize| -> Vec<usize> {
         groups[group].iter().copied().filter(|&row| codes[row] == level).collect()
     };

@@ -12,7 +12,7 @@ use crate::base::{Key, Result, Run};
 use crate::cohort::folds::Exchange;
 use crate::results::{Difference, SIGNIFICANCE, TestFamily};
 use crate::stats::hypothesis::{Effect, Regression, column_squares, fdr};
-use crate::stats::{largest_first, pick, rows_where};
+use crate::stats::{largest_first, pick, positions_where};
 
 /// The sizes of the blocks in which columns and permutations are multiplied; they fit in cache.
 const COLUMNS_AT_ONCE: usize = 256;
@@ -108,7 +108,7 @@ fn test_block(values: ArrayView2<f32>, regression: &Regression) -> TestedBlock {
     let mut effects = vec![None; column_count];
     let mut all_residuals = Array2::zeros((column_count, person_count));
     for (absent, columns) in columns_by_gaps(values) {
-        let rows = rows_where(0..person_count, |row| absent.binary_search(&row).is_err());
+        let rows = positions_where(0..person_count, |row| absent.binary_search(&row).is_err());
         let among_present = (!absent.is_empty()).then(|| among(regression, &rows));
         let regression = among_present.as_ref().unwrap_or(regression);
         let present = Array2::from_shape_fn((rows.len(), columns.len()), |(row, column)| {

@@ -7,7 +7,7 @@ use crate::cohort::Column;
 use crate::cohort::column::Levels;
 use crate::results::{ByMetric, SiteScore, Subjects};
 use crate::stats::metrics::{self, Metric};
-use crate::stats::{pick, rows_where};
+use crate::stats::{pick, positions_where};
 
 /// Without a column of sites, everyone is at one site with no name.
 pub struct Sites {
@@ -64,7 +64,7 @@ impl Sites {
     }
 
     fn in_fold(&self, fold: &ScoredFold, site: usize) -> SiteInFold {
-        let members = rows_where(&fold.rows, |&row| self.codes[row] == site);
+        let members = positions_where(&fold.rows, |&row| self.codes[row] == site);
         let truth = pick(&fold.truth, &members);
         let predicted = fold.observed.model.select(Axis(0), &members);
         let values = metrics::all(predicted.view(), &truth);

@@ -3,7 +3,7 @@
 use crate::base::{Error, Result, bad_data, list};
 use crate::cohort::column::canonical;
 use crate::cohort::{Cohort, Column, Outcome};
-use crate::stats::{pick, rows_where};
+use crate::stats::{pick, positions_where};
 use crate::study::Saved;
 use crate::study::saved::Accepted;
 
@@ -19,7 +19,7 @@ pub fn truth(saved: &Saved, Accepted { cohort, seen }: &mut Accepted) -> Result<
     }
     let mut truth = vec![f64::NAN; cohort.size()];
     let Some(label) = cohort.roles.label else { return Ok(truth) };
-    let labelled = rows_where(&cohort.column(label).cells, |cell| !cell.is_empty());
+    let labelled = positions_where(&cohort.column(label).cells, |cell| !cell.is_empty());
     let values = values_of(&labelled, cohort, label, &saved.about.classes)?;
 
     let mut seen_count = 0;

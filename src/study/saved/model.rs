@@ -148,6 +148,7 @@ impl Saved {
         Ok(Accepted { cohort, seen })
     }
 
+    /// Fails if only one side has raw values, and warns where z may have been taken for r.
     fn check_scale(&self, cohort: &mut Cohort) -> Result<()> {
         let scale = cohort.record.scale;
         if (self.about.scale == Scale::Raw) != (scale == Scale::Raw) {

@@ -8,7 +8,7 @@ mod overview;
 use crate::report::page::{Page, Table};
 use crate::report::words::Participants;
 use crate::results::{ALL_GROUPS, Biclustering, Header, Match};
-use crate::stats::rows_where;
+use crate::stats::positions_where;
 
 pub fn sections(page: &mut Page, people: &Participants, result: &Biclustering) {
     let Some(measures) = &result.analysis.biclusters.measures else { return };
@@ -46,7 +46,7 @@ impl<'a> Group<'a> {
         let class_index = subjects.class_index.as_deref().unwrap_or_default();
         let group = |(class, name): (usize, &'a String)| Self {
             name,
-            rows: rows_where(class_index, |&scans_class| scans_class == class),
+            rows: positions_where(class_index, |&scans_class| scans_class == class),
         };
         classes.iter().enumerate().map(group).collect()
     }
