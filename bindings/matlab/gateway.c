@@ -157,12 +157,9 @@ static void use_cohort(Call *call) {
         OfCohort of_cohort;
         OfModel of_model;
     } verbs[] = {
-        {"evaluate", bn_evaluate, NULL},
-        {"compare", bn_compare, NULL},
-        {"predict", NULL, bn_predict},
-        {"explain", NULL, bn_explain},
-        {"assign", NULL, bn_bicluster_assign},
-        {"associate", NULL, bn_associate},
+        {"evaluate", bn_evaluate, NULL},       {"compare", bn_compare, NULL},
+        {"predict", NULL, bn_predict},         {"explain", NULL, bn_explain},
+        {"assign", NULL, bn_bicluster_assign}, {"associate", NULL, bn_associate},
         {"forward", NULL, bn_forward},
     };
     Entry **place = call->count > 0 ? find_cohort(call->in[0]) : NULL, *entry = place ? *place : NULL;
