@@ -16,12 +16,12 @@ use crate::base::linalg::eigen;
 const LEAST_EIGENVALUE: f32 = 1e-4;
 
 /// faer's view of a symmetric matrix, for which row and column order are the same.
-fn symmetric(matrix: &Array2<f32>) -> MatRef<'_, f32> {
+fn as_faer(matrix: &Array2<f32>) -> MatRef<'_, f32> {
     let entries = matrix.as_slice_memory_order().expect("a whole matrix");
     MatRef::from_column_major_slice(entries, matrix.nrows(), matrix.nrows())
 }
 
-/// The way back from `symmetric`: columns become rows.
+/// The way back from `as_faer`: columns become rows.
 fn to_array(matrix: &Mat<f32>) -> Array2<f32> {
     let columns: Vec<_> = (0..matrix.ncols()).map(|column| matrix.col_as_slice(column)).collect();
     Array2::from_shape_vec(matrix.shape(), columns.concat()).expect("a square")
@@ -35,7 +35,7 @@ fn by_eigenvalues(matrix: &Array2<f32>, function: fn(f32) -> f32) -> Result<Arra
 
 /// The inverse, by Cholesky's factor where no eigenvalue needs raising.
 pub fn inverse(matrix: &Array2<f32>) -> Result<Array2<f32>> {
-    if let Ok(cholesky) = symmetric(matrix).llt(Side::Lower) {
+    if let Ok(cholesky) = as_faer(matrix).llt(Side::Lower) {
         let inverse = to_array(&cholesky.inverse());
         // The inverse's trace sums the reciprocals of the eigenvalues, and so bounds the least.
         if inverse.diag().sum() * LEAST_EIGENVALUE < 1.0 {
@@ -45,19 +45,21 @@ pub fn inverse(matrix: &Array2<f32>) -> Result<Array2<f32>> {
     by_eigenvalues(matrix, f32::recip)
 }
 
-/// The point at which tangents are taken, kept as its square root.
+/// The matrix, usually the training people's mean, against which the tangent measure compares each
+/// person's. It is kept as its square root.
 pub struct Reference {
     pub root: Array2<f32>,
-    matrix: Mat<f32>,
+    root_squared: Mat<f32>,
 }
 
 impl Reference {
     pub fn from_root(root: Array2<f32>) -> Self {
-        Self { matrix: square(symmetric(&root)), root }
+        Self { root_squared: square(as_faer(&root)), root }
     }
 
     /// `log A` for the whitened matrix `A = root^-1 matrix root^-1`, as `2 atanh(Z)` of its
-    /// Cayley transform `Z`.
+    /// Cayley transform `Z`. That series is quick, but refuses an `A` with an eigenvalue near 0 or
+    /// very large; the eigenvalues then serve.
     pub fn logarithm(&self, matrix: &Array2<f32>) -> Result<Array2<f32>> {
         if let Some(logarithm) = self.cayley(matrix).and_then(|z| twice_atanh(&z)) {
             return Ok(to_array(&logarithm));
@@ -69,11 +71,12 @@ impl Reference {
     /// `Z = (A - 1) / (A + 1)`. That is `1 - 2 root (matrix + root^2)^-1 root`, so `A` is never
     /// formed. None if the sum in the middle is not positive definite.
     fn cayley(&self, matrix: &Array2<f32>) -> Option<Mat<f32>> {
-        let factor = (symmetric(matrix) + &self.matrix).llt(Side::Lower).ok()?;
-        let mut half = symmetric(&self.root).to_owned();
-        factor.L().solve_lower_triangular_in_place(&mut half);
-        let mut z = Mat::identity(half.nrows(), half.nrows());
-        add_product(&mut z, -2.0, half.transpose(), half.as_ref());
+        let factor = (as_faer(matrix) + &self.root_squared).llt(Side::Lower).ok()?;
+        // With the sum as `L L'`, this becomes `L^-1 root`, and `Z = 1 - 2 solved' solved`.
+        let mut solved = as_faer(&self.root).to_owned();
+        factor.L().solve_lower_triangular_in_place(&mut solved);
+        let mut z = Mat::identity(solved.nrows(), solved.nrows());
+        add_product(&mut z, -2.0, solved.transpose(), solved.as_ref());
         Some(z)
     }
 }

@@ -6,7 +6,7 @@ use crate::cohort::column::number;
 
 /// The separator that stands for any run of white space.
 pub const WHITE_SPACE: u8 = b' ';
-/// Where two fit alike, the later one is taken. A comma comes first, as it may be decimal.
+/// Where two fit alike, the later one wins. So a comma, which may be decimal, loses every tie.
 const SEPARATORS: [u8; 4] = [b',', b'|', b';', b'\t'];
 
 const DOS_END_OF_FILE: char = '\u{1a}';
@@ -54,15 +54,21 @@ pub fn csv_reader(text: &str, separator: u8) -> csv::Reader<&[u8]> {
 pub fn tidy(cell: &str) -> String {
     let is_padding = |c: char| c.is_whitespace() || c == BYTE_ORDER_MARK || c == ZERO_WIDTH_SPACE;
     let cell = cell.trim_matches(is_padding);
-    // Spreadsheets keep leading zeros as ="007" or '007; after a padded separator, quotes remain.
-    let formula = cell.strip_prefix('=').unwrap_or(cell);
-    let quoted = formula.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-    let after_apostrophe = || cell.strip_prefix('\'').filter(|rest| number(rest).is_some());
-    quoted.or_else(after_apostrophe).unwrap_or(cell).into()
+    // A spreadsheet keeps leading zeros as ="007". After a padded separator, plain quotes remain.
+    let without_equals = cell.strip_prefix('=').unwrap_or(cell);
+    if let Some(quoted) = without_equals.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        return quoted.into();
+    }
+    // Its other way to keep them is '007.
+    match cell.strip_prefix('\'') {
+        Some(digits) if number(digits).is_some() => digits.into(),
+        _ => cell.into(),
+    }
 }
 
 /// One line's cells.
 pub fn split(line: &str, separator: u8) -> Vec<String> {
+    // Only quotes need the csv crate, which is slow to start for one line.
     if !line.contains('"') {
         return match separator {
             WHITE_SPACE => line.split_whitespace().map(tidy).collect(),
@@ -71,11 +77,13 @@ pub fn split(line: &str, separator: u8) -> Vec<String> {
     }
     let record =
         csv_reader(line, separator).records().next().and_then(Result::ok).unwrap_or_default();
+    // To that crate, a run of spaces holds empty cells.
     let cells: Vec<String> = record
         .iter()
         .filter(|cell| separator != WHITE_SPACE || !cell.is_empty())
         .map(tidy)
         .collect();
+    // Callers rely on a first cell.
     if cells.is_empty() { vec![String::new()] } else { cells }
 }
 
@@ -118,6 +126,7 @@ fn count_outside_quotes(line: &str, separator: u8) -> usize {
 
 /// Whether spaces, and not commas, stand between the numbers, as in `0,5 -1,25 3`.
 fn has_spaced_numbers(line: &str) -> bool {
-    line.split(',').any(|cell| cell.trim().contains(' '))
-        && line.split_whitespace().skip(1).all(|cell| number(cell).is_some())
+    let commas_leave_spaces = line.split(',').any(|cell| cell.trim().contains(' '));
+    let mut after_row_name = line.split_whitespace().skip(1);
+    commas_leave_spaces && after_row_name.all(|cell| number(cell).is_some())
 }

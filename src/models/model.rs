@@ -53,11 +53,12 @@ impl Model {
         [CommonOptions::declarations(), self.own_declarations()].concat()
     }
 
+    /// The model's own struct of options, which can say what it needs and how to describe it.
     pub fn recipe(&self, settings: &Settings) -> Result<Box<dyn Recipe>> {
         (self.read)(settings)
     }
 
-    /// The model with these settings, not yet fitted.
+    /// What can be fitted: the model with these settings, or a search over several settings.
     pub fn method(&self, settings: &Settings) -> Result<Box<dyn Method>> {
         let common: CommonOptions = settings.read()?;
         match &common.search {

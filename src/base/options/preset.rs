@@ -16,6 +16,10 @@ pub enum Preset {
 }
 
 impl Preset {
+    pub fn is_tuned(self) -> bool {
+        matches!(self, Self::Tuned)
+    }
+
     /// The default of an option on which the presets differ.
     pub fn choose<T>(self, tuned: T, reference: T) -> T {
         match self {

@@ -51,9 +51,11 @@ pub struct AfmddOptions {
 
 impl Options for AfmddOptions {
     fn defaults(preset: Preset) -> Self {
+        let epochs = preset.choose(5, 40);
+        let rate = 1e-3;
         Self {
-            deep: DeepOptions::new(preset, Schedule::new(preset.choose(5, 40), 1e-3)),
-            standardise: preset.choose(true, false),
+            deep: DeepOptions::new(preset, Schedule::new(epochs, rate)),
+            standardise: preset.is_tuned(),
             first_layer: preset.choose(FirstLayer::Regional, FirstLayer::Shared),
             density: 0.35,
             centres: 2,

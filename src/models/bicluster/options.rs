@@ -72,12 +72,15 @@ pub struct BrainBicOptions {
 
 impl Options for BrainBicOptions {
     fn defaults(preset: Preset) -> Self {
-        let harmonise = Harmonise(preset.choose(true, false));
+        let harmonise = Harmonise(preset.is_tuned());
+        let epochs = 60;
+        let rate = 0.01;
         Self {
+            // This is the default of the option `preset` itself, which no preset changes.
             preset: Preset::Tuned,
             seed: Seed::default(),
             features: FeatureOptions { harmonise, ..FeatureOptions::new(Measure::Pearson, preset) },
-            schedule: Schedule::new(60, 0.01),
+            schedule: Schedule::new(epochs, rate),
             biclusters: "5".into(),
             supervision: 0.01,
             label_share: 0.3,
@@ -93,7 +96,7 @@ impl Options for BrainBicOptions {
             decoder_layers: None,
             validation: 0.0,
             patience: 10,
-            refine: preset.choose(true, false),
+            refine: preset.is_tuned(),
             subject_threshold: None,
             edge_threshold: None,
         }
@@ -111,6 +114,7 @@ pub enum Distance {
 impl BrainBicOptions {
     /// The numbers of biclusters to try, rising.
     pub fn counts(&self) -> Result<Vec<usize>> {
+        // They are written like a list of regions, whose parser counts from 0.
         let positions = positions("biclusters", &self.biclusters, MOST_BICLUSTERS)?;
         let mut counts: Vec<usize> = positions.into_iter().map(|position| position + 1).collect();
         counts.sort_unstable();

@@ -49,12 +49,13 @@ pub struct KdBrainOptions {
 
 impl Options for KdBrainOptions {
     fn defaults(preset: Preset) -> Self {
-        let schedule = preset.choose(Schedule::new(8, 3e-4), Schedule::new(60, 1e-3));
+        let epochs = preset.choose(8, 60);
+        let rate = preset.choose(3e-4, 1e-3);
         Self {
-            deep: DeepOptions::new(preset, schedule),
+            deep: DeepOptions::new(preset, Schedule::new(epochs, rate)),
             view: preset.choose(View::Rows, View::Block),
             pool: Pool::Node,
-            balance: preset.choose(true, false),
+            balance: preset.is_tuned(),
             channels: 32,
             hidden: 16,
             width: 64,

@@ -37,8 +37,8 @@ impl Options for LinearOptions {
             solver: preset.choose(Solver::Ridge, Solver::Logistic),
             penalty: preset.choose(0.0, 1.0),
             standardise: false,
-            unit_length: preset.choose(true, false),
-            calibrate: preset.choose(true, false),
+            unit_length: preset.is_tuned(),
+            calibrate: preset.is_tuned(),
         }
     }
 }

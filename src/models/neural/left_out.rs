@@ -23,6 +23,9 @@ pub struct LeftOut {
     pub gain: f64,
 }
 
+/// Averages each person's scores from the members that left them out, and finds the gain. Everyone
+/// must have been left out by some members and trained on by others.
+///
 /// A member's score is the person's signal plus noise of its own. A left-out score is a mean of
 /// few members, so it keeps more of that noise than the ensemble of all `M` does, and a slope
 /// fitted on it is too flat, as in any regression on a noisy variable. So
@@ -33,26 +36,17 @@ pub struct LeftOut {
 /// members that did train on a person.
 pub fn pool_left_out(members: &[MemberScores]) -> LeftOut {
     let (people, width) = members[0].scores.dim();
-    let mut left_out_sums = Array2::<f64>::zeros((people, width));
+    let mut sums = Array2::<f64>::zeros((people, width));
     let mut times_left_out = Array2::<f64>::zeros((people, 1));
-    let mut trained_sums = Array2::<f64>::zeros((people, width));
-    let mut trained_squares = Array2::<f64>::zeros((people, width));
     for member in members {
-        let mut trained = centred(member.scores);
         for &row in member.left_out {
-            left_out_sums.row_mut(row).scaled_add(1.0, &member.scores.row(row));
+            sums.row_mut(row).scaled_add(1.0, &member.scores.row(row));
             times_left_out[[row, 0]] += 1.0;
-            trained.row_mut(row).fill(0.0);
         }
-        trained_sums += &trained;
-        trained_squares += &trained.pow2();
     }
-    let scores = left_out_sums / &times_left_out;
-    let times_trained = members.len() as f64 - &times_left_out;
+    let scores = sums / &times_left_out;
 
-    let squares_between_members = (trained_squares - trained_sums.pow2() / &times_trained).sum();
-    let degrees_of_freedom = (times_trained.sum() - people as f64).max(1.0);
-    let noise = squares_between_members / degrees_of_freedom;
+    let noise = variance_between_members(members, &times_left_out);
     let total = centred(&scores).pow2().sum() / people as f64;
     let noise_averaged_away =
         mean(times_left_out.iter().map(|count| count.recip())) - 1.0 / members.len() as f64;
@@ -60,7 +54,27 @@ pub fn pool_left_out(members: &[MemberScores]) -> LeftOut {
     LeftOut { scores, gain: 1.0 / remaining_share.clamp(1.0 / MOST_GAIN, 1.0) }
 }
 
-/// Only differences count: between people, and between a person's logits.
+/// How the members that trained on a person disagree about them, pooled over people.
+fn variance_between_members(members: &[MemberScores], times_left_out: &Array2<f64>) -> f64 {
+    let (people, width) = members[0].scores.dim();
+    let mut sums = Array2::<f64>::zeros((people, width));
+    let mut squares = Array2::<f64>::zeros((people, width));
+    for member in members {
+        let mut trained = centred(member.scores);
+        for &row in member.left_out {
+            trained.row_mut(row).fill(0.0);
+        }
+        sums += &trained;
+        squares += &trained.pow2();
+    }
+    let times_trained = members.len() as f64 - times_left_out;
+    let squares_between_members = (squares - sums.pow2() / &times_trained).sum();
+    let degrees_of_freedom = (times_trained.sum() - people as f64).max(1.0);
+    squares_between_members / degrees_of_freedom
+}
+
+/// Subtracts each column's mean and then, if there are classes, each person's mean over them. Only
+/// differences count: between people, and between a person's logits.
 fn centred(scores: &Array2<f64>) -> Array2<f64> {
     relative_logits(scores - &(scores.sum_axis(Axis(0)) / scores.nrows() as f64))
 }

@@ -94,7 +94,7 @@ impl DeepOptions {
             schedule,
             networks: Subnetworks::default(),
             ensemble: preset.choose(10, 1),
-            calibrate: preset.choose(true, false),
+            calibrate: preset.is_tuned(),
         }
     }
 
