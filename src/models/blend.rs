@@ -5,10 +5,11 @@
 //! A *member* is one of those models, and a left-out prediction is one for a training person from a
 //! fit that did not see them.
 
-use ndarray::{Array1, Array2, ArrayView1};
+use ndarray::{Array1, Array2};
 
 use super::common::ClassWeight;
 use super::fit::{loss_weights, relative_logits, targets};
+use super::platt::Platt;
 use crate::base::Result;
 use crate::base::linalg::{to_f32, to_f64};
 use crate::base::state::{check_shape, stored_fields};
@@ -19,11 +20,6 @@ const LEAST_WEIGHT: f64 = 1e-3;
 const LEAST_SHARE: f64 = 1e-6;
 /// Sweeps of coordinate descent; members that agree closely make it slow.
 const SWEEPS: usize = 300;
-/// Newton's method stops once a step is below this share of the slope.
-const SLOPE_TOLERANCE: f64 = 1e-4;
-const MOST_NEWTON_STEPS: usize = 40;
-/// With no more curvature than this, the scores are flat and there is no step to take.
-const LEAST_CURVATURE: f64 = 1e-300;
 
 /// `offset` plus the weighted sum of the members' scores. It is in single precision from the start,
 /// so that a saved model gives what the fit gave.
@@ -67,7 +63,9 @@ impl Blend {
             for (scores, &weight) in centred.iter().zip(&weights) {
                 blended += &(scores * weight);
             }
-            weights *= platt_slope(&blended, &prior, values, &person_weights);
+            let Platt { slope, shifts } = Platt::fit(&blended, &prior, values, &person_weights);
+            weights *= slope;
+            prior.scaled_add(gain, &shifts);
         }
         weights *= gain;
         if weights.iter().all(|&weight| weight == 0.0) {
@@ -126,57 +124,6 @@ fn non_negative_least_squares(
         }
     }
     weights
-}
-
-/// Platt scaling: the `slope` at which `softmax(slope * scores + prior)` is likeliest, by Newton's
-/// method. As in Platt's, the labels are softened, which keeps it finite when the classes separate.
-fn platt_slope(
-    scores: &Array2<f64>,
-    prior: &Array1<f64>,
-    classes: &[f64],
-    person_weights: &Array1<f64>,
-) -> f64 {
-    let softening = 2.0 / (classes.len() as f64 + 2.0);
-    let mut slope = 0.0;
-    for _ in 0..MOST_NEWTON_STEPS {
-        let mut gradient = 0.0;
-        let mut curvature = 0.0;
-        for ((row, &class), weight) in scores.rows().into_iter().zip(classes).zip(person_weights) {
-            let ScoreMoments { expected, variance } = score_moments(row, prior, slope);
-            gradient += weight * ((1.0 - softening) * row[class as usize] - expected);
-            curvature += weight * variance;
-        }
-        let step = if curvature > LEAST_CURVATURE { gradient / curvature } else { 0.0 };
-        // Falling by half at most, it never turns negative.
-        slope = (slope + step).max(slope / 2.0);
-        if step.abs() <= SLOPE_TOLERANCE * slope || slope == 0.0 {
-            break;
-        }
-    }
-    slope
-}
-
-struct ScoreMoments {
-    expected: f64,
-    variance: f64,
-}
-
-/// The mean and variance of one person's score, over classes drawn from
-/// `softmax(slope * scores + prior)`.
-fn score_moments(scores: ArrayView1<f64>, prior: &Array1<f64>, slope: f64) -> ScoreMoments {
-    let logits = || scores.iter().zip(prior).map(|(score, log_share)| slope * score + log_share);
-    let largest = logits().fold(f64::MIN, f64::max);
-    let mut total = 0.0;
-    let mut sum = 0.0;
-    let mut squares = 0.0;
-    for (score, logit) in scores.iter().zip(logits()) {
-        let odds = (logit - largest).exp();
-        total += odds;
-        sum += odds * score;
-        squares += odds * score * score;
-    }
-    let expected = sum / total;
-    ScoreMoments { expected, variance: squares / total - expected.powi(2) }
 }
 
 #[cfg(test)]

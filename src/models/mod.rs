@@ -16,6 +16,7 @@ mod model;
 pub mod neural;
 #[cfg(test)]
 mod oracle;
+mod platt;
 mod recipe;
 mod search;
 mod stack;
