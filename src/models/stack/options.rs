@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::MODEL;
 use super::fit::{Member, Stack};
@@ -10,7 +10,9 @@ use crate::base::options::{Options, Preset, Settings};
 use crate::base::{Result, bad_usage, list};
 use crate::features::{Harmonise, MeasureOptions};
 use crate::models::neural::{INTEGRATED_GRADIENTS, Subnetworks};
-use crate::models::{Attribution, CommonOptions, FitFacts, Footprint, Method, Model, Recipe};
+use crate::models::{
+    Attribution, CommonOptions, FitFacts, Footprint, Method, Model, Recipe, Sources,
+};
 
 const MOST_MEMBERS: usize = 20;
 /// How many kinds of feature the default members have between them.
@@ -50,9 +52,29 @@ struct FromEntry<'a> {
 }
 
 /// What the stack insists on. It weighs members by the left-out scores that calibration makes.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 struct Required {
     calibrate: bool,
+}
+
+/// The options that a member cannot have of its own, each with the reason.
+const NOT_FOR_MEMBERS: [(&str, &str); 2] = [
+    ("model", "its entry in 'members' names the model"),
+    ("decision", "only the stack decides on a class"),
+];
+
+/// Fails if a member's own options hold one that the stack would have to pass over.
+fn check_all_are_used(own: &Value, asked: &Settings) -> Result<()> {
+    if let Some((name, reason)) = NOT_FOR_MEMBERS.iter().find(|(name, _)| !own[name].is_null()) {
+        return Err(bad_usage!("A member cannot set '{name}', since {reason}. Leave it out."));
+    }
+    let Required { calibrate } = asked.read()?;
+    if !calibrate || !own["search"]["calibrate"].is_null() {
+        return Err(bad_usage!(
+            "A stack weighs its members by their calibration. Leave out 'calibrate'."
+        ));
+    }
+    Ok(())
 }
 
 impl StackOptions {
@@ -74,34 +96,78 @@ impl StackOptions {
         Ok(())
     }
 
+    /// A member's own options, as the user gave them; null if there are none.
+    fn own_options(&self, entry: &str) -> &Value {
+        self.member_options.as_ref().map_or(&Value::Null, |by_entry| &by_entry[entry])
+    }
+
     /// A member takes those of the stack's options that it has too, then its entry's, then its own.
-    fn member(&self, entry: &str, common: &CommonOptions) -> Result<Member> {
-        let (name, connectivity) = match entry.split_once(':') {
+    fn member_settings(&self, entry: &Entry, common: &CommonOptions) -> Result<Settings> {
+        let declared = entry.model.declarations();
+        let given = Settings::default()
+            .with(&CommonOptions { search: None, ..common.clone() })
+            .with(self)
+            .only(&declared)
+            .with(&FromEntry { model: entry.model.name, connectivity: entry.connectivity })
+            .with(&Required { calibrate: true })
+            .with(self.own_options(entry.text));
+        Settings::parse(&declared, &given.into_given()).map_err(|error| error.at(entry.text))
+    }
+
+    fn member(&self, text: &str, common: &CommonOptions) -> Result<Member> {
+        let entry = Entry::parse(text)?;
+        let settings = self.member_settings(&entry, common)?.with(&Required { calibrate: true });
+        Ok(Member {
+            entry: text.into(),
+            needs_time_series: entry.connectivity == Some("regional"),
+            method: entry.model.method(&settings).map_err(|error| error.at(text))?,
+            settings,
+        })
+    }
+
+    /// A member's own options, checked, and with what they refer to replaced by its contents.
+    fn resolved_options(
+        &self,
+        text: &str,
+        common: &CommonOptions,
+        sources: &dyn Sources,
+    ) -> Result<Value> {
+        let entry = Entry::parse(text)?;
+        let own = self.own_options(text);
+        let settings = self.member_settings(&entry, common)?;
+        let mut given_names = entry.model.declarations();
+        given_names.retain(|option| !own[&option.name].is_null());
+        let checked = settings.only(&given_names).into_given();
+        check_all_are_used(&checked, &settings).map_err(|error| error.at(text))?;
+        let resolved = entry.model.recipe(&settings)?.resolve(settings, sources)?;
+        Ok(resolved.only(&given_names).into_given())
+    }
+}
+
+/// One item of the option `members`, such as `linear:pearson`.
+struct Entry<'a> {
+    text: &'a str,
+    model: &'static Model,
+    connectivity: Option<&'a str>,
+}
+
+impl<'a> Entry<'a> {
+    fn parse(text: &'a str) -> Result<Self> {
+        let (name, connectivity) = match text.split_once(':') {
             Some((name, connectivity)) => (name, Some(connectivity)),
-            None => (entry, None),
+            None => (text, None),
         };
         let model = Model::named(name)?;
         if model.name == MODEL.name {
             return Err(bad_usage!("A stack cannot be a member of a stack."));
         }
-        let declared = model.declarations();
-        let given = Settings::default()
-            .with(common)
-            .with(self)
-            .only(&declared)
-            .with(&FromEntry { model: model.name, connectivity })
-            .with(&self.member_options.as_ref().map(|by_entry| &by_entry[entry]))
-            .with(&Required { calibrate: true });
-        let settings =
-            Settings::parse(&declared, &given.into_given()).map_err(|error| error.at(entry))?;
-        let settings = settings.with(&CommonOptions { search: None, ..settings.read()? });
-        Ok(Member {
-            entry: entry.into(),
-            needs_time_series: connectivity == Some("regional"),
-            method: model.method(&settings)?,
-            settings,
-        })
+        Ok(Self { text, model, connectivity })
     }
+}
+
+#[derive(Serialize)]
+struct Resolved {
+    member_options: Map<String, Value>,
 }
 
 impl Recipe for StackOptions {
@@ -110,6 +176,17 @@ impl Recipe for StackOptions {
         let members = self.members.iter().map(|entry| self.member(entry, common));
         let members = members.collect::<Result<_>>()?;
         Ok(Box::new(Stack { members, class_weight: common.class_weight }))
+    }
+
+    fn resolve(&self, settings: Settings, sources: &dyn Sources) -> Result<Settings> {
+        self.check()?;
+        let Some(Value::Object(by_entry)) = &self.member_options else { return Ok(settings) };
+        let common: CommonOptions = settings.read()?;
+        let mut member_options = Map::new();
+        for entry in by_entry.keys() {
+            member_options.insert(entry.clone(), self.resolved_options(entry, &common, sources)?);
+        }
+        Ok(settings.with(&Resolved { member_options }))
     }
 
     fn measures(&self) -> Option<&MeasureOptions> {
