@@ -22,7 +22,8 @@ pub fn assemble(mut parts: Parts, options: CohortOptions) -> Result<Cohort> {
     // Only to refuse a wrong choice now, and not in the middle of a study.
     atlas.networks(options.networks.as_ref())?;
 
-    let sheet = Sheet::gather(&parts, &options, &mut record)?;
+    let mut sheet = Sheet::gather(&parts, &options, &mut record)?;
+    sheet.add_lengths(parts.sources.iter().flat_map(|source| &source.scans));
     let roles = Roles::find(&sheet, &options, &mut record)?;
     let raw_scans = parts.sources.into_iter().flat_map(|source| source.scans);
     let mut scans = Vec::new();

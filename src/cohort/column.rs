@@ -135,18 +135,22 @@ pub struct Column<'a> {
 }
 
 impl Column<'_> {
-    /// The values, with NaN where missing; none if most of the filled cells are words. Fails if
-    /// only some are.
-    pub fn numbers(&self) -> Result<Option<Vec<f64>>> {
+    /// The values, with NaN for any cell that is no number; none if most of the filled cells are
+    /// words.
+    pub fn readable_numbers(&self) -> Option<Vec<f64>> {
         let parse =
             |cell: &&str| number(cell).filter(|value| value.is_finite()).unwrap_or(f64::NAN);
         let values: Vec<f64> = self.cells.iter().map(parse).collect();
-        let filled = || self.cells.iter().zip(&values).filter(|(cell, _)| !cell.is_empty());
-        let words: Vec<_> = filled().filter(|(_, value)| value.is_nan()).collect();
-        if 2 * words.len() > filled().count() {
-            return Ok(None);
-        }
-        if let Some((word, _)) = words.first() {
+        let filled_count = self.cells.iter().filter(|cell| !cell.is_empty()).count();
+        let number_count = values.iter().filter(|value| !value.is_nan()).count();
+        (2 * number_count >= filled_count).then_some(values)
+    }
+
+    /// The same, but it fails if there are words among the numbers.
+    pub fn numbers(&self) -> Result<Option<Vec<f64>>> {
+        let Some(values) = self.readable_numbers() else { return Ok(None) };
+        let mut cells = self.cells.iter().zip(&values);
+        if let Some((word, _)) = cells.find(|(cell, value)| !cell.is_empty() && value.is_nan()) {
             return Err(bad_data!(
                 "Column '{}' holds numbers, but also '{word}'. Make that cell a number, or empty.",
                 self.name

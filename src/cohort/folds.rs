@@ -1,18 +1,16 @@
-//! Folds and permutations that respect sites, people and families.
+//! Who is related to whom, and folds and samples that keep relatives together.
 //!
 //! A row is a scan's position in the cohort. A `Key` seeds the random numbers for one purpose.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use rand::seq::SliceRandom;
-
 use super::column::canonical;
 use super::{Cohort, Outcome};
 use crate::base::{Key, Result, bad_data};
 
 /// The rows of one person's scans.
-type Person = Vec<usize>;
+pub type Person = Vec<usize>;
 
 /// Who must stay together: families, each a list of people, each a list of rows, all in ID order.
 pub struct Kinship {
@@ -32,6 +30,18 @@ impl Kinship {
         }
         let sites = cohort.sites().codes;
         Self { families: families.into_values().collect(), sites }
+    }
+
+    /// The same with only some of the rows. The others are in no family.
+    pub fn among(mut self, is_kept: impl Fn(usize) -> bool) -> Self {
+        for family in &mut self.families {
+            for person in family.iter_mut() {
+                person.retain(|&row| is_kept(row));
+            }
+            family.retain(|person| !person.is_empty());
+        }
+        self.families.retain(|family| !family.is_empty());
+        self
     }
 
     /// The row of each family's first eligible scan, for tests that assume independence.
@@ -58,37 +68,37 @@ impl Kinship {
         chosen.into_iter().flat_map(|family| self.families[family].concat()).collect()
     }
 
-    /// Each row's fold, balanced for site and, where classes are given, for class.
+    /// Each row's fold, balanced for class or, where no classes are given, for site.
+    ///
+    /// Never for both: that would copy each site's chance share of patients into every test fold,
+    /// and a model that knew only the site would then beat chance on random labels.
     ///
     /// Families are placed from the largest down. Each goes to an empty fold if there is one, and
-    /// else to the one with the fewest rows of its class and site, then of its class, then in all.
+    /// else to the one with the fewest rows of its strata, and then the fewest in all.
     pub fn folds(&self, fold_count: usize, outcome: Option<&Outcome>, key: Key) -> Vec<usize> {
-        let labels = outcome.filter(|outcome| !outcome.classes.is_empty());
-        let class = |row: usize| labels.map_or(0, |labels| labels.values[row] as usize);
+        let labels = outcome.filter(|outcome| !outcome.is_continuous());
+        let stratum = |row: usize| match labels {
+            Some(labels) => labels.values[row] as usize,
+            None => self.sites[row],
+        };
         let mut families = key.shuffled(self.families.iter().map(|family| family.concat()));
-        families.sort_by_key(|rows| (Reverse(rows.len()), class(rows[0]), self.sites[rows[0]]));
+        families.sort_by_key(|rows| (Reverse(rows.len()), stratum(rows[0])));
 
-        let class_and_site = |row| Stratum::ClassAndSite(class(row), self.sites[row]);
-        let class_alone = |row| Stratum::Class(class(row));
         let mut folds = vec![0; self.sites.len()];
         let mut fold_sizes = vec![0_usize; fold_count];
-        let mut stratum_sizes: HashMap<Stratum, Vec<usize>> = HashMap::new();
+        let mut stratum_sizes: HashMap<usize, Vec<usize>> = HashMap::new();
         for rows in families {
-            let size = |stratum, fold| stratum_sizes.get(&stratum).map_or(0, |sizes| sizes[fold]);
             let crowding = |&fold: &usize| {
-                let same_site: usize =
-                    rows.iter().map(|&row| size(class_and_site(row), fold)).sum();
-                let same_class: usize = rows.iter().map(|&row| size(class_alone(row), fold)).sum();
+                let sizes = rows.iter().filter_map(|&row| stratum_sizes.get(&stratum(row)));
+                let alike: usize = sizes.map(|by_fold| by_fold[fold]).sum();
                 let is_occupied = fold_sizes[fold] > 0;
-                (is_occupied, same_site, same_class, fold_sizes[fold])
+                (is_occupied, alike, fold_sizes[fold])
             };
             let fold = (0..fold_count).min_by_key(crowding).unwrap_or(0);
             for &row in &rows {
                 folds[row] = fold;
                 fold_sizes[fold] += 1;
-                for stratum in [class_and_site(row), class_alone(row)] {
-                    stratum_sizes.entry(stratum).or_insert_with(|| vec![0; fold_count])[fold] += 1;
-                }
+                stratum_sizes.entry(stratum(row)).or_insert_with(|| vec![0; fold_count])[fold] += 1;
             }
         }
         folds
@@ -107,22 +117,6 @@ impl Kinship {
             }
         }
         Ok(())
-    }
-
-    /// Prepares permutations that stay within each fold and site.
-    pub fn exchange(&self, folds: &[usize]) -> Exchange {
-        let sites_of =
-            |person: &Person| -> Vec<usize> { person.iter().map(|&row| self.sites[row]).collect() };
-        let mut blocks: BTreeMap<_, Vec<Family>> = BTreeMap::new();
-        for family in &self.families {
-            let mut people = family.clone();
-            people.sort_by_key(sites_of);
-            let fold = folds[first_row(family)];
-            let sites: Vec<_> = people.iter().map(sites_of).collect();
-            let alike = people.chunk_by(|a, b| sites_of(a) == sites_of(b)).map(<[_]>::to_vec);
-            blocks.entry((fold, sites)).or_default().push(Family { alike: alike.collect() });
-        }
-        Exchange { blocks: blocks.into_values().collect(), row_count: folds.len() }
     }
 }
 
@@ -172,49 +166,5 @@ impl Relatives {
             person = self.earlier[person];
         }
         person
-    }
-}
-
-/// Rows that should be spread evenly over the folds.
-#[derive(PartialEq, Eq, Hash)]
-enum Stratum {
-    ClassAndSite(usize, usize),
-    Class(usize),
-}
-
-/// A family as a permutation sees it.
-struct Family {
-    /// Its people, in groups whose scans come from the same sites. Those may swap labels.
-    alike: Vec<Vec<Person>>,
-}
-
-/// Who may swap labels in a permutation test.
-pub struct Exchange {
-    /// Exchangeability blocks: families with the same fold, size and sites.
-    blocks: Vec<Vec<Family>>,
-    row_count: usize,
-}
-
-impl Exchange {
-    /// For each row, the row whose label it takes. Families are shuffled within their block, then
-    /// people within their group; a person's scans keep their order.
-    pub fn permutation(&self, key: Key) -> Vec<usize> {
-        let mut random = key.generator();
-        let mut sources = vec![0; self.row_count];
-        let mut givers: Vec<&Person> = Vec::new();
-        for families in &self.blocks {
-            let mut donors: Vec<&Family> = families.iter().collect();
-            donors.shuffle(&mut random);
-            for (family, donor) in families.iter().zip(donors) {
-                for (takers, donor_group) in family.alike.iter().zip(&donor.alike) {
-                    givers.extend(donor_group);
-                    givers.shuffle(&mut random);
-                    for (&to, &from) in takers.iter().flatten().zip(givers.drain(..).flatten()) {
-                        sources[to] = from;
-                    }
-                }
-            }
-        }
-        sources
     }
 }

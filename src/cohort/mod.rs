@@ -5,6 +5,7 @@ mod assemble;
 pub mod atlas;
 pub mod column;
 pub mod edges;
+mod exchange;
 mod fingerprint;
 pub mod folds;
 pub mod ids;
@@ -28,11 +29,12 @@ pub use arrays::Reading;
 pub use assemble::assemble;
 pub use atlas::{Atlas, Network};
 pub use column::Column;
+pub use exchange::Exchange;
 pub use join::Table;
 pub use options::{CohortOptions, Content};
-pub use outcome::Outcome;
+pub use outcome::{Outcome, is_control, representatives};
 pub use record::{Exclusion, Record, Step};
-pub use roles::Roles;
+pub use roles::{Roles, SCAN_LENGTH};
 pub use scale::Scale;
 pub use source::{Parts, RawScan, Source};
 
@@ -115,6 +117,19 @@ impl Cohort {
         find_column(&self.columns, name)
     }
 
+    /// A column's numbers, with NaN for any other cell; None if it holds names.
+    pub fn measure(&self, column: usize) -> Option<Vec<f64>> {
+        if self.roles.holds_names(column) { None } else { self.column(column).readable_numbers() }
+    }
+
+    /// For each scan, whether it has a name in a column of names, or a number in one of numbers.
+    pub fn has_values(&self, column: usize) -> Vec<bool> {
+        match self.measure(column) {
+            Some(values) => values.iter().map(|value| !value.is_nan()).collect(),
+            None => self.column(column).cells.iter().map(|cell| !cell.is_empty()).collect(),
+        }
+    }
+
     /// The headings of some columns.
     pub fn column_names<'a>(&self, columns: impl IntoIterator<Item = &'a usize>) -> Vec<String> {
         columns.into_iter().map(|&column| self.columns[column].clone()).collect()
@@ -153,13 +168,35 @@ impl Cohort {
         Arc::make_mut(&mut self.record).warnings.push(warning);
     }
 
+    /// The heading of a covariate for which a scan has no value, if there is one.
+    pub fn lacking_covariate(&self, scan: &Scan) -> Option<&str> {
+        let lacking = self.roles.covariates.iter().find(|&&column| scan.cells[column].is_empty());
+        lacking.map(|&column| self.columns[column].as_str())
+    }
+
+    /// Without the scans that lack a covariate, which are recorded as excluded. Among adjusted
+    /// scans they would stand out by its whole effect.
+    pub fn with_covariates(&self) -> Result<Self> {
+        let mut complete = self.clone();
+        complete.exclude("with every covariate", |_, scan| {
+            self.lacking_covariate(scan).map(|name| format!("no value for '{name}'"))
+        });
+        if complete.size() == 0 {
+            return Err(bad_data!(
+                "Nobody has a value for every covariate ({}). Fill the cells, or name fewer.",
+                list(self.column_names(&self.roles.covariates))
+            ));
+        }
+        Ok(complete)
+    }
+
     /// Warns, once, if a covariate has empty cells.
     pub fn warn_of_gaps(&mut self, covariate: usize) {
         let gap_count = self.column(covariate).cells.iter().filter(|cell| cell.is_empty()).count();
         let name = &self.columns[covariate];
         let warning = format!(
-            "{gap_count} scans have no value for the covariate '{name}', so its effect cannot be \
-             removed from them. Fill the cells, or leave them out with 'where'."
+            "{gap_count} scans have no value for '{name}', so its effect cannot be removed from \
+             them. They are left out of fits, scores and tests."
         );
         if gap_count > 0 && !self.record.warnings.contains(&warning) {
             self.warn(warning);
@@ -175,15 +212,20 @@ pub fn order_by_id<'a>(ids: impl IntoIterator<Item = &'a str>) -> Vec<usize> {
     rows
 }
 
+/// Whether these are only the columns that a cohort has without a table.
+fn lacks_table(columns: &[String]) -> bool {
+    columns.iter().all(|heading| heading == SCAN_LENGTH)
+}
+
 /// A column by its name, whatever its case and punctuation.
 pub fn find_column(columns: &[String], name: &str) -> Result<usize> {
-    if columns.is_empty() {
-        return Err(bad_data!(
-            "There is no column '{name}', since no table was given. Set 'participants'."
-        ));
-    }
     let exact = columns.iter().position(|column| column == name);
     exact.or_else(|| column::find_heading(columns, &[&column::normalised(name)])).ok_or_else(|| {
+        if lacks_table(columns) {
+            return bad_data!(
+                "There is no column '{name}', since no table was given. Set 'participants'."
+            );
+        }
         let hint = did_you_mean(name, columns.iter().map(String::as_str));
         bad_data!("The table has no column '{name}'.{hint} It has: {}.", list(columns))
     })

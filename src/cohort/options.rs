@@ -16,13 +16,18 @@ pub struct CohortOptions {
     pub positive: Option<String>,
     /// Whether labels are classes or a measure; auto takes many different numbers for a measure.
     pub target: Target,
-    /// The column of sites, which shapes folds, permutations and harmonisation; site is found
+    /// The column of sites, which shapes permutations, tests and harmonisation; site is found
     /// unasked, and none turns that off.
     pub site: Option<String>,
     /// A column whose members stay in one fold; family and family_id are found unasked.
     pub family: Option<String>,
     /// Columns whose effect is removed from connectivity, inside each training fold.
     pub covariates: Option<Vec<String>>,
+    /// Columns whose numbers are codes, such as scanners, each with an effect of its own. A few
+    /// whole numbers are treated so unasked.
+    pub categorical: Option<Vec<String>>,
+    /// Columns whose whole numbers are amounts, however few.
+    pub continuous: Option<Vec<String>>,
     /// The atlas's grouping to use, derived, or named sets of regions such as
     /// {"A": "1-9", "B": [10, 12]}.
     pub networks: Option<Value>,

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::column::{canonical, normalised};
 use super::options::Target;
-use super::{Cohort, Column};
+use super::{Cohort, Column, lacks_table};
 use crate::base::{Result, bad_data, list};
 use crate::cohort::column::Levels;
 use crate::stats::{pick, positions_where};
@@ -53,12 +53,29 @@ impl Outcome {
         self.classes.len().max(1)
     }
 
+    /// The labels of these rows, in this order.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        Self { classes: self.classes.clone(), values: pick(&self.values, rows) }
+    }
+
     pub fn rows_of(&self, class: usize) -> Vec<usize> {
         positions_where(&self.values, |&value| value == class as f64)
     }
 }
 
-pub(super) fn is_control(class: &str) -> bool {
+/// The first of some related rows in each class, or for a continuous target the first alone.
+pub fn representatives(labels: &[f64], width: usize, rows: &[usize]) -> Vec<usize> {
+    let mut chosen: Vec<usize> = Vec::new();
+    for &row in rows {
+        if !chosen.iter().any(|&earlier| width == 1 || labels[earlier] == labels[row]) {
+            chosen.push(row);
+        }
+    }
+    chosen
+}
+
+/// Whether a label is one of the usual words for a healthy control.
+pub fn is_control(class: &str) -> bool {
     CONTROLS.contains(&normalised(class).as_str())
 }
 
@@ -70,7 +87,7 @@ impl Cohort {
     /// Without the scans that have no label, which are recorded as excluded.
     pub fn labelled(&self) -> Result<Self> {
         let Some(label) = self.roles.label else {
-            return Err(if self.columns.is_empty() {
+            return Err(if lacks_table(&self.columns) {
                 bad_data!("There are no labels. Give a table with 'participants'.")
             } else {
                 let columns = list(self.columns.iter());

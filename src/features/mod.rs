@@ -2,7 +2,6 @@
 //! label, and then applied to anyone.
 
 mod combat;
-pub mod design;
 mod gaps;
 pub mod networks;
 mod options;
@@ -10,8 +9,11 @@ mod people;
 mod positive;
 mod removal;
 mod spec;
+mod spline;
 mod tangent;
+pub mod terms;
 
 pub use options::{Estimator, FeatureOptions, Harmonise, Measure, MeasureOptions, TangentMean};
 pub use people::People;
+pub use removal::FEWEST_AT_A_SITE;
 pub use spec::{FeatureState, Features, Spec, check_newcomers};

@@ -8,10 +8,10 @@ use ndarray::linalg::general_mat_mul;
 use ndarray::{Array1, Array2, Axis, azip};
 
 use super::combat::{self, SiteMoments};
-use super::design::{self, Term};
 use super::gaps;
+use super::terms::{self, Term};
 use crate::base::Result;
-use crate::base::linalg::{Moments, column_moments, pseudo_inverse, to_f32, to_f64};
+use crate::base::linalg::{Moments, column_moments, pseudo_inverse, spectral, to_f32, to_f64};
 use crate::base::state::{check_shape, stored_fields};
 use crate::cohort::Cohort;
 use crate::cohort::column::{Levels, canonical};
@@ -19,7 +19,7 @@ use crate::stats::hypothesis::column_squares;
 use crate::stats::positions_where;
 
 /// With fewer scans, a site's variance rests on one difference.
-const FEWEST_AT_A_SITE: usize = 3;
+pub const FEWEST_AT_A_SITE: usize = 3;
 
 pub struct Removal {
     terms: Vec<Term>,
@@ -52,7 +52,7 @@ impl Removal {
         let one_site = || Levels { names: vec![String::new()], codes: vec![0; train.size()] };
         let Levels { names, codes: site_of_row } =
             if harmonise { train.sites() } else { one_site() };
-        let terms = design::terms(train, &train.roles.covariates)?;
+        let terms = terms::learn(train, &train.roles.covariates, &train.roles.removed)?;
         if terms.is_empty() && names.len() < 2 {
             return Ok(None);
         }
@@ -61,13 +61,13 @@ impl Removal {
         let training = Training {
             values,
             mean,
-            covariates: design::matrix(&terms, train)?,
+            covariates: terms::matrix(&terms, train)?,
             rows_by_site: (0..names.len()).map(rows_at).collect(),
         };
         let slopes = if terms.is_empty() {
             Array2::zeros((0, values.ncols()))
         } else {
-            training.slopes()?
+            training.slopes(terms.iter().any(Term::is_nuisance))?
         };
         let moments: Vec<SiteMoments> =
             training.rows_by_site.iter().map(|rows| training.moments(rows, &slopes)).collect();
@@ -82,7 +82,7 @@ impl Removal {
 
     /// Missing values stay missing.
     pub fn apply(&self, values: &mut Array2<f32>, cohort: &Cohort) -> Result<()> {
-        let covariates = to_f32(&design::matrix(&self.terms, cohort)?);
+        let covariates = to_f32(&terms::matrix(&self.terms, cohort)?);
         let feature_count = values.ncols();
         check_shape("slopes", &self.slopes, &[covariates.ncols(), feature_count])?;
         check_shape("shifts", &self.shifts, &[self.sites.len(), feature_count])?;
@@ -105,10 +105,25 @@ impl Removal {
         Ok(())
     }
 
-    /// Fails unless a new cohort has the covariates, coded as in training. The only change to the
-    /// cohort is a warning of empty cells.
-    pub fn check_covariates(&self, cohort: &mut Cohort) -> Result<()> {
-        self.terms.iter().try_for_each(|term| term.check(cohort))
+    /// The columns of a new cohort that are removed from it. Fails unless it has the covariates,
+    /// coded as in training. A nuisance that it cannot supply is removed from nobody.
+    pub fn columns_in(&self, cohort: &mut Cohort) -> Result<Vec<usize>> {
+        let mut columns = Vec::new();
+        for term in &self.terms {
+            match term.position_in(cohort) {
+                Ok(column) => columns.push(column),
+                Err(error) if !term.is_nuisance() => return Err(error),
+                Err(_) => {
+                    let name = term.heading();
+                    cohort.roles.withheld.extend(cohort.find_column(name).ok());
+                    cohort.warn(format!(
+                        "The model removes the effect of '{name}', which this cohort lacks or \
+                         writes in other words. It is removed from nobody."
+                    ));
+                }
+            }
+        }
+        Ok(columns)
     }
 
     /// A new cohort's sites that would be left as they are while others are harmonised.
@@ -146,19 +161,28 @@ impl Training<'_> {
     }
 
     /// `(X'X)^-1 X'` for the covariates within sites, `X`: coded covariates x people.
-    fn least_squares_operator(&self) -> Result<Array2<f32>> {
+    fn least_squares_operator(&self, has_nuisances: bool) -> Result<Array2<f32>> {
         // Scaled by its whole length, no covariate is lost to the pseudo-inverse because of its
         // units, while one that is constant within sites stays the rounding noise that it is.
         let to_unit_length = column_squares(&self.covariates)
             .mapv(|squares| if squares > 0.0 { squares.sqrt().recip() } else { 0.0 });
         let scaled = self.covariates_within_sites() * &to_unit_length;
-        let for_scaled = pseudo_inverse(scaled.t().dot(&scaled).view())?.dot(&scaled.t());
+        let gram = scaled.t().dot(&scaled);
+        let inverse = if has_nuisances {
+            // Scan length may differ much between sites and, in one scan, a little within them.
+            // A slope from less than one scan's worth of the variance would be noise, magnified.
+            let least = 1.0 / scaled.nrows() as f64;
+            spectral(gram.view(), |share| if share > least { share.recip() } else { 0.0 })?
+        } else {
+            pseudo_inverse(gram.view())?
+        };
+        let for_scaled = inverse.dot(&scaled.t());
         Ok(to_f32(&(for_scaled * to_unit_length.insert_axis(Axis(1)))))
     }
 
     /// Coded covariates x features: the operator times the values, summed site by site.
-    fn slopes(&self) -> Result<Array2<f32>> {
-        let operator = self.least_squares_operator()?;
+    fn slopes(&self, has_nuisances: bool) -> Result<Array2<f32>> {
+        let operator = self.least_squares_operator(has_nuisances)?;
         let mut slopes = Array2::zeros((self.covariates.ncols(), self.values.ncols()));
         for rows in &self.rows_by_site {
             // A missing value counts as its site's mean, and where the whole site lacks it, as

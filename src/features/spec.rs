@@ -8,10 +8,10 @@ use std::sync::Arc;
 
 use ndarray::{Array1, Array2, Axis};
 
-use super::design::{self, Term};
 use super::options::{Estimator, FeatureOptions, Measure, TangentMean};
 use super::positive::Reference;
 use super::removal::Removal;
+use super::terms::{self, Term};
 use super::{gaps, tangent};
 use crate::base::linalg::{Moments, column_moments, to_f32};
 use crate::base::state::{check_shape, damaged, stored_fields};
@@ -23,11 +23,11 @@ const MOST_MEASURES: usize = 6;
 /// Keeps Fisher's z finite, at 7.25.
 const LARGEST_R: f32 = 0.999_999;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 enum Source {
     Brain(Measure),
-    /// Site, age, sex and motion.
-    Confounds,
+    /// Columns of the table, such as site and age.
+    Confounds(Vec<usize>),
 }
 
 /// One kind of feature, and how it is made.
@@ -37,7 +37,7 @@ pub struct Spec {
     estimator: Estimator,
     shrinkage: f32,
     tangent_mean: TangentMean,
-    pub harmonise: bool,
+    harmonise: bool,
 }
 
 /// What measuring learned from the training people.
@@ -70,14 +70,26 @@ pub struct Features {
 }
 
 impl Spec {
-    /// Site, age, sex and motion in place of the brain.
-    pub const CONFOUNDS: Self = Self {
-        source: Source::Confounds,
-        estimator: Estimator::Fixed,
-        shrinkage: 0.0,
-        tangent_mean: TangentMean::Arithmetic,
-        harmonise: false,
-    };
+    /// These columns of the table in place of the brain.
+    pub fn of_confounds(columns: Vec<usize>) -> Self {
+        Self {
+            source: Source::Confounds(columns),
+            estimator: Estimator::Fixed,
+            shrinkage: 0.0,
+            tangent_mean: TangentMean::Arithmetic,
+            harmonise: false,
+        }
+    }
+
+    /// People x the coded columns whose effect is taken out of these features.
+    pub fn removed_columns(&self, train: &Cohort) -> Result<Array2<f64>> {
+        let mut columns = Vec::new();
+        if let Source::Brain(_) = self.source {
+            columns.extend(&train.roles.covariates);
+            columns.extend(train.roles.site.filter(|_| self.harmonise));
+        }
+        terms::coded(train, &columns, &[])
+    }
 
     /// One for each measure that the options name.
     pub fn all(FeatureOptions { measures, harmonise }: &FeatureOptions) -> Result<Vec<Self>> {
@@ -118,7 +130,7 @@ impl Spec {
 
     /// Whether there is one feature for each edge.
     pub fn is_edges(&self) -> bool {
-        !matches!(self.source, Source::Brain(Measure::Regional) | Source::Confounds)
+        !matches!(self.source, Source::Brain(Measure::Regional) | Source::Confounds(_))
     }
 
     /// Learns every step from these people, and gives their features.
@@ -126,7 +138,7 @@ impl Spec {
         let (measure, mut values) = self.fit_measure(train, run)?;
         let removal = match self.source {
             Source::Brain(_) => Removal::fit(&values, train, self.harmonise)?,
-            Source::Confounds => None,
+            Source::Confounds(_) => None,
         };
         if let Some(removal) = &removal {
             removal.apply(&mut values, train)?;
@@ -156,6 +168,19 @@ impl Spec {
         Ok(Features { state, values })
     }
 
+    /// Like `apply`, with nothing removed.
+    pub fn unadjusted(
+        &self,
+        state: &FeatureState,
+        cohort: &Cohort,
+        run: &Run,
+    ) -> Result<Array2<f32>> {
+        let mut values = self.measure(cohort, &state.measure, run)?;
+        check_shape("mean", &state.mean, &[values.ncols()])?;
+        gaps::fill(&mut values, &state.mean);
+        Ok(values)
+    }
+
     /// The measure alone, fitted on these people: nothing is removed, and gaps stay NaN.
     pub fn measured(&self, cohort: &Cohort, run: &Run) -> Result<Array2<f32>> {
         self.fit_measure(cohort, run).map(|(_, values)| values)
@@ -172,8 +197,8 @@ impl Spec {
             state.root = Some(reference.root);
             return Ok((state, values));
         }
-        if self.source == Source::Confounds {
-            state.terms = Some(design::terms(train, &design::confounds(train))?);
+        if let Source::Confounds(columns) = &self.source {
+            state.terms = Some(terms::learn(train, &[], columns)?);
         }
         let values = self.measure(train, &state, run)?;
         Ok((state, values))
@@ -201,8 +226,8 @@ impl Spec {
     /// People x features, with NaN where a value is missing.
     fn measure(&self, cohort: &Cohort, state: &MeasureState, run: &Run) -> Result<Array2<f32>> {
         let Source::Brain(measure) = self.source else {
-            let terms = state.terms.as_ref().ok_or_else(|| damaged("terms"))?;
-            return Ok(to_f32(&design::matrix(terms, cohort)?));
+            let coding = state.terms.as_ref().ok_or_else(|| damaged("terms"))?;
+            return Ok(to_f32(&terms::matrix(coding, cohort)?));
         };
         match measure {
             Measure::Pearson => Ok(cohort.edges()),
@@ -257,13 +282,17 @@ fn needs_series() -> Error {
     )
 }
 
-/// Fails if a new cohort lacks covariates that a saved model removes, and adds to its warnings any
-/// gaps in them and any sites that the model does not know.
-pub fn check_newcomers(states: &[&FeatureState], cohort: &mut Cohort) -> Result<()> {
+/// The columns that a saved model removes from a new cohort. Fails if that lacks a covariate, and
+/// adds to its warnings any gaps in those columns and any sites that the model does not know.
+pub fn check_newcomers(states: &[&FeatureState], cohort: &mut Cohort) -> Result<Vec<usize>> {
+    let mut removed = BTreeSet::new();
     let mut unknown_sites = BTreeSet::new();
     for removal in states.iter().filter_map(|state| state.removal.as_ref()) {
-        removal.check_covariates(cohort)?;
+        removed.extend(removal.columns_in(cohort)?);
         unknown_sites.extend(removal.unknown_sites(cohort));
+    }
+    for &column in &removed {
+        cohort.warn_of_gaps(column);
     }
     if !unknown_sites.is_empty() {
         let names = unknown_sites.iter().map(|name| if name.is_empty() { "no site" } else { name });
@@ -272,5 +301,5 @@ pub fn check_newcomers(states: &[&FeatureState], cohort: &mut Cohort) -> Result<
             list(names)
         ));
     }
-    Ok(())
+    Ok(Vec::from_iter(removed))
 }

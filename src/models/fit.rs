@@ -71,6 +71,11 @@ pub fn targets(values: &[f64], width: usize) -> Array2<f64> {
     })
 }
 
+/// The classes' shares of the people, or with a width of 1 their mean value.
+pub fn mean_targets(values: &[f64], width: usize) -> Vec<f64> {
+    (targets(values, width).sum_axis(Axis(0)) / values.len() as f64).to_vec()
+}
+
 /// Each person's weight in the loss; the mean is 1. Balanced, it is
 /// `people / (classes * the size of their class)`.
 pub fn loss_weights(values: &[f64], width: usize, class_weight: ClassWeight) -> Array1<f64> {

@@ -22,7 +22,7 @@ mod search;
 mod stack;
 
 pub use common::CommonOptions;
-pub use fit::{FitNotes, NetworkRegions, Split, Task, relative_logits, targets};
+pub use fit::{FitNotes, NetworkRegions, Split, Task, mean_targets, relative_logits, targets};
 pub use method::{
     Ablation, Depth, Explained, Fitted, Inside, Method, Predictor, Prepared, Workings,
 };

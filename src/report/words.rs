@@ -3,7 +3,7 @@
 use crate::base::list;
 use crate::cohort::column;
 use crate::models::Model;
-use crate::results::{Header, Labels, TrainingInfo};
+use crate::results::{DesignSummary, Header, Labels, TrainingInfo};
 use crate::stats::metrics::Metric;
 
 /// A number with three decimals, or three digits if it is small or large; a dash if it is missing.
@@ -16,6 +16,11 @@ pub fn figure(value: f64) -> String {
         size if size < 10.0 => format!("{value:.3}"),
         _ => format!("{value:.1}"),
     }
+}
+
+/// Such as `1 scan` or `60 scans`.
+pub fn counted(count: usize, thing: &str) -> String {
+    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
 }
 
 pub fn metric_title(metric: Metric) -> &'static str {
@@ -96,29 +101,43 @@ impl<'a> Participants<'a> {
     /// Such as `60 scans (30 ASD, 30 HC; 2 more were left out) of 116 regions`.
     pub fn description(&self) -> String {
         let Header { subjects, regions, excluded, .. } = self.header;
-        let mut notes = Vec::from_iter(self.class_sizes());
+        let mut notes = Vec::from_iter(self.class_sizes(|_| true));
         if !excluded.is_empty() {
             notes.push(format!("{} more were left out", excluded.len()));
         }
-        let mut text = match subjects.ids.len() {
-            1 => "1 scan".to_owned(),
-            count => format!("{count} scans"),
-        };
+        let mut text = counted(subjects.ids.len(), "scan");
         if !notes.is_empty() {
             text += &format!(" ({})", notes.join("; "));
         }
         format!("{text} of {} regions", regions.names.len())
     }
 
+    /// The same for the scans that tests use, with their people and families if those are fewer.
+    pub fn tested(&self, design: &DesignSummary) -> String {
+        let scan_count = design.tested.positions().len();
+        let mut text = counted(scan_count, "scan");
+        if let Some(sizes) = self.class_sizes(|scan| design.tested.get(scan) == Some(&true)) {
+            text += &format!(" ({sizes})");
+        }
+        if design.people < scan_count {
+            text += &format!(" of {} people", design.people);
+        }
+        if design.families < design.people {
+            text += &format!(" in {} families", design.families);
+        }
+        text
+    }
+
     /// The positive class first; none unless the labels were used as classes.
-    fn class_sizes(&self) -> Option<String> {
+    fn class_sizes(&self, is_counted: impl Fn(usize) -> bool) -> Option<String> {
         let subjects = &self.header.subjects;
         let (Some(_), Some(Labels::Names(labels))) = (&subjects.class_index, &subjects.labels)
         else {
             return None;
         };
         Some(list(self.header.classes.iter().rev().map(|class| {
-            let size = labels.iter().filter(|&label| label == class).count();
+            let is_member = |&scan: &usize| labels[scan] == *class && is_counted(scan);
+            let size = (0..labels.len()).filter(is_member).count();
             format!("{size} {}", self.class_name(class))
         })))
     }

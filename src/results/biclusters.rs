@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::design::DesignSummary;
 use super::header::Header;
 use super::prediction::TrainingInfo;
 use crate::base::options::Settings;
@@ -29,11 +30,19 @@ pub struct Biclustering {
     pub epochs: Option<usize>,
     pub subtypes: Option<Subtypes>,
     pub stability: Option<Stability>,
+    /// Only for saved biclusters: those that their fit found unstable.
+    pub unstable: Option<Vec<usize>>,
     /// One for each number of biclusters, if several were tried.
     pub comparison: Option<Vec<CountTried>>,
 }
 
 impl Biclustering {
+    /// The numbers of the biclusters that this fit, or that of the saved model, found unstable.
+    pub fn known_unstable(&self) -> Vec<usize> {
+        let of_this_fit = self.stability.as_ref().map(Stability::unstable);
+        of_this_fit.or_else(|| self.unstable.clone()).unwrap_or_default()
+    }
+
     /// Each bicluster's agreement with other runs and the verdict on it, if there is a verdict.
     pub fn judged_stability(&self) -> Option<(&[f64], &StabilityVerdict)> {
         let stability = self.stability.as_ref()?;
@@ -55,6 +64,10 @@ pub struct Analysis {
     pub groups: Option<GroupTests>,
     pub associations: Option<Vec<Association>>,
     pub adjusted_for: Option<Vec<String>>,
+    pub design: Option<DesignSummary>,
+    /// The nuisances that were removed from connectivity before the fit.
+    pub removed: Option<Vec<String>>,
+    pub nuisances: Option<Vec<NuisanceTie>>,
     pub hubs: Option<Vec<Hub>>,
     pub picture: Option<Picture>,
 }
@@ -78,6 +91,8 @@ pub struct BiclusterMeasures {
     pub pattern: Matrix,
     /// Each scan's mean over the bicluster's edges, signed by the pattern.
     pub connectivity: Matrix,
+    /// The same with no site, covariate or nuisance removed.
+    pub unadjusted: Option<Matrix>,
     /// Each scan's participation coefficient: local over global connectivity.
     pub pc: Matrix,
 }
@@ -112,6 +127,7 @@ pub struct GroupTests {
     pub tests: Vec<MeasureTest>,
     /// Among each bicluster's members.
     pub edges: Vec<EdgeTest>,
+    /// 0 where a nuisance cannot be told from the label.
     pub significant: usize,
 }
 
@@ -174,6 +190,19 @@ pub struct Association {
     pub q_value: f64,
 }
 
+/// How far a bicluster follows one nuisance, by multiple correlations with its curve or levels.
+#[derive(Serialize, Deserialize)]
+pub struct NuisanceTie {
+    pub bicluster: usize,
+    pub column: String,
+    /// That of membership, which the test is of.
+    pub r: f64,
+    pub p_value: f64,
+    pub q_value: f64,
+    /// That of its connectivity before anything was removed.
+    pub unadjusted_r: f64,
+}
+
 /// A region of a bicluster, among its members of one group.
 #[derive(Serialize, Deserialize)]
 pub struct Hub {
@@ -219,7 +248,7 @@ pub struct Subtypes {
 /// Whether people fall into two groups along each component.
 #[derive(Serialize, Deserialize)]
 pub struct MixtureTest {
-    /// The least, corrected for the number of components.
+    /// The dip test's least, corrected for the number of components.
     pub p_value: f64,
     pub apart: Flags,
     /// The distance between the groups, in standard deviations.
@@ -267,9 +296,10 @@ pub struct Consensus {
 }
 
 impl Stability {
-    /// Whether a bicluster, counted from 0, was judged and failed.
-    pub fn is_unstable(&self, bicluster: usize) -> bool {
-        self.verdict.as_ref().is_some_and(|verdict| verdict.stable.get(bicluster) == Some(&false))
+    /// The numbers of the biclusters that were judged and failed.
+    pub fn unstable(&self) -> Vec<usize> {
+        let flags = self.verdict.iter().flat_map(|verdict| verdict.stable.iter());
+        (1..).zip(flags).filter(|&(_, &is_stable)| !is_stable).map(|(number, _)| number).collect()
     }
 }
 
@@ -304,4 +334,7 @@ pub struct Match {
     pub chance: f64,
     /// The correlation of their patterns.
     pub r: f64,
+    /// From the best overlap of any pair once the second fit's regions are shuffled.
+    pub p_value: Option<f64>,
+    pub matched: Option<bool>,
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::design::DesignSummary;
 use super::header::Header;
 use crate::base::options::Settings;
 use crate::base::tree::Matrix;
@@ -15,6 +16,7 @@ pub struct Comparison {
     /// The number of scans that the tests use.
     pub tested: usize,
     pub adjusted_for: Vec<String>,
+    pub design: Option<DesignSummary>,
     pub edges: EdgeTests,
     pub networks: Option<NetworkTests>,
 }
@@ -36,11 +38,20 @@ pub struct Demographic {
 #[derive(Serialize, Deserialize)]
 pub struct TestFamily {
     pub tests: usize,
+    /// Both counts are 0 where a nuisance cannot be told from the label.
     pub significant_fdr: usize,
     /// None without permutations.
     pub significant_fwe: Option<usize>,
     /// The largest t first.
     pub top: Vec<Difference>,
+}
+
+impl TestFamily {
+    /// Sets the counts of findings to 0, and leaves each test's figures.
+    pub fn claim_nothing(&mut self) {
+        self.significant_fdr = 0;
+        self.significant_fwe = self.significant_fwe.map(|_| 0);
+    }
 }
 
 /// The vectors have a value for every edge, with the meanings of [`Difference`].

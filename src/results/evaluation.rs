@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::comparison::Demographic;
+use super::design::Checks;
 use super::explanation::Explanation;
 use super::header::Header;
 use super::performance::{ByMetric, Performance, Predictions};
@@ -21,22 +22,18 @@ pub struct Evaluation {
     pub options: Settings,
     pub devices: Vec<String>,
     pub folds: FoldResults,
-    pub confounds: Option<ConfoundCheck>,
-    pub motion: Option<MotionCheck>,
     pub demographics: Option<Vec<Demographic>>,
     pub processors: Vec<String>,
     /// Means over folds.
     #[serde(flatten)]
     pub performance: Performance,
-    pub above_chance: bool,
+    #[serde(flatten)]
+    pub checks: Checks,
     pub permutation: Option<PermutationTest>,
     /// Held out, and averaged over repeats.
     pub predictions: Predictions,
     pub baselines: Option<Baselines>,
     pub explanation: Option<Explanation>,
-    /// Scores that compare people of one site only: at each site, and over all.
-    pub sites: Option<Vec<SiteScore>>,
-    pub within_site: Option<ByMetric<f64>>,
 }
 
 impl Evaluation {
@@ -95,35 +92,4 @@ pub struct Baseline {
     pub difference: f64,
     pub difference_interval: [f64; 2],
     pub p_value: f64,
-}
-
-/// What site, age, sex and motion predict alone, and whether the model adds to that.
-#[derive(Serialize, Deserialize)]
-pub struct ConfoundCheck {
-    pub columns: Vec<String>,
-    #[serde(flatten)]
-    pub alone: Baseline,
-    pub confounded: bool,
-    /// The partial correlation of the model's scores with the labels, given the confounds.
-    pub added_r: f64,
-    pub added_p_value: f64,
-    pub model_adds: bool,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct MotionCheck {
-    /// Each scan's head motion.
-    pub values: Vec<f64>,
-    /// Its partial correlation with the predictions, given label and site.
-    pub r: f64,
-    pub p_value: f64,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct SiteScore {
-    pub name: String,
-    pub count: usize,
-    /// The first two metrics.
-    #[serde(flatten)]
-    pub metrics: ByMetric<f64>,
 }

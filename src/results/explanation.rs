@@ -37,8 +37,10 @@ pub struct RankedEdge {
     pub direction: Direction,
     /// In Pearson's r: the positive class against the rest.
     pub difference: f64,
-    /// The share of folds in which it is among the highest.
+    /// The share of folds in which it is among the highest, and what that share is, at this rank,
+    /// where the labels mean nothing.
     pub stability: f64,
+    pub null_stability: Option<f64>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -62,6 +64,7 @@ pub struct RankedRegion {
     pub name: String,
     pub score: f64,
     pub stability: f64,
+    pub null_stability: Option<f64>,
 }
 
 /// What is lost when a region's connections are set to the training mean.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::cohort::column::Levels;
-use crate::cohort::{Cohort, CohortOptions, Exclusion, Outcome, Scale, Step, order_by_id};
+use crate::cohort::{Cohort, CohortOptions, Column, Exclusion, Outcome, Scale, Step, order_by_id};
 use crate::models::NetworkRegions;
 use crate::stats::pick;
 
@@ -137,6 +137,15 @@ impl Subjects {
     /// The rows in the order of their IDs, which all computing follows.
     pub fn by_id(&self) -> Vec<usize> {
         order_by_id(self.ids.iter().map(String::as_str))
+    }
+
+    /// Without a column of sites, everyone is at one site with no name.
+    pub fn site_levels(&self) -> Levels {
+        let cells = match &self.sites {
+            Some(sites) => sites.iter().map(String::as_str).collect(),
+            None => vec![""; self.ids.len()],
+        };
+        Column { name: "site", cells }.levels()
     }
 
     /// Each scan's class number or value, where the labels were used as either.

@@ -8,6 +8,7 @@
 mod biclusters;
 mod cohort;
 mod comparison;
+mod design;
 mod evaluation;
 mod explanation;
 mod findings;
@@ -18,6 +19,7 @@ mod prediction;
 pub use biclusters::*;
 pub use cohort::*;
 pub use comparison::*;
+pub use design::*;
 pub use evaluation::*;
 pub use explanation::*;
 pub use findings::*;

@@ -6,7 +6,8 @@ use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use crate::base::tree::Matrix;
-use crate::stats::metrics::{Metric, most_likely};
+use crate::stats::Thresholds;
+use crate::stats::metrics::Metric;
 
 /// The level of every test, and the false discovery rate, at which a finding is claimed.
 pub const SIGNIFICANCE: f64 = 0.05;
@@ -50,8 +51,12 @@ pub enum Predictions {
         probability: Vec<f64>,
         /// Scans x classes.
         probabilities: Matrix,
-        /// The likeliest class.
+        /// The class that is named.
         labels: Vec<String>,
+        /// Of two classes, the positive one is named where `probability` exceeds this.
+        threshold: Option<f64>,
+        /// One for each class; see [`Thresholds`].
+        thresholds: Option<Thresholds>,
     },
     Continuous {
         value: Vec<f64>,
@@ -60,15 +65,23 @@ pub enum Predictions {
 
 impl Predictions {
     /// From scans x classes of probabilities, or with no `classes` one column of values.
-    pub fn new(classes: &[String], predicted: Array2<f64>) -> Self {
+    /// `thresholds` are those of each scan's model, and `typical` those that the result shows.
+    pub fn new(
+        classes: &[String],
+        predicted: Array2<f64>,
+        thresholds: impl Fn(usize) -> Thresholds,
+        typical: Thresholds,
+    ) -> Self {
         let last = predicted.column(predicted.ncols() - 1).to_vec();
         if classes.is_empty() {
             return Self::Continuous { value: last };
         }
-        let labels = predicted.rows().into_iter().map(|row| classes[most_likely(row)].clone());
+        let label = |scan: usize| classes[thresholds(scan).decide(predicted.row(scan))].clone();
         Self::Classes {
             probability: last,
-            labels: labels.collect(),
+            labels: (0..predicted.nrows()).map(label).collect(),
+            threshold: (classes.len() == 2).then(|| typical.by_class()[1]),
+            thresholds: Some(typical),
             probabilities: predicted.into(),
         }
     }

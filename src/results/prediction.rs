@@ -3,6 +3,7 @@
 use ndarray::ArrayD;
 use serde::{Deserialize, Serialize, Serializer};
 
+use super::design::Checks;
 use super::explanation::Explanation;
 use super::header::Header;
 use super::performance::{Performance, Predictions};
@@ -48,7 +49,8 @@ pub struct Prediction {
 pub struct Validation {
     #[serde(flatten)]
     pub performance: Performance,
-    pub above_chance: bool,
+    #[serde(flatten)]
+    pub checks: Checks,
     /// The number of scans that were scored.
     pub scored: usize,
     /// Each scan's class number or value; NaN if it was not scored.

@@ -4,8 +4,8 @@ use ndarray::{Array1, Array2, ArrayView2, Axis, Zip};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 use statrs::function::{beta::checked_beta_reg, gamma::checked_gamma_ur};
 
-use super::{largest_first, mean, variance};
-use crate::base::linalg::{orthonormal, project_out};
+use super::{correlation, largest_first, mean, variance};
+use crate::base::linalg::project_out;
 
 /// Equal scores may differ in their last bits, so a difference below this is a tie.
 const TIE: f64 = 1e-12;
@@ -21,7 +21,7 @@ pub fn t_p_value(t: f64, freedom: f64) -> f64 {
 
 /// The upper tail of F with d1 and d2 degrees of freedom, by the regularised incomplete beta
 /// function: `I_x(d2 / 2, d1 / 2)` at `x = d2 / (d2 + d1 F)`.
-fn f_p_value(f: f64, d1: f64, d2: f64) -> f64 {
+pub fn f_p_value(f: f64, d1: f64, d2: f64) -> f64 {
     if f.is_nan() {
         return f64::NAN;
     }
@@ -121,6 +121,18 @@ fn sum_of_squares(values: &[f64]) -> f64 {
     if values.len() > 1 { variance(values) * (values.len() - 1) as f64 } else { 0.0 }
 }
 
+/// Pearson's r, whose t is `r sqrt(freedom / (1 - r^2))`.
+pub fn pearson(x: &[f64], y: &[f64]) -> TestOutcome {
+    let is_constant = |values: &[f64]| values.iter().all(|&value| value == values[0]);
+    if x.len() < 3 || is_constant(x) || is_constant(y) {
+        return TestOutcome::UNDEFINED;
+    }
+    let r = correlation(x, y);
+    let freedom = x.len() as f64 - 2.0;
+    let t = r * (freedom / (1.0 - r * r).max(LEAST_UNEXPLAINED)).sqrt();
+    TestOutcome { statistic: r, p_value: t_p_value(t, freedom) }
+}
+
 /// Pearson's test of independence, with no continuity correction.
 ///
 /// The statistic sums `(count - expected)^2 / expected`, and has `(rows - 1)(columns - 1)`
@@ -152,22 +164,21 @@ pub struct Effect {
     /// The partial correlation.
     pub r: f64,
     pub t: f64,
+    pub freedom: f64,
     pub p: f64,
     /// The slope over the residual deviation: Cohen's d when the variable is 0 or 1.
     pub size: f64,
 }
 
-/// A variable of interest beside an intercept and nuisance columns.
-///
-/// Those are first removed from both the variable and the data. A simple regression on what
-/// remains then has the slope of the full one (the Frisch-Waugh-Lovell theorem).
-pub struct Regression {
-    /// Orthonormal columns for the intercept and the nuisance.
-    pub basis: Array2<f64>,
-    /// What is left of the variable; zero if the nuisance explains it.
-    pub variable: Array1<f64>,
-    /// People, less the columns of the basis, less one for the variable.
-    pub freedom: f64,
+impl Effect {
+    pub const UNDEFINED: Self = Self {
+        slope: f64::NAN,
+        r: f64::NAN,
+        t: f64::NAN,
+        freedom: f64::NAN,
+        p: f64::NAN,
+        size: f64::NAN,
+    };
 }
 
 /// The columns, after a first column of ones.
@@ -175,56 +186,16 @@ pub fn with_intercept(columns: ArrayView2<f64>) -> Array2<f64> {
     ndarray::concatenate![Axis(1), Array2::ones((columns.nrows(), 1)), columns]
 }
 
-impl Regression {
-    pub fn new(variable: &[f64], nuisance: ArrayView2<f64>) -> Self {
-        let basis = orthonormal(with_intercept(nuisance).view());
-        let freedom = variable.len() as f64 - basis.ncols() as f64 - 1.0;
-        let variable =
-            Self::residuals(&basis, Array1::from(variable.to_vec()).insert_axis(Axis(1)));
-        Self { basis, variable: variable.remove_axis(Axis(1)), freedom }
-    }
-
-    /// Columns that the basis explains come back as exact zeros, not as rounding noise.
-    pub fn residuals(basis: &Array2<f64>, mut columns: Array2<f64>) -> Array2<f64> {
-        let before = column_squares(&columns);
-        project_out(basis.view(), &mut columns);
-        let after = column_squares(&columns);
-        let factors = Zip::from(&before)
-            .and(&after)
-            .map_collect(|before, &after| if after > ROUNDING_SHARE * before { 1.0 } else { 0.0 });
-        columns * factors
-    }
-
-    /// The t of a partial correlation: `r sqrt(freedom / (1 - r^2))`.
-    pub fn t(&self, r: f64) -> f64 {
-        if self.freedom < 1.0 {
-            return f64::NAN;
-        }
-        r * (self.freedom / (1.0 - r * r).max(LEAST_UNEXPLAINED)).sqrt()
-    }
-
-    /// The variable's effect on each column.
-    pub fn effects(&self, columns: Array2<f64>) -> Vec<Effect> {
-        self.effects_on_residuals(&Self::residuals(&self.basis, columns))
-    }
-
-    /// `effects` for columns that `residuals` gave. For the variable x and a column y, the slope
-    /// is `x.y / x.x`, r is `x.y / sqrt(x.x y.y)`, and the size is `t / sqrt(x.x)`.
-    pub fn effects_on_residuals(&self, residuals: &Array2<f64>) -> Vec<Effect> {
-        let xx = self.variable.dot(&self.variable);
-        let products = self.variable.view().insert_axis(Axis(0)).dot(residuals);
-        let effect = |(xy, yy): (&f64, f64)| {
-            let r = if self.freedom < 1.0 { f64::NAN } else { xy / (xx * yy).sqrt() };
-            let t = self.t(r);
-            Effect { slope: xy / xx, r, t, p: t_p_value(t, self.freedom), size: t / xx.sqrt() }
-        };
-        products.iter().zip(column_squares(residuals)).map(effect).collect()
-    }
-
-    /// The variable's effect on a single column.
-    pub fn effect(&self, column: &[f64]) -> Effect {
-        self.effects(Array1::from(column.to_vec()).insert_axis(Axis(1)))[0]
-    }
+/// What an orthonormal basis leaves of each column. One that it explains comes back as exact zeros,
+/// not as rounding noise.
+pub fn residuals(basis: &Array2<f64>, mut columns: Array2<f64>) -> Array2<f64> {
+    let before = column_squares(&columns);
+    project_out(basis.view(), &mut columns);
+    let after = column_squares(&columns);
+    let factors = Zip::from(&before)
+        .and(&after)
+        .map_collect(|before, &after| if after > ROUNDING_SHARE * before { 1.0 } else { 0.0 });
+    columns * factors
 }
 
 /// Each column's sum of squares, about zero.

@@ -3,10 +3,10 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use ndarray::{Array2, ArrayView1, ArrayView2};
+use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
-use super::{correlation, largest_first, mean, variance};
+use super::{Thresholds, correlation, largest_first, mean, variance};
 
 /// The square of 1.96, the normal quantile of a 95% interval.
 const Z_SQUARED: f64 = 3.8415;
@@ -144,12 +144,8 @@ impl Sample<'_> {
     }
 }
 
-pub fn most_likely(probabilities: ArrayView1<f64>) -> usize {
-    largest_first(&probabilities.to_vec())[0]
-}
-
 /// Every metric, in the order of [`Metric::for_width`]; NaN where these people cannot give one.
-pub fn all(predicted: ArrayView2<f64>, truth: &[f64]) -> Vec<f64> {
+pub fn all(predicted: ArrayView2<f64>, truth: &[f64], thresholds: &Thresholds) -> Vec<f64> {
     let headline = headline(predicted, truth);
     let classes = predicted.ncols();
     if classes == 1 {
@@ -161,7 +157,7 @@ pub fn all(predicted: ArrayView2<f64>, truth: &[f64]) -> Vec<f64> {
         return vec![headline, mean(errors().map(f64::abs)), r_squared];
     }
     let people = truth.len() as f64;
-    let counts = ClassCounts::of_each(predicted, truth);
+    let counts = ClassCounts::of_each(predicted, truth, thresholds);
     let over_positives =
         |score: fn(&ClassCounts) -> f64| mean(counts[positive_classes(classes)].iter().map(score));
     vec![
@@ -186,7 +182,7 @@ fn brier(predicted: ArrayView2<f64>, truth: &[f64]) -> f64 {
     total / truth.len() as f64
 }
 
-/// One class against the rest, when each person is given their likeliest class.
+/// One class against the rest, when each person is given a class.
 #[derive(Clone)]
 struct ClassCounts {
     people: f64,
@@ -197,11 +193,11 @@ struct ClassCounts {
 }
 
 impl ClassCounts {
-    fn of_each(predicted: ArrayView2<f64>, truth: &[f64]) -> Vec<Self> {
+    fn of_each(predicted: ArrayView2<f64>, truth: &[f64], thresholds: &Thresholds) -> Vec<Self> {
         let none = Self { people: truth.len() as f64, actual: 0.0, called: 0.0, hits: 0.0 };
         let mut counts = vec![none; predicted.ncols()];
         for (row, &label) in predicted.rows().into_iter().zip(truth) {
-            let called = most_likely(row);
+            let called = thresholds.decide(row);
             counts[label as usize].actual += 1.0;
             counts[called].called += 1.0;
             counts[called].hits += f64::from(called == label as usize);
@@ -255,7 +251,7 @@ mod tests {
     #[test]
     fn a_worked_example() {
         let predicted = array![[0.1, 0.9], [0.6, 0.4], [0.6, 0.4], [0.8, 0.2], [0.3, 0.7]];
-        let scores = all(predicted.view(), &[1.0, 1.0, 0.0, 0.0, 0.0]);
+        let scores = all(predicted.view(), &[1.0, 1.0, 0.0, 0.0, 0.0], &Thresholds::equal(2));
         let expected = [0.75, 0.6, 7.0 / 12.0, 0.5, 2.0 / 3.0, 0.5, 0.5, 1.06 / 5.0];
         assert_eq!(scores.len(), Metric::for_width(2).len());
         for (score, by_hand) in scores.iter().zip(expected) {

@@ -1,8 +1,14 @@
 //! Metrics, tests and corrections, all in `f64`.
 
 pub mod cluster;
+pub mod contrast;
+pub mod dip;
+mod freedom;
 pub mod hypothesis;
 pub mod metrics;
+mod thresholds;
+
+pub use thresholds::Thresholds;
 
 /// The mean of the values that are not NaN; NaN if there are none.
 pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {

@@ -13,9 +13,10 @@ use crate::stats::pick;
 /// For each cell of the matrices: as an edge, in single precision, and as the host's double.
 const BYTES_PER_CELL: f64 = 2.0 + 4.0 + 8.0;
 
-/// Those who have a label, or everyone if nobody has.
+/// Those who have a label and every covariate, or everyone if nobody has.
 fn people_shown(cohort: &Cohort) -> Cohort {
-    cohort.labelled().unwrap_or_else(|_| cohort.clone())
+    let labelled = cohort.labelled().unwrap_or_else(|_| cohort.clone());
+    labelled.with_covariates().unwrap_or(labelled)
 }
 
 /// What was read and what looks wrong. Faults in the labels are warnings here, not errors.
@@ -23,7 +24,7 @@ pub fn inspect(cohort: &Cohort) -> Inspection {
     let mut shown = people_shown(cohort);
     let mut outcome = None;
     if cohort.roles.label.is_some() {
-        match cohort.labelled().and_then(|labelled| labelled.outcome()) {
+        match shown.labelled().and_then(|labelled| labelled.outcome()) {
             Ok(labels) => outcome = Some(labels),
             Err(error) => shown.warn(error.message),
         }

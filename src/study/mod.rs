@@ -2,6 +2,7 @@
 
 pub mod bicluster;
 pub mod compare;
+mod design;
 pub mod evaluate;
 mod explain;
 pub mod inspect;
@@ -10,6 +11,7 @@ mod merge;
 mod options;
 pub mod predict;
 mod saved;
+mod scoring;
 mod shards;
 
 pub use merge::merge;

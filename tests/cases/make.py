@@ -49,11 +49,25 @@ def linear(edges: np.ndarray, table: pd.DataFrame) -> Cases:
     }
 
 
+def freedom(design: np.ndarray, errors: np.ndarray) -> float:
+    """Satterthwaite's for the HC2 variance of the second coefficient, by dense matrices: with one
+    variance for everyone or one for each class, whichever gives fewer."""
+    unfitted = np.eye(len(design)) - design @ np.linalg.pinv(design)
+    weights = np.linalg.pinv(design)[1] / np.sqrt(np.diag(unfitted))
+    covariance = unfitted * np.outer(weights, weights)
+    scales = np.zeros(len(design))
+    for members in (design[:, 1] == 0, design[:, 1] == 1):
+        variance = ((weights * errors)[members] ** 2).sum() / np.diag(covariance)[members].sum()
+        scales[members] = np.sqrt(variance)
+    both = (covariance, covariance * np.outer(scales, scales))
+    return float(min(np.trace(matrix) ** 2 / (matrix**2).sum() for matrix in both))
+
+
 def statistics(edges: np.ndarray, table: pd.DataFrame) -> Cases:
     sites = pd.get_dummies(table.site, drop_first=True)
     design = sm.add_constant(np.column_stack([table.label, table.age, sites]).astype(float))
-    fits = [sm.OLS(edge, design).fit() for edge in np.arctanh(edges).T]
-    p = np.array([fit.pvalues[1] for fit in fits])
+    fits = [sm.OLS(edge, design).fit(cov_type="HC2") for edge in np.arctanh(edges).T]
+    p = np.array([2 * stats.t.sf(abs(fit.tvalues[1]), freedom(design, fit.resid)) for fit in fits])
     ages = [table.age[table.label == label] for label in (0, 1)]
     return {
         "ols": np.array([[fit.params[1], fit.tvalues[1], fit.scale**0.5] for fit in fits]),

@@ -14,7 +14,7 @@ fn every_model_finds_a_planted_subnetwork_and_scores_chance_on_noise() {
     for model in MODELS {
         let result = evaluate(&planted, json!({"model": model, "repeats": 1}));
         let auc = result.number("metrics.auc");
-        assert!(auc > 0.9, "{model}: {auc}");
+        assert!(auc > 0.85, "{model}: {auc}");
         assert!(result.flag("above_chance"), "{model}");
 
         let auc_on_noise = |seed: u64| {

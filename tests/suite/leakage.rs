@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use bnkit::api;
 use bnkit::base::Key;
-use bnkit::cohort::Cohort;
 use bnkit::cohort::folds::Kinship;
+use bnkit::cohort::{Cohort, Exchange};
 use ndarray::{Array2, Axis};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -133,7 +133,7 @@ proptest! {
         let folds = kinship.folds(3, cohort.outcome().ok().as_ref(), Key(seed));
         prop_assert_eq!(folds.iter().collect::<HashSet<_>>().len(), 3);
         // For each scan, the one whose label it takes.
-        let sources = kinship.exchange(&folds).permutation(Key(seed));
+        let sources = Exchange::new(&cohort, &kinship, &folds).permutation(Key(seed));
         prop_assert_eq!(sources.iter().collect::<HashSet<_>>().len(), scans.len());
 
         let same_person = |a: usize, b: usize| scans[a].person == scans[b].person;

@@ -2,10 +2,10 @@
 //! `tests/cases/make.py`.
 
 use bnkit::api;
-use bnkit::base::linalg::to_f64;
+use bnkit::base::linalg::{orthonormal, to_f64};
 use bnkit::cohort::{Cohort, edges};
 use bnkit::io::archive::Archive;
-use bnkit::stats::hypothesis::Regression;
+use bnkit::stats::hypothesis::{pearson, residuals, with_intercept};
 use ndarray::{Array2, ArrayD};
 use serde_json::{Value, json};
 
@@ -74,8 +74,8 @@ fn combat_matches_neurocombat() {
     let difference = harmonised(json!({"covariates": "age"})) - matrix_case("combat_age");
     assert!(difference.iter().any(|gap| gap.abs() > 0.01));
     let ages = Array2::from_shape_vec((PEOPLE, 1), vector_case("age")).unwrap();
-    let basis = Regression::new(&[0.0; PEOPLE], ages.view()).basis;
-    assert_near(&Regression::residuals(&basis, difference), &Array2::zeros((PEOPLE, EDGES)), 2e-5);
+    let basis = orthonormal(with_intercept(ages.view()).view());
+    assert_near(&residuals(&basis, difference), &Array2::zeros((PEOPLE, EDGES)), 2e-5);
 }
 
 #[test]
@@ -101,7 +101,8 @@ fn linear_matches_scikit_learn() {
 #[test]
 fn group_statistics_match_statsmodels_and_scipy() {
     let cohort = cohort(json!({"covariates": "age"}));
-    let result = api::compare(&cohort, &json!({"permutations": 499}), None).unwrap();
+    let result =
+        api::compare(&cohort, &json!({"permutations": 499, "adjust": "none"}), None).unwrap();
     let ols = matrix_case("ols");
     let slope = ols.column(0);
     let t = ols.column(1);
@@ -121,9 +122,8 @@ fn group_statistics_match_statsmodels_and_scipy() {
     }
 
     let first_edge: Vec<f64> = case("pearson").outer_iter().map(|matrix| matrix[[0, 1]]).collect();
-    let no_covariates = Array2::zeros((PEOPLE, 0));
-    let effect = Regression::new(&vector_case("age"), no_covariates.view()).effect(&first_edge);
-    assert_near(&[effect.r, effect.p], &case("pearson_test"), 1e-9);
+    let test = pearson(&vector_case("age"), &first_edge);
+    assert_near(&[test.statistic, test.p_value], &case("pearson_test"), 1e-9);
 }
 
 #[test]

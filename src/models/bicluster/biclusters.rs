@@ -64,12 +64,17 @@ impl Biclusters {
         &self.features
     }
 
-    /// People x edges, with sites and covariates removed as in the fit.
+    /// People x edges, with sites, covariates and nuisances removed as in the fit.
     pub fn connectivity(&self, cohort: &Cohort, run: &Run) -> Result<Array2<f32>> {
         Ok(self.spec.apply(&self.features, cohort, run)?.values)
     }
 
-    /// The same, z-scored as in the fit.
+    /// The same with nothing removed.
+    pub fn unadjusted(&self, cohort: &Cohort, run: &Run) -> Result<Array2<f32>> {
+        self.spec.unadjusted(&self.features, cohort, run)
+    }
+
+    /// [`Biclusters::connectivity`], z-scored as in the fit.
     pub(super) fn scaled(&self, cohort: &Cohort, run: &Run) -> Result<Array2<f32>> {
         self.spec.apply(&self.features, cohort, run).map(z_scored)
     }

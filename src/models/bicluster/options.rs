@@ -126,6 +126,11 @@ impl BrainBicOptions {
         (self.supervision > 0.0).then_some(self.label_share)
     }
 
+    /// Whether its input is cleared of nuisances. The published model removes only what is named.
+    pub fn removes_nuisances(&self) -> bool {
+        self.preset.is_tuned()
+    }
+
     pub(super) fn hidden_widths(&self) -> &[usize] {
         self.decoder_layers.as_deref().unwrap_or_default()
     }

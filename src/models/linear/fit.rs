@@ -15,9 +15,7 @@ use super::solve::{Basis, FeatureWeights, Solution};
 use crate::base::linalg::{column_moments, to_f32};
 use crate::base::state::Entries;
 use crate::base::{Result, Run};
-use crate::cohort::Cohort;
 use crate::cohort::folds::Kinship;
-use crate::features::{Spec, design};
 use crate::models::blend::Blend;
 use crate::models::common::ClassWeight;
 use crate::models::fit::loss_weights;
@@ -45,16 +43,6 @@ pub struct Linear {
     pub class_weight: ClassWeight,
 }
 
-impl Linear {
-    /// The coded columns whose effect was taken out of the features.
-    fn removed_columns(&self, train: &Cohort) -> Result<Array2<f64>> {
-        match &self.inputs.specs[0] {
-            spec if *spec == Spec::CONFOUNDS => Ok(Array2::zeros((train.size(), 0))),
-            spec => design::nuisance(train, spec.harmonise),
-        }
-    }
-}
-
 impl Method for Linear {
     fn prepare<'a>(&'a self, split: &'a Split, run: &Run) -> Result<Box<dyn Prepared + 'a>> {
         let train = &split.train.cohort;
@@ -68,8 +56,8 @@ impl Method for Linear {
         let penalty_factor = if is_logistic { RIDGE_PER_LOGISTIC_PENALTY } else { 1.0 };
         let ridge_penalty = self.penalty.map(|penalty| penalty_factor * penalty);
         let families = Kinship::of(train).families.iter().map(|family| family.concat()).collect();
-        let basis =
-            Basis::new(inputs, &self.removed_columns(train)?, families, ridge_penalty, run)?;
+        let removed = self.inputs.specs[0].removed_columns(train)?;
+        let basis = Basis::new(inputs, &removed, families, ridge_penalty, run)?;
         let test = match &split.test {
             Some(test) => basis.coordinates(&self.inputs.centred(&state, test, run)?, run)?,
             None => Array2::zeros((0, basis.rank())),

@@ -106,10 +106,11 @@ pub fn baseline(
     options.method(common)
 }
 
-/// Ridge on site, age, sex and motion alone.
-pub fn on_confounds() -> Box<dyn Method> {
+/// Ridge on some columns of the table alone, such as site and age.
+pub fn on_confounds(columns: Vec<usize>) -> Box<dyn Method> {
+    let specs = vec![Spec::of_confounds(columns)];
     Box::new(Linear {
-        inputs: Inputs { specs: vec![Spec::CONFOUNDS], standardise: true, unit_length: false },
+        inputs: Inputs { specs, standardise: true, unit_length: false },
         solver: Solver::Ridge,
         penalty: None,
         calibrate: true,

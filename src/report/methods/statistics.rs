@@ -3,12 +3,34 @@
 use super::text::Text;
 use crate::base::{Result, list};
 use crate::models::bicluster::{self, BrainBicOptions};
-use crate::results::{Biclustering, Comparison};
+use crate::results::{Biclustering, Comparison, DesignSummary};
 use crate::study::bicluster::BiclusterOptions;
 use crate::study::compare::CompareOptions;
 
 const FALSE_DISCOVERY_RATE: &str = "Benjamini Y, Hochberg Y (1995). Controlling the false \
     discovery rate. Journal of the Royal Statistical Society B 57, 289-300.";
+
+const SANDWICH: &str = "Bell RM, McCaffrey DF (2002). Bias reduction in standard errors for \
+    linear regression with multi-stage samples. Survey Methodology 28, 169-181.";
+const DIP: &str = "Hartigan JA, Hartigan PM (1985). The dip test of unimodality. Annals of \
+    Statistics 13, 70-84.";
+
+impl Text<'_> {
+    /// How the tests of a design were done. Results of 0.1.0 have none, and used other tests.
+    pub fn robust_tests(&mut self, design: &DesignSummary) {
+        let are_related = design.families < design.tested.positions().len();
+        let clustered = if are_related { ", clustered by person or family" } else { "" };
+        self.say(format!(
+            "Nuisances that are numbers entered as splines, and standard errors were robust to \
+             unequal variances{clustered}."
+        ));
+        self.cite(SANDWICH);
+        if !design.inseparable.is_empty() {
+            let columns = list(&design.inseparable);
+            self.say(format!("The label could not be told apart from: {columns}."));
+        }
+    }
+}
 
 pub fn of_comparison(result: &Comparison) -> Result<Text<'_>> {
     let options: CompareOptions = result.options.read()?;
@@ -20,11 +42,18 @@ pub fn of_comparison(result: &Comparison) -> Result<Text<'_>> {
         result.header.label.as_deref().unwrap_or_default(),
         list(&result.adjusted_for)
     ));
-    text.say(format!(
-        "We controlled the false discovery rate, and the family-wise error by the largest \
-         statistic in {} permutations within sites.",
-        options.permutations
-    ));
+    let mut null = "permutations within sites";
+    if let Some(design) = &result.design {
+        text.robust_tests(design);
+        null = "sign flips of the reduced model's residuals, by person or family";
+    }
+    text.say(match options.permutations {
+        0 => "We controlled the false discovery rate.".into(),
+        count => format!(
+            "We controlled the false discovery rate, and the family-wise error by the largest \
+             statistic in {count} {null}."
+        ),
+    });
     text.cite(FALSE_DISCOVERY_RATE);
     Ok(text)
 }
@@ -35,6 +64,11 @@ pub fn of_biclusters(result: &Biclustering) -> Result<Text<'_>> {
     let mut text = Text::new(&result.header, &result.options);
     text.measures(&model.features.measures);
     text.adjustments(model.features.harmonise);
+    let mut nuisances = analysis.removed.clone().unwrap_or_default();
+    nuisances.retain(|column| !result.header.data.covariates.contains(column));
+    if !nuisances.is_empty() {
+        text.say(format!("These nuisances were removed from each edge: {}.", list(nuisances)));
+    }
     text.sentences.extend(model.describe(analysis.biclusters.count));
     text.cite(bicluster::CITATION);
     if result.judged_stability().is_some() {
@@ -45,20 +79,27 @@ pub fn of_biclusters(result: &Biclustering) -> Result<Text<'_>> {
             runs.saturating_sub(1)
         ));
     }
-    if result.subtypes.as_ref().is_some_and(|subtypes| subtypes.distinct.is_some()) {
+    let tested_subtypes = result.subtypes.as_ref().is_some_and(|found| found.distinct.is_some());
+    if tested_subtypes && analysis.design.is_some() {
+        text.say("Distinct subtypes were tested by the dip of each rotated component.");
+        text.cite(DIP);
+    } else if tested_subtypes {
         text.say(
             "Distinct subtypes were tested by a two-component mixture on each rotated component, \
              against Gaussian data.",
         );
     }
     if analysis.groups.is_some() || analysis.associations.is_some() {
+        let scans = if analysis.design.is_some() { "" } else { " on one scan of each family" };
         text.say(format!(
-            "Tests used least squares on one scan of each person or family, adjusted for: {}. \
-             Groups were compared only on people whose labels the fit had not seen, and the false \
-             discovery rate was controlled.",
+            "Tests used least squares{scans}, adjusted for: {}. Groups were compared only on \
+             people whose labels the fit had not seen, and the false discovery rate was controlled.",
             list(analysis.adjusted_for.iter().flatten())
         ));
         text.cite(FALSE_DISCOVERY_RATE);
+        if let Some(design) = &analysis.design {
+            text.robust_tests(design);
+        }
     }
     Ok(text)
 }

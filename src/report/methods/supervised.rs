@@ -1,9 +1,9 @@
 //! The Methods of results that come from a predictive model. The model supplies its own sentences.
 
 use super::text::Text;
-use crate::base::Result;
+use crate::base::{Result, list};
 use crate::models::{FitFacts, FitNotes, Model};
-use crate::results::{Evaluation, FoldAssignment, ForwardPass, Prediction};
+use crate::results::{Checks, Evaluation, FoldAssignment, ForwardPass, Prediction, Predictions};
 use crate::study::evaluate::EvaluateOptions;
 
 const INTERVALS: &str = "Nadeau C, Bengio Y (2003). Inference for the generalization error. \
@@ -15,7 +15,8 @@ pub fn of_evaluation(result: &Evaluation) -> Result<Text<'_>> {
     let mut text = Text::new(&result.header, &result.options);
     text.features_of(model)?;
     text.model(model, result.folds.fits.first())?;
-    text.cross_validation(&result.folds.assignment, options.fold_by.as_deref());
+    text.cross_validation(&result.folds.assignment, options.fold_by.as_deref(), &result.checks);
+    text.checks(&result.checks, &result.predictions);
     if result.permutation.is_some() {
         text.say(format!(
             "Labels were permuted {} times within fold and site, and the model refitted on the \
@@ -35,11 +36,12 @@ pub fn of_prediction(result: &Prediction) -> Result<Text<'_>> {
     text.features_of(model)?;
     let notes = None; // A saved model keeps no notes of its fit.
     text.model(model, notes)?;
-    if result.validation.is_some() {
+    if let Some(validation) = &result.validation {
         text.say(
             "The saved model was applied unchanged; intervals come from 1,000 bootstrap samples \
              of people.",
         );
+        text.checks(&validation.checks, &result.predictions);
     }
     if result.explanation.is_some() {
         text.attribution(model)?;
@@ -70,15 +72,23 @@ impl Text<'_> {
         Ok(())
     }
 
-    fn cross_validation(&mut self, folds: &FoldAssignment, fold_by: Option<&str>) {
+    fn cross_validation(&mut self, folds: &FoldAssignment, fold_by: Option<&str>, checks: &Checks) {
         let FoldAssignment { count, repeats, .. } = folds;
+        let has_classes = !self.header.classes.is_empty();
+        let strata = match (has_classes, self.header.subjects.sites.is_some()) {
+            // A result with no test beyond site is one of 0.1.0.
+            (true, true) if checks.beyond_site.is_none() => ", stratified by class and site",
+            (true, _) => ", stratified by class",
+            (false, true) => ", stratified by site",
+            (false, false) => "",
+        };
         self.say(match fold_by {
             Some(column) => {
                 format!("We left out each of the {count} values of '{column}' in turn.")
             }
             None => format!(
-                "We ran {repeats} x {count}-fold cross-validation, stratified by class and site \
-                 where these exist, with each person's scans and each family in one fold."
+                "We ran {repeats} x {count}-fold cross-validation{strata}, with each person's \
+                 scans and each family in one fold."
             ),
         });
         self.say(
@@ -86,6 +96,26 @@ impl Text<'_> {
              fold. Intervals and paired tests use the corrected resampled t statistic.",
         );
         self.cite(INTERVALS);
+    }
+
+    fn checks(&mut self, checks: &Checks, predictions: &Predictions) {
+        if let Predictions::Classes { thresholds: Some(thresholds), .. } = predictions
+            && !thresholds.are_equal()
+        {
+            self.say(
+                "Each class's probability was weighed against its share of the training people.",
+            );
+        }
+        let Some(design) = &checks.design else { return };
+        let mut confounds = checks.confounds.iter().flat_map(|check| &check.columns).peekable();
+        if confounds.peek().is_some() {
+            self.say(format!(
+                "Held-out scores were regressed on the labels beside the confounds, to test what \
+                 the model adds to these: {}.",
+                list(confounds)
+            ));
+            self.robust_tests(design);
+        }
     }
 
     fn attribution(&mut self, model: &Model) -> Result<()> {

@@ -10,12 +10,17 @@ use crate::results::{Comparison, Difference, SIGNIFICANCE, TestFamily};
 pub fn section(
     page: &mut Page,
     people: &Participants,
-    Comparison { edges, networks, .. }: &Comparison,
+    Comparison { edges, networks, design, .. }: &Comparison,
 ) {
     let brain = Brain::of(&people.header.regions);
     page.heading("Differences");
+    let makes_claims = design.as_ref().is_none_or(|design| design.inseparable.is_empty());
+    if !makes_claims {
+        page.caution("These figures are unadjusted for a confound, and may reflect only that.");
+    }
 
-    let significant = edges.family.top.iter().filter(|edge| edge.q_value <= SIGNIFICANCE);
+    let significant =
+        edges.family.top.iter().filter(|edge| makes_claims && edge.q_value <= SIGNIFICANCE);
     let links: Vec<_> =
         significant.filter_map(|edge| brain.link(&edge.from, &edge.to, edge.t)).collect();
     let connections = Connections {

@@ -19,8 +19,9 @@ pub fn section(page: &mut Page, people: &Participants, explanation: &Explanation
     }
     page.paragraph(
         "A score is an edge's part in the model's separation of held-out people. Stability is the \
-         share of folds in which the edge is among the top 1%. The difference is in Pearson's r. \
-         This is a ranking, not a test of each edge.",
+         share of folds in which the edge is among the top 1%. Folds share most of their people, \
+         so it means something only above what noise reaches at the same rank. The difference is \
+         in Pearson's r. This is a ranking, not a test of each edge.",
     );
     top_edges(page, &brain, &people.whom(), &explanation.edges);
     top_regions(page, &explanation.regions);
@@ -48,7 +49,8 @@ fn top_edges(page: &mut Page, brain: &Brain, whom: &str, edges: &[RankedEdge]) {
         .figures("Score", |edge| edge.score)
         .column("Direction", |edge| edge.direction.word())
         .figures("Difference", |edge| edge.difference)
-        .figures("Stability", |edge| edge.stability);
+        .figures("Stability", |edge| edge.stability)
+        .figures("On noise", |edge| edge.null_stability.unwrap_or(f64::NAN));
     page.table("The ten highest-ranked connections; edges.tsv has more.", table);
 }
 

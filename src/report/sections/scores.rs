@@ -6,7 +6,7 @@ use crate::report::charts::{self, Estimate};
 use crate::report::page::{Page, Table};
 use crate::report::svg::Point;
 use crate::report::words::{Participants, figure, metric_title, model_heading};
-use crate::results::{Evaluation, Performance, Prediction, Predictions, SiteScore};
+use crate::results::{Checks, Evaluation, Performance, Prediction, Predictions, SiteScore};
 use crate::stats::metrics::{self, Metric};
 use crate::stats::positions_where;
 
@@ -37,7 +37,7 @@ pub fn of_evaluation(page: &mut Page, people: &Participants, result: &Evaluation
             charts::histogram(&test.null, test.observed, metric_title(metric)),
         );
     }
-    if let Some(sites) = &result.sites {
+    if let Some(sites) = &result.checks.sites {
         let scores: Vec<_> = sites.iter().map(|site| site_estimate(site, metric)).collect();
         page.figure(
             "sites",
@@ -59,7 +59,9 @@ pub fn of_evaluation(page: &mut Page, people: &Participants, result: &Evaluation
 pub fn of_prediction(page: &mut Page, people: &Participants, result: &Prediction) {
     let Some(validation) = &result.validation else { return };
     let name = model_heading(&result.model.model);
-    score_table(page, &[Contender { name, performance: &validation.performance }]);
+    let mut contenders = vec![Contender { name, performance: &validation.performance }];
+    contenders.extend(confounds_alone(&validation.checks));
+    score_table(page, &contenders);
     predictions_against_truth(page, people, &result.predictions, &validation.truth);
 }
 
@@ -71,11 +73,13 @@ fn learners(result: &Evaluation) -> Vec<Contender<'_>> {
         let performance = &linear.performance;
         learners.push(Contender { name: "Linear baseline".into(), performance });
     }
-    if let Some(confounds) = &result.confounds {
-        let performance = &confounds.alone.performance;
-        learners.push(Contender { name: "Confounds alone".into(), performance });
-    }
+    learners.extend(confounds_alone(&result.checks));
     learners
+}
+
+fn confounds_alone(checks: &Checks) -> Option<Contender<'_>> {
+    let performance = &checks.confounds.as_ref()?.alone.performance;
+    Some(Contender { name: "Confounds alone".into(), performance })
 }
 
 impl Contender<'_> {

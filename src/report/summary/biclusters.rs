@@ -1,9 +1,10 @@
 //! Biclusters, in words.
 
+use super::design;
 use crate::base::list;
 use crate::report::words::{Participants, figure};
 use crate::results::{
-    Association, Biclustering, GroupTests, Match, Members, SIGNIFICANCE, Subtypes,
+    Association, Biclustering, GroupTests, Match, Members, NuisanceTie, SIGNIFICANCE, Subtypes,
 };
 
 pub fn summary(result: &Biclustering) -> Vec<String> {
@@ -17,10 +18,20 @@ pub fn summary(result: &Biclustering) -> Vec<String> {
                 .into(),
         );
     }
+    if let Some(removed) = analysis.removed.as_ref().filter(|columns| !columns.is_empty()) {
+        lines.push(format!("Connectivity was adjusted for: {}.", list(removed)));
+    }
     lines.extend(stability(result));
     lines.extend(result.subtypes.as_ref().and_then(subtypes));
-    if let Some(tests) = &analysis.groups {
-        lines.push(group_differences(tests, &people));
+    lines.extend(analysis.nuisances.as_deref().and_then(ties));
+    let inseparable = analysis.design.as_ref().map_or(&[][..], |design| &design.inseparable);
+    match design::inseparable(inseparable, &people) {
+        Some(sentence) => lines.push(sentence),
+        None => lines.extend(analysis.groups.iter().map(|tests| group_differences(tests, &people))),
+    }
+    if analysis.groups.is_some() || analysis.associations.is_some() {
+        let adjusted_for = list(analysis.adjusted_for.iter().flatten());
+        lines.push(format!("Tests are adjusted for: {adjusted_for}."));
     }
     if let Some(tests) = &analysis.associations {
         lines.push(associations(tests, &people));
@@ -30,11 +41,15 @@ pub fn summary(result: &Biclustering) -> Vec<String> {
 
 /// One bicluster of a fit with its match in another.
 pub fn pairing(pair: &Match) -> String {
+    let Match { first, second, .. } = pair;
+    let opening = match pair.matched {
+        Some(true) => format!("Bicluster {first} matches bicluster {second}"),
+        Some(false) => format!("Bicluster {first} has no match, and is paired with {second}"),
+        None => format!("Bicluster {first} is paired with bicluster {second}"),
+    };
+    let test = pair.p_value.map(|p| format!(", p = {}", figure(p))).unwrap_or_default();
     format!(
-        "Bicluster {} matches bicluster {}: Jaccard index of edges {} (chance {}), \
-         patterns r = {}.",
-        pair.first,
-        pair.second,
+        "{opening}: Jaccard index of edges {} (chance {}{test}), patterns r = {}.",
         figure(pair.jaccard),
         figure(pair.chance),
         figure(pair.r)
@@ -52,12 +67,17 @@ fn sizes(members: &Members, people: &Participants) -> String {
     )
 }
 
-/// Saved biclusters were judged when they were fitted, so nothing is said of them.
 fn stability(result: &Biclustering) -> Option<String> {
     let Some((agreement, verdict)) = result.judged_stability() else {
-        let was_fitted_here = result.training.is_none();
-        return was_fitted_here
-            .then(|| "Stability was not judged; that needs resampled runs.".into());
+        if result.training.is_none() {
+            return Some("Stability was not judged; that needs resampled runs.".into());
+        }
+        let unstable = result.unstable.as_ref().filter(|numbers| !numbers.is_empty())?;
+        return Some(format!(
+            "These biclusters were unstable when they were fitted, so they make no subtype and \
+             should not be interpreted: {}.",
+            list(unstable)
+        ));
     };
     let stable = verdict.stable.positions();
     let opening = if stable.is_empty() {
@@ -74,21 +94,29 @@ fn stability(result: &Biclustering) -> Option<String> {
 
 fn subtypes(subtypes: &Subtypes) -> Option<String> {
     let test = subtypes.test.as_ref()?;
-    Some(if subtypes.distinct? {
-        format!(
-            "There are distinct subtypes: people fall into separate groups more than in a \
-             Gaussian with the same covariance (p = {}).",
+    Some(match (subtypes.distinct?, test.apart.positions()) {
+        (false, _) => "There are no distinct subtypes: people are not shown to fall into separate \
+                       groups, so the biclusters may cut a continuum."
+            .into(),
+        (true, apart) if apart.is_empty() => {
+            "There are distinct subtypes, though only with another of the numbers of biclusters."
+                .into()
+        }
+        (true, _) => format!(
+            "There are distinct subtypes: people fall into separate groups (p = {}).",
             figure(test.p_value)
-        )
-    } else if test.apart.contains(&true) {
-        "There are no distinct subtypes: what sets some people apart is not found again in \
-         resampled fits."
-            .into()
-    } else {
-        "There are no distinct subtypes: the biclusters cut a continuum, as they would in a \
-         Gaussian with the same covariance."
-            .into()
+        ),
     })
+}
+
+/// Nothing if the table has no nuisance.
+fn ties(ties: &[NuisanceTie]) -> Option<String> {
+    let significant = ties.iter().filter(|tie| tie.q_value <= SIGNIFICANCE);
+    let named = significant.map(|NuisanceTie { bicluster, column, r, .. }| {
+        format!("{bicluster} with {column} (r = {r:.2})")
+    });
+    (!ties.is_empty())
+        .then(|| format!("Biclusters whose membership goes with a nuisance: {}.", list(named)))
 }
 
 fn group_differences(groups: &GroupTests, people: &Participants) -> String {

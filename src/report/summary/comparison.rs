@@ -1,20 +1,31 @@
 //! A comparison of groups, in words.
 
+use super::design;
 use crate::base::list;
 use crate::report::words::Participants;
-use crate::results::{Comparison, TestFamily};
+use crate::results::{Comparison, SIGNIFICANCE, TestFamily};
 
 pub fn summary(result: &Comparison) -> Vec<String> {
     let people = Participants::of(&result.header);
-    let mut lines = vec![
-        format!(
-            "Compared {} by {}, adjusted for: {}.",
-            people.description(),
-            people.label(),
-            list(&result.adjusted_for)
-        ),
-        how_many_differ(&result.edges.family, "edges"),
-    ];
+    let whom = result.design.as_ref().map_or(people.description(), |design| people.tested(design));
+    let adjusted_for = list(&result.adjusted_for);
+    let mut lines =
+        vec![format!("Compared {whom} by {}, adjusted for: {adjusted_for}.", people.label())];
+    if let Some(design) = &result.design {
+        let untested = design.tested.len() - design.tested.positions().len();
+        if untested + result.header.excluded.len() > 0 {
+            lines.push(format!("{} more were left out.", untested + result.header.excluded.len()));
+        }
+        lines.extend(design::pairing(design, &people));
+        if let Some(sentence) = design::inseparable(&design.inseparable, &people) {
+            let count = result.edges.q_value.iter().filter(|&&q| q <= SIGNIFICANCE).count();
+            let tests = result.edges.family.tests;
+            lines.push(sentence);
+            lines.push(format!("Unadjusted, {count} of {tests} edges have q \u{2264} 0.05."));
+            return lines;
+        }
+    }
+    lines.push(how_many_differ(&result.edges.family, "edges"));
     if let Some(networks) = &result.networks {
         lines.push(how_many_differ(&networks.family, "pairs of networks"));
     }

@@ -1,28 +1,29 @@
 //! A cross-validation, in words.
 
-use super::scores::{headline_score, main_scores, top_connections};
-use crate::base::list;
+use super::design;
+use super::scores::{headline_score, main_scores, rare_class, threshold, top_connections};
 use crate::report::words::{Participants, figure, metric_title, model_title};
-use crate::results::{ConfoundCheck, Evaluation, FEWEST_PERMUTATIONS, MotionCheck, SIGNIFICANCE};
+use crate::results::{Evaluation, FEWEST_PERMUTATIONS, SIGNIFICANCE};
 use crate::stats::metrics::Metric;
 
 pub fn summary(result: &Evaluation) -> Vec<String> {
     let people = Participants::of(&result.header);
+    let truth = result.header.subjects.truth().unwrap_or_default();
+    let rare = rare_class(&truth, &result.header.classes);
     let mut lines = vec![
         format!(
             "Cross-validation of {} on {}: {}.",
             model_title(&result.model),
             people.description(),
-            main_scores(&result.performance)
+            main_scores(&result.performance, rare.is_some())
         ),
         against_chance(result),
     ];
     lines.extend(unscored_folds(result));
     lines.extend(against_linear_baseline(result));
-    lines.extend(majority_accuracy(result));
-    lines.extend(within_site(result));
-    lines.extend(result.confounds.as_ref().map(confounds));
-    lines.extend(result.motion.as_ref().and_then(motion));
+    lines.extend(threshold(&result.predictions, &people).filter(|_| rare.is_some()));
+    lines.extend(majority_accuracy(result, rare.map(|class| people.class_name(class))));
+    lines.extend(design::checks(&result.checks, result.performance.headline(), &people));
     lines.extend(derived_networks(result));
     if let Some(explanation) = &result.explanation {
         lines.extend(top_connections(explanation, &people));
@@ -31,11 +32,7 @@ pub fn summary(result: &Evaluation) -> Vec<String> {
 }
 
 fn against_chance(result: &Evaluation) -> String {
-    let verdict = if result.above_chance {
-        "This is better than chance"
-    } else {
-        "This is not shown to be better than chance"
-    };
+    let verdict = design::against_chance(&result.checks);
     let Some(test) = &result.permutation else {
         return format!("{verdict}, judging by the interval; set 'permutations' for a test.");
     };
@@ -81,48 +78,15 @@ fn against_linear_baseline(result: &Evaluation) -> Option<String> {
     ))
 }
 
-fn majority_accuracy(result: &Evaluation) -> Option<String> {
+fn majority_accuracy(result: &Evaluation, rare_class: Option<String>) -> Option<String> {
     let majority = &result.baselines.as_ref()?.majority;
     let percent = 100.0 * majority.performance.metrics.get(&Metric::Accuracy)?;
+    let missed =
+        rare_class.map(|class| format!(", and finds nobody in {class}")).unwrap_or_default();
     Some(format!(
-        "Always naming the training people's largest class gives an accuracy of {percent:.1}%."
+        "Always naming the training people's largest class gives an accuracy of \
+         {percent:.1}%{missed}."
     ))
-}
-
-fn within_site(result: &Evaluation) -> Option<String> {
-    let metric = result.performance.headline();
-    let score = result.within_site.as_ref()?.get(&metric)?;
-    Some(format!("Among people of the same site, {} is {score:.3}.", metric_title(metric)))
-}
-
-fn confounds(check: &ConfoundCheck) -> String {
-    let opening = if check.confounded { "The study is confounded" } else { "Confound check" };
-    let what_the_model_adds = if check.added_r.is_nan() {
-        "The folds are too small to tell whether the model adds to that".into()
-    } else {
-        format!(
-            "The model {} to that (partial r = {}, p = {})",
-            if check.model_adds { "adds" } else { "is not shown to add anything" },
-            figure(check.added_r),
-            figure(check.added_p_value)
-        )
-    };
-    format!(
-        "{opening}: {} alone give {}. {what_the_model_adds}.",
-        list(&check.columns),
-        headline_score(&check.alone.performance)
-    )
-}
-
-fn motion(check: &MotionCheck) -> Option<String> {
-    (check.p_value < SIGNIFICANCE).then(|| {
-        format!(
-            "Predictions are related to head motion (partial r = {}, p = {}). See whether the \
-             score holds with motion among the covariates.",
-            figure(check.r),
-            figure(check.p_value)
-        )
-    })
 }
 
 fn derived_networks(result: &Evaluation) -> Option<String> {

@@ -3,6 +3,7 @@
 mod biclusters;
 mod cohort;
 mod comparison;
+mod design;
 mod evaluation;
 mod prediction;
 mod scores;

@@ -1,6 +1,7 @@
 //! A saved model's predictions, in words.
 
-use super::scores::{main_scores, top_connections};
+use super::design;
+use super::scores::{main_scores, rare_class, threshold, top_connections};
 use crate::report::words::{Participants, figure, model_title};
 use crate::results::{Prediction, Predictions, Validation};
 
@@ -17,7 +18,15 @@ pub fn summary(result: &Prediction) -> Vec<String> {
         training.people
     )];
     lines.extend(each_scan(&result.predictions, &people));
-    lines.extend(result.validation.as_ref().map(against_chance));
+    lines.extend(threshold(&result.predictions, &people));
+    if let Some(validation) = &result.validation {
+        lines.push(scores(validation, &result.header.classes));
+        lines.extend(design::checks(
+            &validation.checks,
+            validation.performance.headline(),
+            &people,
+        ));
+    }
     if let Some(explanation) = &result.explanation {
         lines.extend(top_connections(explanation, &people));
     }
@@ -52,11 +61,13 @@ fn each_scan(predictions: &Predictions, people: &Participants) -> Vec<String> {
     lines
 }
 
-fn against_chance(validation: &Validation) -> String {
-    let verdict = if validation.above_chance { "better" } else { "not shown to be better" };
-    format!(
-        "On the {} labelled scans that it has not seen: {}. This is {verdict} than chance.",
-        validation.scored,
-        main_scores(&validation.performance)
-    )
+fn scores(validation: &Validation, classes: &[String]) -> String {
+    let Validation { performance, checks, scored, truth } = validation;
+    let verdict = if performance.value(performance.headline()).is_nan() {
+        "They all have one label, so there is no comparison with chance".into()
+    } else {
+        design::against_chance(checks)
+    };
+    let scores = main_scores(performance, rare_class(truth, classes).is_some());
+    format!("On the {scored} labelled scans that it has not seen: {scores}. {verdict}.")
 }

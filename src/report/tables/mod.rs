@@ -38,7 +38,7 @@ fn of_evaluation(result: &Evaluation) -> Vec<Sheet> {
     let mut sheets = vec![
         wide::scans_with_predictions(&result.header, &result.predictions),
         metrics(&result.performance),
-        Sheet::of_rows("sites", rows(&result.sites)),
+        Sheet::of_rows("sites", rows(&result.checks.sites)),
         Sheet::of_rows("demographics", rows(&result.demographics)),
     ];
     sheets.extend(result.explanation.iter().flat_map(of_explanation));
@@ -47,7 +47,10 @@ fn of_evaluation(result: &Evaluation) -> Vec<Sheet> {
 
 fn of_prediction(result: &Prediction) -> Vec<Sheet> {
     let mut sheets = vec![wide::scans_with_predictions(&result.header, &result.predictions)];
-    sheets.extend(result.validation.iter().map(|validation| metrics(&validation.performance)));
+    if let Some(validation) = &result.validation {
+        sheets.push(metrics(&validation.performance));
+        sheets.push(Sheet::of_rows("sites", rows(&validation.checks.sites)));
+    }
     sheets.extend(result.explanation.iter().flat_map(of_explanation));
     sheets
 }
@@ -79,6 +82,7 @@ fn of_biclusters(result: &Biclustering) -> Vec<Sheet> {
         wide::scans_with_biclusters(result),
         wide::edges_with_biclusters(result),
         Sheet::of_rows("associations", rows(&analysis.associations)),
+        Sheet::of_rows("nuisances", rows(&analysis.nuisances)),
         Sheet::of_rows("hubs", rows(&analysis.hubs)),
         Sheet::of_rows("comparison", rows(&result.comparison)),
     ];

@@ -23,7 +23,7 @@ pub fn scans_with_predictions(header: &Header, predictions: &Predictions) -> She
     let mut sheet = scans(header);
     match predictions {
         Predictions::Continuous { value } => sheet.numbers("predicted", value),
-        Predictions::Classes { labels, probability, probabilities } => {
+        Predictions::Classes { labels, probability, probabilities, .. } => {
             sheet.texts("predicted", labels);
             sheet.numbers("probability", probability);
             // With two classes, the positive one's probability says it all.

@@ -1,6 +1,6 @@
 //! What one set of biclusters says of a cohort: members, group differences, associations and hubs.
 
-use ndarray::Array2;
+use ndarray::{Array2, Axis};
 
 use super::block::{Block, participation};
 use super::group_tests::Testing;
@@ -8,15 +8,16 @@ use super::hubs::hubs;
 use super::options::AssociationOptions;
 use super::picture::picture;
 use super::quality::quality;
+use super::ties::ties;
 use crate::base::linalg::to_f64;
 use crate::base::{Result, Run, bad_data};
-use crate::cohort::folds::Kinship;
-use crate::cohort::{Cohort, Outcome};
-use crate::features::design;
+use crate::cohort::Cohort;
 use crate::models::bicluster::Biclusters;
 use crate::models::bicluster::start::Factors;
 use crate::results::{Analysis, BiclusterMeasures, Members, ScoreColumn};
+use crate::stats::hypothesis::residuals;
 use crate::stats::{mean, positions_where};
+use crate::study::design::Design;
 
 pub struct Analyst<'a> {
     cohort: &'a Cohort,
@@ -26,14 +27,15 @@ pub struct Analyst<'a> {
 }
 
 impl<'a> Analyst<'a> {
-    /// `label_is_unseen` says for each scan whether its label had no part in the fit.
+    /// `label_is_unseen` says for each scan whether its label had no part in the fit, and
+    /// `removed` are the columns that the biclusters' connectivity is cleared of.
     pub fn new(
         cohort: &'a Cohort,
-        outcome: Option<&'a Outcome>,
+        design: &'a Design,
         label_is_unseen: Vec<bool>,
+        removed: &'a [usize],
         options: &AssociationOptions,
     ) -> Result<Self> {
-        let adjusted = adjusted_columns(cohort, options)?;
         let mut scores = Vec::new();
         for position in find_columns(cohort, options.associate.as_deref().unwrap_or_default())? {
             let name = cohort.columns[position].clone();
@@ -44,8 +46,10 @@ impl<'a> Analyst<'a> {
             };
             scores.push((position, ScoreColumn { name, values }));
         }
-        let kinship = Kinship::of(cohort);
-        let testing = Testing { cohort, outcome, label_is_unseen, kinship, adjusted };
+        // The classes are those of the label, unless that is a score.
+        let diagnosis = design.outcome().and(cohort.roles.label).or(cohort.roles.diagnosis);
+        let diagnosis = diagnosis.filter(|_| !options.adjust.is_none());
+        let testing = Testing { cohort, design, label_is_unseen, removed, diagnosis };
         Ok(Self { cohort, testing, scores })
     }
 
@@ -69,6 +73,9 @@ impl<'a> Analyst<'a> {
             groups: None,
             associations: None,
             adjusted_for: None,
+            design: None,
+            removed: Some(self.cohort.column_names(self.testing.removed)),
+            nuisances: None,
             hubs: None,
             picture: None,
         })
@@ -95,18 +102,52 @@ impl<'a> Analyst<'a> {
             edges: positions_where(members.edges.row(bicluster), |&member| member > 0.0),
         };
         let blocks: Vec<Block> = (0..members.count).map(block).collect();
-        let measures = measures(&values, &blocks, &biclusters.patterns.pattern, cohort.regions());
+        let pattern = &biclusters.patterns.pattern;
+        let connectivity = signed_means(&values, &blocks, pattern);
+        let unadjusted = signed_means(&biclusters.unadjusted(cohort, run)?, &blocks, pattern);
+        let nuisances = ties(cohort, testing.design, members.subjects.view(), unadjusted.view())?;
+        let associations = (!scores.is_empty())
+            .then(|| testing.associations(scores, &connectivity, &unadjusted))
+            .transpose()?;
+        let measures = BiclusterMeasures {
+            pattern: to_f64(pattern).into(),
+            connectivity: connectivity.into(),
+            unadjusted: Some(unadjusted.into()),
+            pc: participations(&values, &blocks, cohort.regions()).into(),
+        };
         let quality_with = |factors| quality(&values, &blocks, cohort, factors, run);
-        let associations = || testing.associations(scores, &measures.connectivity);
         Ok(Analysis {
             quality: components.map(quality_with).transpose()?,
             groups: testing.class_differences(&values, &blocks, &members.subjects, &measures)?,
-            associations: (!scores.is_empty()).then(associations).transpose()?,
-            adjusted_for: Some(cohort.column_names(&testing.adjusted)),
+            associations,
+            adjusted_for: Some(cohort.column_names(&testing.design.adjusted())),
+            design: Some(testing.design.summary()),
+            removed: Some(cohort.column_names(testing.removed)),
+            nuisances: Some(nuisances),
             hubs: Some(hubs(&values, &blocks, &testing.subgroups(), &cohort.atlas.names)),
-            picture: Some(picture(&values, &members, &biclusters.patterns.pattern, by_id)),
+            picture: Some(picture(&values, &members, pattern, by_id)),
             biclusters: Members { measures: Some(measures), ..members },
         })
+    }
+
+    /// Unrelated people x components: what all confounds leave of the scores of `components`, whose
+    /// people are in the order of IDs.
+    pub fn unconfounded(&self, components: &Factors) -> Result<Array2<f64>> {
+        let design = self.testing.design;
+        let mut is_first = vec![false; self.cohort.size()];
+        for row in design.kinship.independent(|row| design.is_complete(row)) {
+            is_first[row] = true;
+        }
+        let frame = design.frame_beside(
+            |row| is_first[row],
+            &self.cohort.roles.covariates,
+            &design.confounds(),
+        )?;
+        let mut scores = Array2::zeros(components.scores.dim());
+        for (row, of_scan) in self.cohort.by_id().into_iter().zip(components.scores.rows()) {
+            scores.row_mut(row).assign(&of_scan);
+        }
+        Ok(residuals(&frame.basis(None), scores.select(Axis(0), &frame.rows)))
     }
 }
 
@@ -115,47 +156,26 @@ fn find_columns(cohort: &Cohort, names: &[String]) -> Result<Vec<usize>> {
     names.iter().filter(|name| *name != "none").map(|name| cohort.find_column(name)).collect()
 }
 
-/// Site, covariates, and the columns that the user named or else age and sex, each once.
-fn adjusted_columns(cohort: &Cohort, options: &AssociationOptions) -> Result<Vec<usize>> {
-    let roles = &cohort.roles;
-    let mut columns = match &options.adjust {
-        Some(names) => find_columns(cohort, names)?,
-        None => {
-            let mut usable = design::confounds(cohort);
-            usable.retain(|&column| [roles.age, roles.sex].contains(&Some(column)));
-            usable
-        }
-    };
-    columns.extend(roles.covariates.iter().chain(&roles.site));
-    columns.sort_unstable();
-    columns.dedup();
-    Ok(columns)
+/// Biclusters x people, member or not: the mean over the bicluster's edges. `values` is people x
+/// edges, and `pattern` biclusters x edges: how members differ from the others. Its signs keep the
+/// edges that are weaker in members from cancelling the stronger ones.
+fn signed_means(values: &Array2<f32>, blocks: &[Block], pattern: &Array2<f32>) -> Array2<f64> {
+    Array2::from_shape_fn((blocks.len(), values.nrows()), |(bicluster, person)| {
+        let signed = |&edge: &usize| values[[person, edge]] * pattern[[bicluster, edge]].signum();
+        mean(blocks[bicluster].edges.iter().map(signed).map(f64::from))
+    })
 }
 
-/// Everyone's connectivity and participation coefficient in each bicluster, member or not. `values`
-/// is people x edges, and `pattern` biclusters x edges: how members differ from the others.
-fn measures(
-    values: &Array2<f32>,
-    blocks: &[Block],
-    pattern: &Array2<f32>,
-    region_count: usize,
-) -> BiclusterMeasures {
-    let mut connectivity = Array2::zeros((blocks.len(), values.nrows()));
-    let mut pc = connectivity.clone();
+/// Biclusters x people, member or not: the participation coefficient.
+fn participations(values: &Array2<f32>, blocks: &[Block], region_count: usize) -> Array2<f64> {
+    let mut pc = Array2::zeros((blocks.len(), values.nrows()));
     for (bicluster, block) in blocks.iter().enumerate() {
         let global_weights = block.global_weights(region_count);
         for (person, row) in values.rows().into_iter().enumerate() {
-            // Signed, so that edges that are weaker in members do not cancel the stronger ones.
-            let signed = |&edge: &usize| f64::from(row[edge] * pattern[[bicluster, edge]].signum());
-            connectivity[[bicluster, person]] = mean(block.edges.iter().map(signed));
             let weighted = row.iter().zip(&global_weights);
             let global = weighted.map(|(value, weight)| f64::from(value.abs()) * weight).sum();
             pc[[bicluster, person]] = participation(block.local_connectivity(row), global);
         }
     }
-    BiclusterMeasures {
-        pattern: to_f64(pattern).into(),
-        connectivity: connectivity.into(),
-        pc: pc.into(),
-    }
+    pc
 }

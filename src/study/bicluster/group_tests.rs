@@ -1,33 +1,34 @@
-//! Tests on biclusters: between classes, and against columns of the table. Each is a least-squares
-//! effect on one scan of each person or family. The positive class is the last one.
+//! Tests on biclusters: between classes, and against columns of the table. Each is an effect
+//! under the study's design. The positive class is the last one.
 
 use ndarray::{Array2, Axis};
 
 use super::block::Block;
 use crate::base::Result;
 use crate::base::tree::Matrix;
-use crate::cohort::folds::Kinship;
 use crate::cohort::{Cohort, Outcome, edges};
-use crate::features::design;
 use crate::results::{
     ALL_GROUPS, Association, BiclusterMeasures, EdgeTest, GroupDifference, GroupTests, MeasureTest,
     SIGNIFICANCE, ScoreColumn, TestedMeasure,
 };
-use crate::stats::hypothesis::{Regression, fdr};
+use crate::stats::contrast::Variance;
+use crate::stats::hypothesis::{Effect, fdr};
 use crate::stats::{mean, pick, positions_where};
+use crate::study::design::{Design, Frame};
 
-/// On fewer people a test gives no p-value.
+/// On fewer families a test gives no p-value.
 const FEWEST_TO_TEST: usize = 6;
 
 /// Who can be tested, and what tests adjust for.
 pub struct Testing<'a> {
     pub cohort: &'a Cohort,
-    pub outcome: Option<&'a Outcome>,
+    pub design: &'a Design,
     /// For each scan, whether its label had no part in the fit.
     pub label_is_unseen: Vec<bool>,
-    pub kinship: Kinship,
-    /// The positions of the columns that tests adjust for.
-    pub adjusted: Vec<usize>,
+    /// The columns that the biclusters' connectivity is cleared of.
+    pub removed: &'a [usize],
+    /// The column of groups, for which an association across them is adjusted.
+    pub diagnosis: Option<usize>,
 }
 
 /// Everyone, or one class.
@@ -43,7 +44,7 @@ impl Testing<'_> {
     pub fn subgroups(&self) -> Vec<Subgroup<'_>> {
         let everyone = vec![true; self.cohort.size()];
         let mut groups = vec![Subgroup { name: ALL_GROUPS, is_one_class: false, holds: everyone }];
-        if let Some(Outcome { classes, values }) = self.outcome {
+        if let Some(Outcome { classes, values }) = self.design.outcome() {
             for (class, name) in classes.iter().enumerate() {
                 let holds = values.iter().map(|&value| value == class as f64).collect();
                 groups.push(Subgroup { name, is_one_class: true, holds });
@@ -52,20 +53,10 @@ impl Testing<'_> {
         groups
     }
 
-    /// The regression on a variable, which has a value for everyone, among some rows and beside the
-    /// `adjusted` columns.
-    fn regression(
-        &self,
-        variable: &[f64],
-        rows: &[usize],
-        adjusted: &[usize],
-    ) -> Result<Regression> {
-        let nuisance = design::coded(&self.cohort.select(rows), adjusted)?;
-        let mut regression = Regression::new(&pick(variable, rows), nuisance.view());
-        if rows.len() < FEWEST_TO_TEST {
-            regression.freedom = 0.0;
-        }
-        Ok(regression)
+    /// Those of some scans whose labels the fit did not see.
+    fn unseen(&self, wanted: impl Fn(usize) -> bool) -> Result<Frame> {
+        let is_tested = |row: usize| self.label_is_unseen[row] && wanted(row);
+        self.design.frame_among(is_tested)
     }
 
     /// The positive class against the rest, on people whose labels the fit did not see; None
@@ -77,7 +68,7 @@ impl Testing<'_> {
         membership: &Matrix,
         measures: &BiclusterMeasures,
     ) -> Result<Option<GroupTests>> {
-        let Some(outcome) = self.outcome else { return Ok(None) };
+        let Some(outcome) = self.design.outcome() else { return Ok(None) };
         let positive_class = (outcome.width() - 1) as f64;
         let positive: Vec<f64> =
             outcome.values.iter().map(|&class| f64::from(class == positive_class)).collect();
@@ -94,11 +85,13 @@ impl Testing<'_> {
         for (test, &q_value) in all.iter_mut().zip(&q_values) {
             test.q_value = q_value;
         }
+        let significant = q_values.iter().filter(|&&q_value| q_value <= SIGNIFICANCE).count();
+        let is_tested = |row: usize| self.label_is_unseen[row] && self.design.is_complete(row);
         Ok(Some(GroupTests {
-            tested: self.label_is_unseen.iter().copied().collect(),
+            tested: (0..self.cohort.size()).map(is_tested).collect(),
             tests,
             edges,
-            significant: q_values.iter().filter(|&&q_value| q_value <= SIGNIFICANCE).count(),
+            significant: if self.design.is_inseparable() { 0 } else { significant },
         }))
     }
 
@@ -109,21 +102,18 @@ impl Testing<'_> {
         membership: &Matrix,
         measures: &BiclusterMeasures,
     ) -> Result<Vec<MeasureTest>> {
-        let rows = self.kinship.independent(|row| self.label_is_unseen[row]);
-        let regression = self.regression(positive, &rows, &self.adjusted)?;
-        let is_positive = pick(positive, &rows);
+        let frame = self.unseen(|_| true)?;
         let mut tests = Vec::new();
-        for bicluster in 0..membership.nrows() {
-            for (measure, values) in [
-                (TestedMeasure::Membership, membership),
-                (TestedMeasure::Connectivity, &measures.connectivity),
-                (TestedMeasure::Pc, &measures.pc),
-            ] {
-                let column = values.row(bicluster).select(Axis(0), &rows).insert_axis(Axis(1));
-                let test = differences(&regression, &is_positive, column).swap_remove(0);
-                tests.push(MeasureTest { bicluster: bicluster + 1, measure, test });
-            }
+        for (measure, values) in [
+            (TestedMeasure::Membership, membership),
+            (TestedMeasure::Connectivity, &measures.connectivity),
+            (TestedMeasure::Pc, &measures.pc),
+        ] {
+            let of_each = differences(&frame, positive, values.t().select(Axis(0), &frame.rows))?;
+            let line = |(bicluster, test)| MeasureTest { bicluster, measure, test };
+            tests.extend((1..).zip(of_each).map(line));
         }
+        tests.sort_by_key(|line| line.bicluster);
         Ok(tests)
     }
 
@@ -135,14 +125,12 @@ impl Testing<'_> {
         bicluster: usize,
         block: &Block,
     ) -> Result<Vec<EdgeTest>> {
-        let rows = self
-            .kinship
-            .independent(|row| self.label_is_unseen[row] && block.people.contains(&row));
+        let frame = self.unseen(|row| block.people.contains(&row))?;
+        let rows = &frame.rows;
         let columns = Array2::from_shape_fn((rows.len(), block.edges.len()), |(row, edge)| {
             f64::from(values[[rows[row], block.edges[edge]]])
         });
-        let regression = self.regression(positive, &rows, &self.adjusted)?;
-        let tests = differences(&regression, &pick(positive, &rows), columns);
+        let tests = differences(&frame, positive, columns)?;
         let names = &self.cohort.atlas.names;
         let ends: Vec<(usize, usize)> = edges::pairs(names.len()).collect();
         let line = |(&edge, test): (&usize, GroupDifference)| {
@@ -158,29 +146,25 @@ impl Testing<'_> {
     pub fn associations(
         &self,
         scores: &[(usize, ScoreColumn)],
-        connectivity: &Matrix,
+        adjusted: &Array2<f64>,
+        unadjusted: &Array2<f64>,
     ) -> Result<Vec<Association>> {
         let mut lines = Vec::new();
         for (position, ScoreColumn { name, values }) in scores {
-            let mut adjusted = self.adjusted.clone();
-            adjusted.retain(|other| other != position);
+            // Nothing of a column would be left to find in what it was removed from.
+            let connectivity = if self.removed.contains(position) { unadjusted } else { adjusted };
             for group in self.subgroups() {
-                // Across classes a score may stand in for the label, so those whose labels were
-                // seen stay out.
-                let may_be_tested = |row: usize| group.is_one_class || self.label_is_unseen[row];
-                let rows = self.kinship.independent(|row| {
-                    group.holds[row] && may_be_tested(row) && !values[row].is_nan()
-                });
-                if rows.is_empty() {
+                let frame = self.association_frame(*position, values, &group)?;
+                if frame.rows.is_empty() {
                     continue;
                 }
-                let regression = self.regression(values, &rows, &adjusted)?;
-                let effects = regression.effects(connectivity.t().select(Axis(0), &rows));
+                let effects =
+                    effects(&frame, values, connectivity.t().select(Axis(0), &frame.rows))?;
                 lines.extend((1..).zip(effects).map(|(bicluster, effect)| Association {
                     bicluster,
                     column: name.clone(),
                     group: group.name.into(),
-                    count: rows.len(),
+                    count: frame.rows.len(),
                     r: effect.r,
                     p_value: effect.p,
                     q_value: f64::NAN,
@@ -193,20 +177,44 @@ impl Testing<'_> {
         }
         Ok(lines)
     }
+
+    /// The scans of a group that have a score, whose position in the table is `column`.
+    fn association_frame(&self, column: usize, values: &[f64], group: &Subgroup) -> Result<Frame> {
+        let mut nuisances = self.design.confounds();
+        nuisances.extend(self.diagnosis.filter(|_| !group.is_one_class));
+        nuisances.retain(|&other| other != column);
+        // Across classes a score may stand in for the label, so those whose labels were seen stay
+        // out.
+        let may_be_tested = |row: usize| group.is_one_class || self.label_is_unseen[row];
+        let is_tested =
+            |row: usize| group.holds[row] && may_be_tested(row) && !values[row].is_nan();
+        let mut covariates = self.cohort.roles.covariates.clone();
+        covariates.retain(|&other| other != column);
+        self.design.frame_beside(is_tested, &covariates, &nuisances)
+    }
+}
+
+/// The effect of a variable, which has a value for everyone, on the frame's scans x anything.
+fn effects(frame: &Frame, variable: &[f64], columns: Array2<f64>) -> Result<Vec<Effect>> {
+    if frame.by_family().count() < FEWEST_TO_TEST {
+        return Ok(vec![Effect::UNDEFINED; columns.ncols()]);
+    }
+    frame.regressors(variable).effects(columns, Variance::Cautious)
 }
 
 /// The classes' difference in each column of tested people x anything. The q-values are left NaN.
 fn differences(
-    regression: &Regression,
-    is_positive: &[f64],
+    frame: &Frame,
+    positive: &[f64],
     columns: Array2<f64>,
-) -> Vec<GroupDifference> {
-    let positives = positions_where(is_positive, |&flag| flag == 1.0);
-    let others = positions_where(is_positive, |&flag| flag == 0.0);
+) -> Result<Vec<GroupDifference>> {
+    let is_positive = pick(positive, &frame.rows);
+    let positives = positions_where(&is_positive, |&flag| flag == 1.0);
+    let others = positions_where(&is_positive, |&flag| flag == 0.0);
     let mean_of =
         |rows: &[usize], column: usize| mean(rows.iter().map(|&row| columns[[row, column]]));
-    let effects = regression.effects(columns.clone()).into_iter().enumerate();
-    effects
+    let effects = effects(frame, positive, columns.clone())?.into_iter().enumerate();
+    Ok(effects
         .map(|(column, effect)| GroupDifference {
             mean_positive: mean_of(&positives, column),
             mean_other: mean_of(&others, column),
@@ -216,5 +224,5 @@ fn differences(
             p_value: effect.p,
             q_value: f64::NAN,
         })
-        .collect()
+        .collect())
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::options::{Options, Preset};
 use crate::engine::DeviceChoice;
 use crate::models::bicluster::BrainBicOptions;
+use crate::study::design::Adjust;
 use crate::study::options::ScoresOnly;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -56,9 +57,8 @@ impl BiclusterOptions {
 pub struct AssociationOptions {
     /// Columns, such as symptom scores, to relate to each bicluster's connectivity.
     pub associate: Option<Vec<String>>,
-    /// Columns that tests adjust for, beside site and covariates; age and sex unless set, and none
-    /// for neither.
-    pub adjust: Option<Vec<String>>,
+    #[serde(default)]
+    pub adjust: Adjust,
 }
 
 impl Options for AssociationOptions {

@@ -16,6 +16,7 @@ use crate::engine::Device;
 use crate::models::bicluster::{BrainBicOptions, Input, NAME, Trained};
 use crate::results::{Findings, Header};
 use crate::study::Saved;
+use crate::study::design::Design;
 use crate::study::saved::FittedModel;
 use crate::study::shards::{Ledger, Plan};
 
@@ -38,16 +39,22 @@ struct Study<'a> {
 /// [`BiclusterOptions`] and those of shards.
 pub fn fit(cohort: &Cohort, settings: &Settings, run: &Run) -> Result<(Findings, Option<Saved>)> {
     let options: BiclusterOptions = settings.read()?;
-    let (cohort, outcome) = match &options.within {
+    let cohort = &cohort.with_covariates()?;
+    let (mut cohort, outcome) = match &options.within {
         Some(group) => (people::within(cohort, group)?, None),
         None => people::with_classes(cohort)?,
     };
+    let mut design = Design::new(&mut cohort, outcome.as_ref(), &options.association.adjust)?;
+    if options.model.removes_nuisances() {
+        design = design.remove_nuisances(&mut cohort)?;
+    }
+    let outcome = design.outcome();
     let counts = options.model.counts()?;
     check_feasible(&cohort, &options, &counts, run)?;
     let key = options.model.seed.key().of("bicluster");
     let by_id = cohort.by_id();
 
-    let supervision = outcome.as_ref().zip(options.model.labelled_share());
+    let supervision = outcome.zip(options.model.labelled_share());
     let shown = supervision
         .map(|(classes, share)| ShownLabels::draw(&cohort, classes, share, key.of("labels")));
     let shown_positions = shown.as_ref().map_or(&[][..], |shown| &shown.positions);
@@ -55,10 +62,11 @@ pub fn fit(cohort: &Cohort, settings: &Settings, run: &Run) -> Result<(Findings,
     for &position in shown_positions {
         label_is_unseen[by_id[position]] = false;
     }
-    let analyst = Analyst::new(&cohort, outcome.as_ref(), label_is_unseen, &options.association)?;
+    let removed = [&cohort.roles.covariates[..], &cohort.roles.removed].concat();
+    let analyst = Analyst::new(&cohort, &design, label_is_unseen, &removed, &options.association)?;
     let fits_together = 1;
     let device = Device::choose(options.device, fits_together)?;
-    let header = Header::of(&cohort, outcome.as_ref());
+    let header = Header::of(&cohort, outcome);
     let used = settings.only(&BiclusterOptions::declarations());
     let plan = Plan::new(header, NAME, used, &device, Setup { columns: analyst.score_columns() });
     let fit_count = options.runs + options.null_count();
@@ -82,7 +90,10 @@ pub fn fit(cohort: &Cohort, settings: &Settings, run: &Run) -> Result<(Findings,
         let model_options = settings.only(&BrainBicOptions::declarations());
         let fitted = FittedModel::Biclusters(biclusters.into());
         let no_classes = &[];
-        Saved::new(NAME, model_options, fitted, &sorted, no_classes, shown_positions)
+        let mut saved =
+            Saved::new(NAME, model_options, fitted, &sorted, no_classes, shown_positions);
+        saved.about.unstable = result.judged_stability().map(|_| result.known_unstable());
+        saved
     });
     Ok((findings, saved))
 }
@@ -186,7 +197,7 @@ impl Study<'_> {
         }
         let analysis = self.analyst.analyse(biclusters, Some(&self.fits.components), run)?;
         let subtypes =
-            distinct::test(&self.fits.starts[position], &self.fits.cohort, self.key, run)?;
+            distinct::test(&self.analyst.unconfounded(&self.fits.starts[position])?, run)?;
         Ok(Reported { analysis, epochs: *epochs, subtypes: Some(subtypes) })
     }
 }

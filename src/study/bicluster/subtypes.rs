@@ -5,16 +5,15 @@
 
 use ndarray::{ArrayView1, Axis};
 
-use crate::results::{Members, MixtureTest, Profile, ScoreColumn, Stability, Subtypes};
+use crate::results::{Members, MixtureTest, Profile, ScoreColumn, Subtypes};
 use crate::stats::{largest_first, mean, pick, positions_where};
 
-/// Biclusters that are known to be unstable make no subtype. With a `test`, there is also a verdict
-/// on whether the subtypes are distinct. None if the arrays lack measures, or do not fit each
-/// other.
+/// The `unstable` biclusters, numbered from 1, make no subtype. Whether subtypes are distinct is
+/// left open. None if the arrays lack measures, or do not fit each other.
 pub fn subtypes(
     members: &Members,
     columns: &[ScoreColumn],
-    stability: Option<&Stability>,
+    unstable: &[usize],
     test: Option<MixtureTest>,
 ) -> Option<Subtypes> {
     let strength = &members.strength;
@@ -23,8 +22,7 @@ pub fn subtypes(
     if strength.dim() != connectivity.dim() || !columns_fit {
         return None;
     }
-    let is_eligible =
-        |bicluster: usize| stability.is_none_or(|judged| !judged.is_unstable(bicluster));
+    let is_eligible = |bicluster: usize| !unstable.contains(&(bicluster + 1));
     let spreads = strength.std_axis(Axis(1), 0.0);
     let subtype_of = |margins: ArrayView1<f64>| {
         let mut strongest_first = largest_first(&(&margins / &spreads).to_vec()).into_iter();
@@ -47,6 +45,5 @@ pub fn subtypes(
             });
         }
     }
-    let distinct = test.as_ref().map(|test| test.apart.positions().into_iter().any(is_eligible));
-    Some(Subtypes { test, distinct, labels, profiles })
+    Some(Subtypes { test, distinct: None, labels, profiles })
 }

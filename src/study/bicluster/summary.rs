@@ -12,7 +12,9 @@ use super::stability::Agreement;
 use super::subtypes::subtypes;
 use crate::base::Result;
 use crate::base::tree::Flags;
-use crate::results::{Biclustering, Consensus, CountTried, Findings, Stability, StabilityVerdict};
+use crate::results::{
+    Biclustering, Consensus, CountTried, Findings, Stability, StabilityVerdict, Subtypes,
+};
 use crate::stats::{largest_first, mean};
 use crate::study::shards::{Plan, Splittable, StudyKind, damaged};
 
@@ -30,14 +32,20 @@ impl Splittable for Setup {
         let mut candidates = candidates(pieces, options.runs)?;
         let comparison =
             (candidates.len() > 1).then(|| candidates.iter().map(Candidate::summary).collect());
+        // Which count is chosen may depend on the seed, and the verdict must not.
+        let mut tests = candidates.iter().flat_map(|candidate| &candidate.reported.subtypes);
+        let any_are_apart = tests.any(|test| test.apart.contains(&true));
         let chosen = candidates.swap_remove(best_position(&candidates));
         let stability = chosen.stability(&plan.header.subjects.by_id())?;
+        let unstable = stability.as_ref().map(Stability::unstable).unwrap_or_default();
         let Reported { analysis, epochs, subtypes: test } = chosen.reported;
         let columns = plan.setup.columns;
-        let subtypes = test.map(|test| {
-            subtypes(&analysis.biclusters, &columns, stability.as_ref(), Some(test))
-                .ok_or_else(damaged)
-        });
+        let judged = |test| {
+            let found =
+                subtypes(&analysis.biclusters, &columns, &unstable, test).ok_or_else(damaged);
+            found.map(|found| Subtypes { distinct: Some(any_are_apart), ..found })
+        };
+        let subtypes = test.is_some().then(|| judged(test)).transpose()?;
         Ok(Findings::Biclusters(Box::new(Biclustering {
             header: plan.header,
             model: plan.model,
@@ -45,11 +53,12 @@ impl Splittable for Setup {
             training: None,
             devices: Some(plan.devices),
             processors: Some(plan.processors),
-            subtypes: subtypes.transpose()?,
+            subtypes,
             columns,
             analysis,
             epochs: Some(epochs),
             stability,
+            unstable: None,
             comparison,
         })))
     }

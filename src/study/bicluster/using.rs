@@ -1,20 +1,18 @@
-//! Saved biclusters on other people, and beside another cohort's.
+//! Saved biclusters on other people.
 
 use super::analysis::Analyst;
 use super::options::AssociationOptions;
 use super::people;
 use super::subtypes::subtypes;
-use crate::base::linalg::to_f64;
 use crate::base::{Result, Run, bad_usage};
 use crate::cohort::Cohort;
 use crate::models::bicluster::Biclusters;
-use crate::results::{Biclustering, Header, Match, Matching, ModelInfo, RESULT_FORMAT, VERSION};
-use crate::stats::cluster::{best_pairing, jaccard};
-use crate::stats::correlation;
+use crate::results::{Biclustering, Header, ModelInfo};
 use crate::study::Saved;
+use crate::study::design::Design;
 use crate::study::saved::{Accepted, FittedModel};
 
-fn biclusters(saved: &Saved) -> Result<&Biclusters> {
+pub(super) fn biclusters(saved: &Saved) -> Result<&Biclusters> {
     match &saved.fitted {
         FittedModel::Biclusters(biclusters) => Ok(biclusters),
         FittedModel::Predictive(_) => Err(bad_usage!(
@@ -32,18 +30,24 @@ pub fn assign(
     run: &Run,
 ) -> Result<Biclustering> {
     let biclusters = biclusters(saved)?;
-    let Accepted { cohort, seen } = saved.accept(cohort)?;
+    let accepted = saved.accept(cohort)?;
+    let is_adjusted: Vec<bool> = (0..cohort.size()).map(|row| accepted.is_adjusted(row)).collect();
+    let Accepted { mut cohort, seen, removed } = accepted;
     // Nobody is left out for lack of a label; groups are then simply not tested.
     let outcome = match people::with_classes(&cohort) {
         Ok((labelled, outcome)) if labelled.size() == cohort.size() => outcome,
         _ => None,
     };
     let label_is_unseen = seen.into_iter().map(|was_seen| !was_seen).collect();
-    let analyst = Analyst::new(&cohort, outcome.as_ref(), label_is_unseen, options)?;
+    let mut design = Design::new(&mut cohort, outcome.as_ref(), &options.adjust)?;
+    design.test_only(|row| is_adjusted[row]);
+    let analyst = Analyst::new(&cohort, &design, label_is_unseen, &removed, options)?;
     run.stage("Assigning");
     // These belong to a fit, and a saved model does not hold them.
-    let (components, stability, mixture_test) = (None, None, None);
+    let (components, mixture_test) = (None, None);
     let analysis = analyst.analyse(biclusters, components, run)?;
+    let unstable = saved.about.unstable.clone();
+    let not_subtypes = unstable.as_deref().unwrap_or_default();
     let columns = analyst.score_columns();
     let ModelInfo { model, options: model_options, training } = saved.info();
     Ok(Biclustering {
@@ -51,13 +55,14 @@ pub fn assign(
         model,
         options: model_options,
         training: Some(training),
-        subtypes: subtypes(&analysis.biclusters, &columns, stability, mixture_test),
+        subtypes: subtypes(&analysis.biclusters, &columns, not_subtypes, mixture_test),
         columns,
         analysis,
         devices: None,
         processors: None,
         epochs: None,
         stability: None,
+        unstable,
         comparison: None,
     })
 }
@@ -73,37 +78,4 @@ pub fn associate(
         return Err(bad_usage!("Name the columns to relate to the biclusters with 'associate'."));
     }
     assign(saved, cohort, options, run)
-}
-
-/// Pairs the biclusters of two fits by their edges.
-pub fn match_models(first: &Saved, second: &Saved) -> Result<Matching> {
-    first.about.atlas.check_same(&second.about.atlas)?;
-    let first = &biclusters(first)?.patterns;
-    let second = &biclusters(second)?.patterns;
-    let overlap = jaccard(to_f64(&first.edges).view(), to_f64(&second.edges).view());
-    let edge_count = first.edges.ncols() as f64;
-    let mut matches = Vec::new();
-    for (bicluster, partner) in best_pairing(overlap.view()).into_iter().enumerate() {
-        let Some(partner) = partner else { continue };
-        let first_share = f64::from(first.edges.row(bicluster).sum()) / edge_count;
-        let second_share = f64::from(second.edges.row(partner).sum()) / edge_count;
-        // What random sets with these shares of the edges would have in common.
-        let in_both = first_share * second_share;
-        let in_either = first_share + second_share - in_both;
-        let first_pattern = to_f64(&first.pattern.row(bicluster)).to_vec();
-        let second_pattern = to_f64(&second.pattern.row(partner)).to_vec();
-        matches.push(Match {
-            first: bicluster + 1,
-            second: partner + 1,
-            jaccard: overlap[[bicluster, partner]],
-            chance: in_both / in_either,
-            r: correlation(&first_pattern, &second_pattern),
-        });
-    }
-    Ok(Matching {
-        format: RESULT_FORMAT,
-        version: VERSION.into(),
-        matches,
-        jaccard: overlap.into(),
-    })
 }

@@ -1,35 +1,40 @@
-//! The table that describes the groups, on each person's first scan.
+//! The table that describes the groups, on each person's first scan in each class.
 
 use ndarray::Array2;
 
 use crate::base::Result;
 use crate::cohort::column::Levels;
-use crate::cohort::folds::Kinship;
-use crate::cohort::{Cohort, Outcome};
+use crate::cohort::{Cohort, Outcome, representatives};
 use crate::results::Demographic;
-use crate::stats::hypothesis::{Regression, TestOutcome, anova, chi_squared};
+use crate::stats::hypothesis::{TestOutcome, anova, chi_squared, pearson};
 use crate::stats::{mean, pick, positions_where, variance};
+use crate::study::design::Design;
 
 /// With more levels than this, a cell only says how many there are.
 const MOST_LEVELS_LISTED: usize = 4;
 
-/// One line for each of age, sex, motion, site, the covariates and the columns named in `more`.
+/// One line for each of age, sex, motion, site, the covariates, any other confound and the columns
+/// named in `more`.
 pub fn demographics(
     cohort: &Cohort,
     outcome: &Outcome,
+    design: &Design,
     more: &[String],
 ) -> Result<Vec<Demographic>> {
     let roles = &cohort.roles;
     let mut columns =
         Vec::from_iter([roles.age, roles.sex, roles.motion, roles.site].into_iter().flatten());
     columns.extend(&roles.covariates);
+    columns.extend(design.confounds());
     for name in more {
         columns.push(cohort.find_column(name)?);
     }
-    let kinship = Kinship::of(cohort);
-    let first_scans: Vec<usize> = kinship.families.iter().flatten().map(|scans| scans[0]).collect();
+    let mut first_scans = Vec::new();
+    for scans in design.kinship.families.iter().flatten() {
+        first_scans.extend(representatives(&outcome.values, outcome.width(), scans));
+    }
     let people = cohort.select(&first_scans);
-    let labels = Outcome { values: pick(&outcome.values, &first_scans), ..outcome.clone() };
+    let labels = outcome.select(&first_scans);
     let mut lines = Vec::new();
     for (position, &column) in columns.iter().enumerate() {
         if !columns[..position].contains(&column) {
@@ -59,9 +64,7 @@ fn describe(people: &Cohort, labels: &Outcome, position: usize) -> Result<Demogr
     for rows in &mut groups {
         rows.retain(|&row| !column.cells[row].is_empty());
     }
-    // Sexes and sites are names even when they are written as numbers.
-    let holds_names = [people.roles.sex, people.roles.site].contains(&Some(position));
-    let numbers = if holds_names { None } else { column.numbers()? };
+    let numbers = if people.roles.holds_names(position) { None } else { column.numbers()? };
     let Description { cells, test, outcome: TestOutcome { statistic, p_value } } = match numbers {
         Some(values) => describe_numbers(&values, &groups, labels),
         None => {
@@ -86,10 +89,7 @@ fn describe_numbers(values: &[f64], groups: &[Vec<usize>], labels: &Outcome) -> 
     };
     let cells = by_group.iter().map(cell).collect();
     if labels.is_continuous() {
-        let no_nuisance = Array2::zeros((groups[0].len(), 0));
-        let regression = Regression::new(&by_group[0], no_nuisance.view());
-        let effect = regression.effect(&pick(&labels.values, &groups[0]));
-        let outcome = TestOutcome { statistic: effect.r, p_value: effect.p };
+        let outcome = pearson(&by_group[0], &pick(&labels.values, &groups[0]));
         Description { cells, test: "Pearson r", outcome }
     } else {
         Description { cells, test: "ANOVA F", outcome: anova(&by_group) }

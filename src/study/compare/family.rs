@@ -1,30 +1,24 @@
 //! A family of tests, one for each column, corrected for the false discovery rate and for the
 //! family-wise error. Each column is tested on the people who have it; a missing value is a gap.
-//! The nuisance is what the tests adjust for.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
+use ndarray::Array2;
 
-use ndarray::{Array1, Array2, ArrayView2, Axis};
-
-use crate::base::linalg::to_f32;
+use super::flips::{self, Contributors, FlipBlock, normal_square};
 use crate::base::{Key, Result, Run};
-use crate::cohort::folds::Exchange;
 use crate::results::{Difference, SIGNIFICANCE, TestFamily};
-use crate::stats::hypothesis::{Effect, Regression, column_squares, fdr};
-use crate::stats::{largest_first, pick, positions_where};
+use crate::stats::contrast::{Contrast, Regressors, Variance};
+use crate::stats::hypothesis::{Effect, fdr};
+use crate::stats::{largest_first, positions_where};
 
-/// The sizes of the blocks in which columns and permutations are multiplied; they fit in cache.
+/// The size of the blocks in which columns are multiplied; they fit in cache.
 const COLUMNS_AT_ONCE: usize = 256;
-const PERMUTATIONS_AT_ONCE: usize = 250;
-/// A permuted statistic within single precision of the observed one counts as no smaller.
-const TIE: f32 = 1e-6;
+/// A flipped statistic that falls short of the observed one by less than this share is no smaller.
+const TIE: f64 = 1e-4;
 
-/// What is tested, and how labels may be permuted.
-pub struct Design {
-    pub regression: Regression,
-    pub exchange: Exchange,
-    pub permutations: usize,
+/// What is tested, and how often signs are flipped.
+pub struct Testing {
+    pub regressors: Regressors,
+    pub flips: usize,
     pub key: Key,
 }
 
@@ -32,39 +26,52 @@ pub struct Design {
 pub struct Family {
     pub effects: Vec<Effect>,
     pub q_values: Vec<f64>,
-    /// From the permutation distribution of the largest statistic; NaN without permutations.
+    /// From the null distribution of the largest statistic; NaN without flips.
     pub family_wise: Vec<f64>,
 }
 
-/// Some columns, tested.
-struct TestedBlock {
-    effects: Vec<Effect>,
-    /// Columns x people: what the nuisance leaves of each, at unit length, with 0 for a gap.
-    residuals: Array2<f32>,
+/// A column, and the rows that lack it.
+struct Gaps {
+    absent: Vec<usize>,
+    column: usize,
+}
+
+/// One column, tested.
+#[derive(Clone, Copy)]
+struct Tested {
+    effect: Effect,
+    /// What is compared with the flips' peaks.
+    statistic: f64,
 }
 
 impl Family {
-    /// `values` is people x columns, with NaN for a gap.
-    pub fn new(values: &Array2<f32>, design: &Design, run: &Run) -> Result<Self> {
-        let blocks: Vec<_> = values.axis_chunks_iter(Axis(1), COLUMNS_AT_ONCE).collect();
-        let blocks = run.map_owned(blocks, |_, block| Ok(test_block(block, &design.regression)))?;
-        let effects: Vec<Effect> = blocks.iter().flat_map(|block| block.effects.clone()).collect();
-        let p_values: Vec<f64> = effects.iter().map(|effect| effect.p).collect();
+    /// `values` is scans x columns, with NaN for a gap.
+    pub fn new(values: &Array2<f32>, testing: &Testing, run: &Run) -> Result<Self> {
+        let columns = columns_by_gaps(values);
+        let resemblance = resemblance(values, &columns, &testing.regressors)?;
+        let test = |_, block| test_block(values, block, &testing.regressors, resemblance);
+        let (in_order, blocks): (Vec<_>, Vec<_>) =
+            run.map_owned(columns.chunks(COLUMNS_AT_ONCE), test)?.into_iter().unzip();
+        let mut tested = in_order.concat();
+        for (gaps, of_column) in columns.iter().zip(tested.clone()) {
+            tested[gaps.column] = of_column;
+        }
 
-        // The statistic that is permuted: r, or for a column with gaps somewhat less.
-        let variable = design.regression.variable.clone().insert_axis(Axis(1));
-        let variable = to_f32(&to_unit_length(variable));
-        let observed = blocks.iter().flat_map(|block| block.residuals.dot(&variable));
-        let peaks = null_peaks(&blocks, design, run)?;
-        let family_wise = effects.iter().zip(observed).map(|(effect, r)| {
-            if effect.r.is_nan() || peaks.is_empty() {
+        let peaks = flips::null_peaks(&blocks, testing.flips, testing.key, run)?;
+        let family_wise = |&Tested { statistic, .. }: &Tested| {
+            if statistic.is_nan() || peaks.is_empty() {
                 return f64::NAN;
             }
-            let smaller_count = peaks.partition_point(|&peak| peak < r.abs() - TIE);
+            let smaller_count = peaks.partition_point(|&peak| peak < statistic * (1.0 - TIE));
             let reaching_count = peaks.len() - smaller_count;
             (1 + reaching_count) as f64 / (1 + peaks.len()) as f64
-        });
-        Ok(Self { family_wise: family_wise.collect(), q_values: fdr(&p_values), effects })
+        };
+        let p_values: Vec<f64> = tested.iter().map(|column| column.effect.p).collect();
+        Ok(Self {
+            effects: tested.iter().map(|column| column.effect).collect(),
+            q_values: fdr(&p_values),
+            family_wise: tested.iter().map(family_wise).collect(),
+        })
     }
 
     /// The counts, and up to `listed_count` columns with the largest absolute t. `names` gives the
@@ -76,7 +83,7 @@ impl Family {
     ) -> TestFamily {
         let sizes: Vec<f64> = self.effects.iter().map(|effect| effect.t.abs()).collect();
         let difference = |column: usize| {
-            let Effect { slope, r, t, p, size } = self.effects[column];
+            let Effect { slope, r, t, p, size, .. } = self.effects[column];
             let [from, to] = names(column);
             Difference {
                 from: from.into(),
@@ -102,90 +109,69 @@ impl Family {
     }
 }
 
-/// Tests people x columns. Columns that the same people lack are tested together.
-fn test_block(values: ArrayView2<f32>, regression: &Regression) -> TestedBlock {
-    let (person_count, column_count) = values.dim();
-    let mut effects = vec![None; column_count];
-    let mut all_residuals = Array2::zeros((column_count, person_count));
-    for (absent, columns) in columns_by_gaps(values) {
-        let rows = positions_where(0..person_count, |row| absent.binary_search(&row).is_err());
-        let among_present = (!absent.is_empty()).then(|| among(regression, &rows));
-        let regression = among_present.as_ref().unwrap_or(regression);
-        let present = Array2::from_shape_fn((rows.len(), columns.len()), |(row, column)| {
-            f64::from(values[[rows[row], columns[column]]])
-        });
-        let residuals = Regression::residuals(&regression.basis, present);
-        for (&column, effect) in columns.iter().zip(regression.effects_on_residuals(&residuals)) {
-            effects[column] = Some(effect);
-        }
-        for ((row, column), &value) in to_unit_length(residuals).indexed_iter() {
-            all_residuals[[columns[column], rows[row]]] = value as f32;
-        }
-    }
-    TestedBlock { effects: effects.into_iter().flatten().collect(), residuals: all_residuals }
-}
-
-/// For each set of rows that some column lacks, those columns.
-fn columns_by_gaps(values: ArrayView2<f32>) -> BTreeMap<Vec<usize>, Vec<usize>> {
-    let mut gaps = vec![Vec::new(); values.ncols()];
-    for (row, of_person) in values.rows().into_iter().enumerate() {
-        for (value, absent) in of_person.iter().zip(&mut gaps) {
+/// Those that the same rows lack are neighbours, and those with no gap come first.
+fn columns_by_gaps(values: &Array2<f32>) -> Vec<Gaps> {
+    let mut columns: Vec<Gaps> =
+        (0..values.ncols()).map(|column| Gaps { absent: Vec::new(), column }).collect();
+    for (row, of_scan) in values.rows().into_iter().enumerate() {
+        for (value, gaps) in of_scan.iter().zip(&mut columns) {
             if value.is_nan() {
-                absent.push(row);
+                gaps.absent.push(row);
             }
         }
     }
-    let mut columns: BTreeMap<Vec<usize>, Vec<usize>> = BTreeMap::new();
-    for (column, absent) in gaps.into_iter().enumerate() {
-        columns.entry(absent).or_default().push(column);
-    }
+    columns.sort_by(|a, b| (a.absent.len(), &a.absent).cmp(&(b.absent.len(), &b.absent)));
     columns
 }
 
-/// The same regression on some of the people. Everyone's basis spans the nuisance among any of
-/// them.
-fn among(regression: &Regression, rows: &[usize]) -> Regression {
-    let variable = pick(&regression.variable.to_vec(), rows);
-    Regression::new(&variable, regression.basis.select(Axis(0), rows).view())
-}
-
-/// Each permutation's largest absolute statistic over all columns, rising.
-fn null_peaks(blocks: &[TestedBlock], design: &Design, run: &Run) -> Result<Vec<f32>> {
-    let groups = run.each(design.permutations.div_ceil(PERMUTATIONS_AT_ONCE), |group, _| {
-        let first = group * PERMUTATIONS_AT_ONCE;
-        let permuted =
-            design.permuted(first..design.permutations.min(first + PERMUTATIONS_AT_ONCE));
-        let mut peaks = Array1::<f32>::zeros(permuted.ncols());
-        for block in blocks {
-            run.check()?;
-            for statistics in block.residuals.dot(&permuted).rows() {
-                peaks.zip_mut_with(&statistics, |peak, r| *peak = peak.max(r.abs()));
-            }
-        }
-        Ok(peaks.to_vec())
-    })?;
-    let mut peaks = groups.concat();
-    peaks.sort_unstable_by(f32::total_cmp);
-    Ok(peaks)
-}
-
-impl Design {
-    /// People x permutations, at unit length. What the nuisance leaves of the variable is permuted,
-    /// and the nuisance removed again (Smith's method), so that all statistics are one product.
-    fn permuted(&self, numbers: Range<usize>) -> Array2<f32> {
-        let Regression { variable, basis, .. } = &self.regression;
-        let orders: Vec<Vec<usize>> =
-            numbers.map(|number| self.exchange.permutation(self.key.at(number))).collect();
-        let permuted = Array2::from_shape_fn((variable.len(), orders.len()), |(row, order)| {
-            variable[orders[order][row]]
-        });
-        to_f32(&to_unit_length(Regression::residuals(basis, permuted)))
+/// The values of some columns, on the rows that have them all.
+fn present(values: &Array2<f32>, columns: &[&Gaps]) -> (Vec<usize>, Array2<f64>) {
+    let mut has_all = vec![true; values.nrows()];
+    for &row in columns.iter().flat_map(|gaps| &gaps.absent) {
+        has_all[row] = false;
     }
+    let rows = positions_where(has_all, |has_all| has_all);
+    let shape = (rows.len(), columns.len());
+    let value = |(row, column): (usize, usize)| values[[rows[row], columns[column].column]].into();
+    let present = Array2::from_shape_fn(shape, value);
+    (rows, present)
 }
 
-/// Scales each column. One of zeros stays so.
-fn to_unit_length(columns: Array2<f64>) -> Array2<f64> {
-    let scale =
-        column_squares(&columns).mapv(|sum| if sum > 0.0 { sum.sqrt().recip() } else { 0.0 });
-    columns * scale
+/// How alike a family's scans are, from an even sample of the columns with the fewest gaps.
+fn resemblance(values: &Array2<f32>, columns: &[Gaps], regressors: &Regressors) -> Result<f64> {
+    let Some(fullest) = columns.chunk_by(|a, b| a.absent == b.absent).next() else {
+        return Ok(0.0);
+    };
+    let sample = fullest.iter().step_by(fullest.len().div_ceil(COLUMNS_AT_ONCE));
+    let (rows, sample) = present(values, &sample.collect::<Vec<_>>());
+    regressors.among(&rows).resemblance(sample.view())
+}
+
+/// Columns that the same rows lack are tested together.
+fn test_block(
+    values: &Array2<f32>,
+    columns: &[Gaps],
+    regressors: &Regressors,
+    resemblance: f64,
+) -> Result<(Vec<Tested>, FlipBlock)> {
+    let family_count = regressors.families.last().map_or(0, |last| last + 1);
+    let mut block = FlipBlock::new(columns.len(), family_count);
+    let mut tested = Vec::new();
+    for alike in columns.chunk_by(|a, b| a.absent == b.absent) {
+        let (rows, present) = present(values, &alike.iter().collect::<Vec<_>>());
+        let regressors = regressors.among(&rows);
+        let contrast = Contrast::new(&regressors, resemblance)?;
+        let residuals = contrast.residuals(present);
+        let freedom = contrast.freedom();
+        if !freedom.is_nan() {
+            let mut numbers = regressors.families;
+            numbers.dedup();
+            let contributors = Contributors { numbers, shares: contrast.family_shares() };
+            block.set(tested.len(), &contrast.null_parts(&residuals)?, &contributors);
+        }
+        for effect in contrast.effects(&residuals, Variance::Robust) {
+            tested.push(Tested { effect, statistic: normal_square(effect.t * effect.t, freedom) });
+        }
+    }
+    Ok((tested, block))
 }

@@ -2,6 +2,7 @@
 
 mod demographics;
 mod family;
+mod flips;
 mod network_pairs;
 mod run;
 

@@ -5,32 +5,34 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::demographics::demographics;
-use super::family::{Design, Family};
+use super::family::{Family, Testing};
 use super::network_pairs::{NetworkPair, network_pairs, pair_means};
 use crate::base::linalg::to_f32;
 use crate::base::options::{Options, Preset, Seed, Settings};
 use crate::base::{Result, Run, bad_data, list, memory};
-use crate::cohort::folds::Kinship;
 use crate::cohort::{Cohort, Network, edges};
-use crate::features::{FeatureOptions, Harmonise, Measure, MeasureOptions, Spec, design};
+use crate::features::{FeatureOptions, Harmonise, Measure, MeasureOptions, Spec};
 use crate::results::{Comparison, EdgeTests, Header, NetworkTests};
-use crate::stats::hypothesis::{Effect, Regression};
-use crate::stats::pick;
+use crate::stats::contrast::Contrast;
+use crate::stats::hypothesis::Effect;
+use crate::study::design::{Adjust, Design};
 use crate::study::options::Top;
 
-/// Each edge of each scan is held in single precision as measured, for the tested scans, and as a
-/// residual.
-const BYTES_PER_EDGE: f64 = 3.0 * 4.0;
-const FEWEST_DEGREES_OF_FREEDOM: f64 = 2.0;
+/// Each edge of each scan is held in single precision as measured, for the tested scans, and up to
+/// twice for the flips.
+const BYTES_PER_EDGE: f64 = 4.0 * 4.0;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct CompareOptions {
     #[serde(flatten)]
     pub measures: MeasureOptions,
-    /// Permutations for p-values that control the family-wise error.
+    #[serde(default)]
+    adjust: Adjust,
+    /// Permutations for p-values that control the family-wise error; each flips the signs of the
+    /// residuals of some people or families.
     #[schemars(range(min = 0, max = 1_000_000))]
     pub permutations: usize,
-    /// Columns for the demographics table, beside age, sex, motion, site and covariates.
+    /// Columns for the demographics table, beside the nuisances, site and covariates.
     describe: Option<Vec<String>>,
     seed: Seed,
     top: Top,
@@ -40,6 +42,7 @@ impl Options for CompareOptions {
     fn defaults(preset: Preset) -> Self {
         Self {
             measures: MeasureOptions::new(Measure::Fisher, preset),
+            adjust: Adjust::default(),
             permutations: 5000,
             describe: None,
             seed: Seed::default(),
@@ -58,8 +61,21 @@ pub fn compare(cohort: &Cohort, options: &CompareOptions, run: &Run) -> Result<C
             list(&outcome.classes)
         ));
     }
-    let rows = rows_to_test(&mut cohort);
-    let design = test_design(&cohort.select(&rows), &pick(&outcome.values, &rows), options)?;
+    let design = Design::new(&mut cohort, Some(&outcome), &options.adjust)?;
+    let adjusted_for = cohort.column_names(&design.adjusted());
+    let frame = design.frame()?;
+    let regressors = frame.regressors(&outcome.values);
+    if Contrast::new(&regressors, 0.0)?.freedom().is_nan() {
+        return Err(bad_data!(
+            "These {} scans leave nothing of the label to test, adjusted for: {}. Each group needs \
+             two unrelated people at least. Add people, or adjust for less (adjust=none, \
+             'covariates', site=none).",
+            frame.rows.len(),
+            list(&adjusted_for)
+        ));
+    }
+    let key = options.seed.key().of("compare");
+    let testing = Testing { regressors, flips: options.permutations, key };
 
     run.stage("Comparing");
     let value_count = cohort.size() as f64 * cohort.edge_count() as f64;
@@ -68,59 +84,31 @@ pub fn compare(cohort: &Cohort, options: &CompareOptions, run: &Run) -> Result<C
     let features =
         FeatureOptions { measures: options.measures.clone(), harmonise: Harmonise(false) };
     let values = Spec::single(&features)?.measured(&cohort, run)?;
-    let test =
-        |of_everyone: &Array2<f32>| Family::new(&of_everyone.select(Axis(0), &rows), &design, run);
-    let edges = edge_tests(test(&values)?, &cohort.atlas.names, options.top);
-    let networks = match cohort.networks()? {
+    let test = |of_everyone: &Array2<f32>| {
+        Family::new(&of_everyone.select(Axis(0), &frame.rows), &testing, run)
+    };
+    let mut edges = edge_tests(test(&values)?, &cohort.atlas.names, options.top);
+    let mut networks = match cohort.networks()? {
         Some(networks) => Some(network_tests(&networks, cohort.regions(), &values, test)?),
         None => None,
     };
+    if design.is_inseparable() {
+        edges.family.claim_nothing();
+        if let Some(networks) = &mut networks {
+            networks.family.claim_nothing();
+        }
+    }
 
     let described = options.describe.as_deref().unwrap_or_default();
     Ok(Comparison {
         header: Header::of(&cohort, Some(&outcome)),
         options: Settings::default().with(options),
-        demographics: demographics(&cohort, &outcome, described)?,
-        tested: rows.len(),
-        adjusted_for: cohort.column_names(cohort.roles.site.iter().chain(&cohort.roles.covariates)),
+        demographics: demographics(&cohort, &outcome, &design, described)?,
+        tested: frame.rows.len(),
+        adjusted_for,
+        design: Some(design.summary()),
         edges,
         networks,
-    })
-}
-
-/// One scan of each family among those with every covariate. It warns if that is not everyone.
-fn rows_to_test(cohort: &mut Cohort) -> Vec<usize> {
-    let has_covariates = |row: usize| {
-        cohort.roles.covariates.iter().all(|&column| !cohort.scans[row].cells[column].is_empty())
-    };
-    let rows = Kinship::of(cohort).independent(has_covariates);
-    if rows.len() < cohort.size() {
-        cohort.warn(format!(
-            "The tests use one scan of each person or family, and only those with every \
-             covariate: {} of {}.",
-            rows.len(),
-            cohort.size()
-        ));
-    }
-    rows
-}
-
-fn test_design(tested: &Cohort, labels: &[f64], options: &CompareOptions) -> Result<Design> {
-    let with_site = true;
-    let regression = Regression::new(labels, design::nuisance(tested, with_site)?.view());
-    let label_is_explained = regression.variable.iter().all(|&residual| residual == 0.0);
-    if regression.freedom < FEWEST_DEGREES_OF_FREEDOM || label_is_explained {
-        return Err(bad_data!(
-            "Site and covariates leave nothing of the label to test. Add people, or adjust for \
-             less ('covariates', site=none)."
-        ));
-    }
-    let all_in_one_fold = vec![0; tested.size()];
-    Ok(Design {
-        regression,
-        exchange: Kinship::of(tested).exchange(&all_in_one_fold),
-        permutations: options.permutations,
-        key: options.seed.key().of("compare"),
     })
 }
 

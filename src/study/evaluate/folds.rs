@@ -5,12 +5,16 @@
 
 use std::ops::Range;
 
+use ndarray::{Array2, Axis};
+
 use super::options::{EvaluateOptions, MOST_FOLDS};
 use crate::base::{Key, Result, bad_data};
 use crate::cohort::column::Levels;
 use crate::cohort::folds::Kinship;
 use crate::cohort::{Cohort, Outcome};
+use crate::features::FEWEST_AT_A_SITE;
 use crate::results::FoldAssignment;
+use crate::study::design::Design;
 
 const FEWEST_TO_TRAIN_ON: usize = 4;
 /// A correlation on fewer is 1 or -1 whatever the model.
@@ -46,14 +50,15 @@ impl FoldAssignment {
     }
 }
 
-/// Folds from a column, or else at random, with families together and classes and sites balanced.
+/// Folds from a column, or else at random, with families together and classes balanced.
 pub fn assign(
     cohort: &Cohort,
     outcome: &Outcome,
-    kinship: &Kinship,
+    design: &Design,
     options: &EvaluateOptions,
     key: Key,
 ) -> Result<FoldAssignment> {
+    let kinship = &design.kinship;
     let (names, fold_index) = match &options.fold_by {
         Some(column) => {
             let Levels { names, codes: folds } = from_column(cohort, column)?;
@@ -62,8 +67,7 @@ pub fn assign(
         }
         None => {
             check_enough(cohort, outcome, kinship, options.folds)?;
-            let draw =
-                |repeat| kinship.folds(options.folds, Some(outcome), key.of("folds").at(repeat));
+            let draw = |repeat| design.folds(options.folds, key.of("folds").at(repeat));
             (None, (0..options.repeats).map(draw).collect())
         }
     };
@@ -80,6 +84,33 @@ pub fn assign(
     };
     check_training_sets(&assignment, outcome)?;
     Ok(assignment)
+}
+
+/// Says how many held-out scans ComBat cannot reach, since their site has too few in training.
+pub fn unharmonised(cohort: &Cohort, assignment: &FoldAssignment) -> Option<String> {
+    let Levels { names, codes: sites } = cohort.sites();
+    let folds = &assignment.fold_index[0];
+    let mut sizes = Array2::<usize>::zeros((names.len(), assignment.count));
+    for (&site, &fold) in sites.iter().zip(folds) {
+        sizes[[site, fold]] += 1;
+    }
+    let site_sizes = sizes.sum_axis(Axis(1));
+    let is_unreached = |&(&site, &fold): &(&usize, &usize)| {
+        site_sizes[site] - sizes[[site, fold]] < FEWEST_AT_A_SITE
+    };
+    match sites.iter().zip(folds).filter(is_unreached).count() {
+        _ if names.len() < 2 => None,
+        0 => None,
+        count if count == sites.len() => Some(
+            "Harmonisation reached no test site, since none was among the training people. Only \
+             the training sites were harmonised."
+                .into(),
+        ),
+        count => Some(format!(
+            "Harmonisation did not reach {count} held-out scans, whose site had fewer than \
+             {FEWEST_AT_A_SITE} among the training people."
+        )),
+    }
 }
 
 /// Each level of the column is a fold.

@@ -6,8 +6,6 @@ mod folds;
 mod options;
 mod pieces;
 mod run;
-mod scores;
-mod sites;
 mod summary;
 
 pub use options::EvaluateOptions;

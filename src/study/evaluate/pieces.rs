@@ -5,16 +5,27 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::tree::Matrix;
 use crate::models::FitNotes;
-use crate::results::{Demographic, FoldAssignment};
+use crate::results::{Demographic, DesignSummary, FoldAssignment};
+use crate::study::design::Frame;
 use crate::study::explain::ExplanationPiece;
 
-/// With `scores_only` there are only the folds.
+/// With `scores_only` there are only the folds and the design.
 #[derive(Serialize, Deserialize)]
 pub struct Setup {
     pub folds: FoldAssignment,
+    /// None in shards of 0.1.0.
+    pub design: Option<StoredDesign>,
     pub confounds: Option<ConfoundColumns>,
     pub motion: Option<Motion>,
     pub demographics: Option<Vec<Demographic>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct StoredDesign {
+    pub summary: DesignSummary,
+    /// Beside sites alone, and beside all confounds.
+    pub everyone: Frame,
+    pub adjusted: Frame,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -47,8 +58,9 @@ pub struct ObservedFold {
     pub majority: Matrix,
     /// None where the model is itself the linear one.
     pub linear: Option<Matrix>,
-    /// From a model of the confounds alone: site, age, sex and motion.
+    /// From a model of the confounds alone, such as site and age.
     pub confounds: Option<Matrix>,
-    /// The partial correlation of the model's scores with the labels, given the confounds.
+    /// Only in shards of 0.1.0, which hold no frames: the partial correlation of the model's scores
+    /// with the labels, given the confounds.
     pub added: Option<f64>,
 }

@@ -7,21 +7,18 @@ use ndarray::{Array2, Axis};
 
 use super::folds::{self, FoldRows};
 use super::options::EvaluateOptions;
-use super::pieces::{ConfoundColumns, Motion, ObservedFold, Piece, Setup};
+use super::pieces::{ConfoundColumns, Motion, ObservedFold, Piece, Setup, StoredDesign};
 use crate::base::options::{Options, Settings};
 use crate::base::tree::Matrix;
 use crate::base::{Key, Result, Run, memory};
-use crate::cohort::folds::{Exchange, Kinship};
-use crate::cohort::{Cohort, Outcome};
+use crate::cohort::{Cohort, Exchange, Outcome};
 use crate::engine::Device;
-use crate::features::{People, design};
-use crate::models::{
-    CommonOptions, Fitted, Method, Model, Split, Task, linear, relative_logits, targets,
-};
+use crate::features::People;
+use crate::models::{CommonOptions, Fitted, Method, Model, Split, Task, linear, mean_targets};
 use crate::results::{Findings, FoldAssignment, Header};
-use crate::stats::hypothesis::Regression;
-use crate::stats::{mean, metrics, pick};
+use crate::stats::{metrics, pick};
 use crate::study::compare::demographics;
+use crate::study::design::{Adjust, Design};
 use crate::study::explain::ExplanationPiece;
 use crate::study::memory::Workload;
 use crate::study::shards::{Ledger, Plan};
@@ -36,8 +33,10 @@ struct CrossValidation<'a> {
     options: &'a EvaluateOptions,
     key: Key,
     folds: &'a FoldAssignment,
-    /// Who may swap labels in a permutation.
-    exchange: Exchange,
+    /// Who may swap labels; None without permutations.
+    exchange: Option<Exchange>,
+    /// Scans x outputs: what the confounds leave of the labels.
+    adjusted_labels: Array2<f64>,
     method: Box<dyn Method>,
     /// The other models on the same folds.
     linear: Option<Box<dyn Method>>,
@@ -64,14 +63,23 @@ pub fn evaluate(
     let in_full = !options.scores_only.is_on();
     let method = model.method(settings)?;
     let recipe = model.recipe(settings)?;
-    let cohort = &cohort.labelled()?;
+    let mut cohort = cohort.labelled()?.with_covariates()?;
     let outcome = &cohort.outcome()?;
-    let kinship = Kinship::of(cohort);
-    let assignment = folds::assign(cohort, outcome, &kinship, &options, common.seed.key())?;
+    let adjust = if in_full { Adjust::default() } else { Adjust::none() };
+    let design = Design::new(&mut cohort, Some(outcome), &adjust)?;
+    let assignment = folds::assign(&cohort, outcome, &design, &options, common.seed.key())?;
+    let is_permuted = options.permutations > 0;
+    let exchange = is_permuted.then(|| design.exchange(&assignment.fold_index[0])).transpose()?;
+    if recipe.harmonise().is_on()
+        && let Some(warning) = folds::unharmonised(&cohort, &assignment)
+    {
+        cohort.warn(warning);
+    }
+    let cohort = &cohort;
     let deep_fit_count = if method.is_deep() { 1 + options.permutations } else { 0 };
     let device = Device::choose(options.device, deep_fit_count)?;
 
-    let setup = setup(cohort, outcome, assignment, in_full)?;
+    let setup = setup(cohort, outcome, &design, assignment, in_full)?;
     let recorded =
         [CommonOptions::declarations(), EvaluateOptions::declarations(), model.own_declarations()];
     let used = settings.only(&recorded.concat());
@@ -95,10 +103,15 @@ pub fn evaluate(
         options: &options,
         key: common.seed.key(),
         folds,
-        exchange: kinship.exchange(&folds.fold_index[0]),
+        exchange,
+        adjusted_labels: design.adjusted_labels(outcome)?,
         method,
         linear: needs_baseline.then(baseline).transpose()?,
-        on_confounds: plan.setup.confounds.is_some().then(linear::on_confounds),
+        on_confounds: plan
+            .setup
+            .confounds
+            .is_some()
+            .then(|| linear::on_confounds(design.confounds())),
         device,
         ledger: &ledger,
     };
@@ -109,21 +122,25 @@ pub fn evaluate(
 fn setup(
     cohort: &Cohort,
     outcome: &Outcome,
+    design: &Design,
     folds: FoldAssignment,
     in_full: bool,
 ) -> Result<Setup> {
-    if !in_full {
-        return Ok(Setup { folds, confounds: None, motion: None, demographics: None });
+    let stored = StoredDesign {
+        summary: design.summary(),
+        everyone: design.everyone.clone(),
+        adjusted: design.frame()?,
+    };
+    let mut setup =
+        Setup { folds, design: Some(stored), confounds: None, motion: None, demographics: None };
+    if in_full {
+        let columns = cohort.column_names(&design.confounds());
+        let no_more_columns = &[];
+        setup.confounds = (!columns.is_empty()).then_some(ConfoundColumns { columns });
+        setup.motion = design.motion().map(|values| Motion { values });
+        setup.demographics = Some(demographics(cohort, outcome, design, no_more_columns)?);
     }
-    let columns = cohort.column_names(&design::confounds(cohort));
-    let motion = cohort.roles.motion.and_then(|column| cohort.column(column).numbers().ok()?);
-    let no_more_columns = &[];
-    Ok(Setup {
-        folds,
-        confounds: (!columns.is_empty()).then_some(ConfoundColumns { columns }),
-        motion: motion.map(|values| Motion { values }),
-        demographics: Some(demographics(cohort, outcome, no_more_columns)?),
-    })
+    Ok(setup)
 }
 
 /// How many of some folds to start together: all if every thread can hold one, and else as many as
@@ -190,13 +207,12 @@ impl CrossValidation<'_> {
             }
             let mut pieces = Vec::new();
             for (position, fitted) in prepared.fit(&tasks, run)?.into_iter().enumerate() {
-                let truth = &truths[position];
                 let piece = if group[position] == observed_fit {
-                    let observed = self.observe(&split, &tasks[position], fitted, truth, run)?;
+                    let observed = self.observe(&split, &tasks[position], fitted, &test, run)?;
                     Piece::Observed(observed.into())
                 } else {
                     let predicted = metrics::probabilities(fitted.scores);
-                    Piece::Permuted(metrics::headline(predicted.view(), truth))
+                    Piece::Permuted(metrics::headline(predicted.view(), &truths[position]))
                 };
                 pieces.push((group[position], piece));
             }
@@ -215,27 +231,29 @@ impl CrossValidation<'_> {
 
     /// Everyone's labels: the true ones for 0, and else a permutation, the same in every fold.
     fn labels(&self, permutation: usize) -> Vec<f64> {
-        if permutation == 0 {
+        let Some(exchange) = self.exchange.as_ref().filter(|_| permutation > 0) else {
             return self.outcome.values.clone();
-        }
-        let sources = self.exchange.permutation(self.key.of("permutation").at(permutation));
+        };
+        let sources = exchange.permutation(self.key.of("permutation").at(permutation));
         pick(&self.outcome.values, &sources)
     }
 
     /// All that the fit with the true labels leaves: its predictions and explanation, and the other
-    /// models' predictions. `truth` is the held-out people's labels.
+    /// models' predictions. `test` is the held-out rows.
     fn observe(
         &self,
         split: &Split,
         task: &Task,
         fitted: Fitted,
-        truth: &[f64],
+        test: &[usize],
         run: &Run,
     ) -> Result<ObservedFold> {
         let held_out = split.test.as_ref().expect("a fold has test people");
         let explanation = match &fitted.predictor {
             Some(predictor) => {
-                Some(ExplanationPiece::new(&**predictor, held_out, truth, split.width, run)?)
+                let truth = pick(&self.outcome.values, test);
+                let adjusted = self.adjusted_labels.select(Axis(0), test);
+                Some(ExplanationPiece::new(&**predictor, held_out, &truth, &adjusted, run)?)
             }
             None => None,
         };
@@ -246,10 +264,7 @@ impl CrossValidation<'_> {
         };
         let linear = self.linear.as_deref().map(predictions_of).transpose()?;
         let confounds = self.on_confounds.as_deref().map(predictions_of).transpose()?;
-        let added = || added_to_confounds(&held_out.cohort, &fitted.scores, truth);
-        let added = confounds.is_some().then(added).transpose()?;
-        let training_mean =
-            targets(&task.values, split.width).mean_axis(Axis(0)).unwrap_or_default();
+        let training_mean = mean_targets(&task.values, split.width);
         let majority =
             Array2::from_shape_fn(fitted.scores.dim(), |(_, class)| training_mean[class]);
         Ok(ObservedFold {
@@ -259,19 +274,7 @@ impl CrossValidation<'_> {
             majority: majority.into(),
             linear,
             confounds,
-            added,
+            added: None,
         })
     }
-}
-
-/// Among held-out people, the partial correlation of scores with labels given the confounds,
-/// averaged over the classes.
-fn added_to_confounds(held_out: &Cohort, scores: &Array2<f64>, truth: &[f64]) -> Result<f64> {
-    let confounds = design::coded(held_out, &design::confounds(held_out))?;
-    let scores = relative_logits(scores.clone());
-    let targets = targets(truth, scores.ncols());
-    let by_class = targets.columns().into_iter().zip(scores.columns());
-    Ok(mean(by_class.map(|(target, of_class)| {
-        Regression::new(&target.to_vec(), confounds.view()).effect(&of_class.to_vec()).r
-    })))
 }

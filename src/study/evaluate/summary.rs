@@ -1,27 +1,20 @@
 //! From an evaluation's pieces to its result. Merging does this too, so it needs no data.
 
-use ndarray::{Array2, Axis, concatenate};
-
 use super::options::{EvaluateOptions, MOST_FOLDS};
-use super::pieces::{ConfoundColumns, Motion, ObservedFold, Piece, Setup};
-use super::scores::{Contender, ScoredFold, Scores};
-use super::sites::Sites;
+use super::pieces::{ObservedFold, Piece, Setup};
 use crate::base::Result;
-use crate::models::targets;
+use crate::base::tree::Matrix;
+use crate::models::{CommonOptions, mean_targets};
 use crate::results::{
-    Baselines, ConfoundCheck, Evaluation, Explanation, FEWEST_PERMUTATIONS, Findings,
-    FoldAssignment, FoldResults, Header, MotionCheck, Performance, PermutationTest, Predictions,
-    SIGNIFICANCE,
+    Baselines, Evaluation, Findings, FoldAssignment, FoldResults, Header, PartialTest,
+    PermutationTest, Predictions,
 };
-use crate::stats::hypothesis::{Regression, permutation_p_value};
-use crate::stats::{mean, metrics, pick};
-use crate::study::explain::{self, Caveat};
-use crate::study::options::Top;
+use crate::stats::hypothesis::permutation_p_value;
+use crate::stats::{Thresholds, mean};
+use crate::study::design::Frame;
+use crate::study::explain;
+use crate::study::scoring::{self, Checking, Confounds, ScoredFold, Scores, Source};
 use crate::study::shards::{Plan, Splittable, StudyKind, damaged};
-
-/// Confounds alone make a study confounded once their AUC is so far above 0.5. A correlation has
-/// twice the range, and so must be twice as far above 0.
-const CONFOUNDING_AUC: f64 = 0.08;
 
 impl Splittable for Setup {
     const KIND: StudyKind = StudyKind::Evaluation;
@@ -29,20 +22,47 @@ impl Splittable for Setup {
 
     fn summarise(plan: Plan<Self>, pieces: Vec<Piece>) -> Result<Findings> {
         let options: EvaluateOptions = plan.options.read()?;
-        let scores = scores(&plan, &pieces, options.permutations).ok_or_else(damaged)?;
+        let common: CommonOptions = plan.options.read()?;
+        let observed =
+            Observed::new(&plan, &pieces, options.permutations, &common).ok_or_else(damaged)?;
         let Plan { header, setup, .. } = plan;
-        let performance = scores.performance(Contender::Evaluated);
+        let scores = observed.scores(|fold| &fold.model);
+        let majority = observed.majority();
+        let performance = scores.performance()?;
         let permutation = permutation_test(&setup.folds, &scores, &pieces, options.permutations)?;
-        let above_chance = is_above_chance(&performance, permutation.as_ref(), scores.width);
-        let confounds = setup.confounds.map(|columns| confound_check(columns, &scores));
-        let caveat = caveat(above_chance, confounds.as_ref());
-        let pooled = scores.pooled();
-        let sites = Sites::of(&header.subjects);
-        let (by_site, within_site) = sites.scores(&scores).unzip();
-        let baselines = (!options.scores_only.is_on()).then(|| Baselines {
-            linear: scores.baseline(Contender::Linear),
-            majority: scores.baseline(Contender::Majority),
-        });
+
+        let of_confounds = observed.scores(|fold| fold.confounds.as_ref().unwrap_or(&fold.model));
+        let mut confounds = None;
+        if let Some(stored) = setup.confounds {
+            let added = match &setup.design {
+                Some(design) => scores.given(&design.adjusted)?,
+                None => observed.added_by_fold(&scores),
+            };
+            let columns = stored.columns;
+            confounds = Some(Confounds { columns, of_model: &scores, alone: &of_confounds, added });
+        }
+        let checking = Checking {
+            subjects: &header.subjects,
+            scores: &scores,
+            design: setup.design.map(|design| design.summary),
+            confounds,
+            motion: setup.motion.map(|motion| motion.values),
+        };
+        let checks = checking.checks(&performance, permutation.as_ref())?;
+
+        let mut baselines = None;
+        if !options.scores_only.is_on() {
+            // Where the model is the linear one, it is its own baseline.
+            let of_linear = observed.scores(|fold| fold.linear.as_ref().unwrap_or(&fold.model));
+            let linear = scores.baseline(&of_linear)?;
+            baselines = Some(Baselines { linear, majority: scores.baseline(&majority)? });
+        }
+        let explained: Vec<_> = observed.folds.iter().flat_map(|fold| &fold.explanation).collect();
+        let caveat = scoring::caveat(&checks, checks.confounds.is_some());
+        let explanation = || explain::summarise(&header, &explained, options.top, caveat);
+        let shares = majority.pooled();
+        let thresholds = |scan: usize| common.thresholds(&shares.row(scan).to_vec());
+        let typical = common.thresholds(&mean_targets(&observed.truth, header.width()));
         Ok(Findings::Evaluation(Box::new(Evaluation {
             model: plan.model,
             options: plan.options,
@@ -50,66 +70,123 @@ impl Splittable for Setup {
             processors: plan.processors,
             folds: FoldResults {
                 assignment: setup.folds,
-                scores: scores.by_fold(Contender::Evaluated),
-                fits: scores.folds.iter().map(|fold| fold.observed.notes.clone()).collect(),
+                scores: scores.by_fold(),
+                fits: observed.folds.iter().map(|fold| fold.notes.clone()).collect(),
             },
-            confounds,
-            motion: setup.motion.map(|motion| motion_check(motion, &scores, &sites, &pooled)),
             demographics: setup.demographics,
             performance,
-            above_chance,
+            checks,
             permutation,
-            predictions: Predictions::new(&header.classes, pooled),
+            predictions: Predictions::new(&header.classes, scores.pooled(), thresholds, typical),
             baselines,
-            explanation: explanation(&header, &scores, options.top, caveat)?,
-            sites: by_site,
-            within_site,
+            explanation: (!explained.is_empty()).then(explanation).transpose()?,
             header,
         })))
     }
 }
 
-/// Each fold's people and predictions; None if the plan and the pieces do not fit each other.
-fn scores<'a>(
-    plan: &Plan<Setup>,
-    pieces: &'a [Piece],
-    permutation_count: usize,
-) -> Option<Scores<'a>> {
-    let Plan { header, setup, .. } = plan;
-    let truth = header.subjects.truth()?;
-    if !is_consistent(header, &setup.folds, &truth) || permutation_count > pieces.len() {
-        return None;
-    }
-    let by_id = header.subjects.by_id();
-    let mut folds = Vec::new();
-    for fold in 0..setup.folds.total() {
-        let of_fold = pieces.get(setup.folds.fits(fold, permutation_count))?;
-        let Piece::Observed(observed) = of_fold.first()? else { return None };
-        let rows = setup.folds.rows(fold, &by_id).test;
-        let ObservedFold { model, majority, linear, confounds, .. } = &**observed;
-        let mut predictions = [model, majority].into_iter().chain(linear).chain(confounds);
-        let have_its_shape = predictions.all(|matrix| matrix.dim() == (rows.len(), header.width()));
-        if !have_its_shape || confounds.is_some() != setup.confounds.is_some() {
+/// The fits with the true labels. Each list has one entry for each fold of each repeat.
+struct Observed<'a> {
+    folds: Vec<&'a ObservedFold>,
+    /// The held-out rows, in the order of IDs.
+    rows: Vec<Vec<usize>>,
+    thresholds: Vec<Thresholds>,
+    folds_per_repeat: usize,
+    truth: Vec<f64>,
+    everyone: Frame,
+}
+
+impl<'a> Observed<'a> {
+    /// None if the plan and the pieces do not fit each other.
+    fn new(
+        Plan { header, setup, .. }: &Plan<Setup>,
+        pieces: &'a [Piece],
+        permutation_count: usize,
+        common: &CommonOptions,
+    ) -> Option<Self> {
+        let truth = header.subjects.truth()?;
+        if !is_consistent(header, setup, &truth) || permutation_count > pieces.len() {
             return None;
         }
-        folds.push(ScoredFold { truth: pick(&truth, &rows), rows, observed });
+        let everyone = match &setup.design {
+            Some(design) => design.everyone.clone(),
+            None => {
+                let sites = header.subjects.site_levels().codes;
+                Frame::of_unrelated(setup.folds.independent.positions(), &sites)
+            }
+        };
+        let mut all = Self {
+            folds: Vec::new(),
+            rows: Vec::new(),
+            thresholds: Vec::new(),
+            folds_per_repeat: setup.folds.count,
+            truth,
+            everyone,
+        };
+        let by_id = header.subjects.by_id();
+        for fold in 0..setup.folds.total() {
+            let of_fold = pieces.get(setup.folds.fits(fold, permutation_count))?;
+            let Piece::Observed(observed) = of_fold.first()? else { return None };
+            let rows = setup.folds.rows(fold, &by_id).test;
+            let ObservedFold { model, majority, linear, confounds, .. } = &**observed;
+            let mut predictions = [model, majority].into_iter().chain(linear).chain(confounds);
+            let fit = predictions.all(|matrix| matrix.dim() == (rows.len(), header.width()));
+            if !fit || confounds.is_some() != setup.confounds.is_some() {
+                return None;
+            }
+            let training_shares = majority.outer_iter().next()?.to_vec();
+            all.thresholds.push(common.thresholds(&training_shares));
+            all.folds.push(observed);
+            all.rows.push(rows);
+        }
+        Some(all)
     }
-    Some(Scores {
-        folds,
-        folds_per_repeat: setup.folds.count,
-        width: header.width(),
-        truth,
-        independent: setup.folds.independent.positions(),
-    })
+
+    /// Those of one of the models that predict each fold.
+    fn scores(&self, predictions: impl Fn(&ObservedFold) -> &Matrix) -> Scores<'_> {
+        let scored = |fold: usize| ScoredFold {
+            rows: self.rows[fold].clone(),
+            predicted: predictions(self.folds[fold]).view(),
+            thresholds: self.thresholds[fold].clone(),
+        };
+        Scores {
+            source: Source::CrossValidation,
+            folds: (0..self.folds.len()).map(scored).collect(),
+            folds_per_repeat: self.folds_per_repeat,
+            truth: &self.truth,
+            everyone: &self.everyone,
+        }
+    }
+
+    /// Those of always naming the training people's largest class, or their mean.
+    fn majority(&self) -> Scores<'_> {
+        let mut scores = Scores { source: Source::Constant, ..self.scores(|fold| &fold.majority) };
+        let width = scores.width();
+        for fold in &mut scores.folds {
+            fold.thresholds = Thresholds::equal(width);
+        }
+        scores
+    }
+
+    /// What the model adds to the confounds, as shards of 0.1.0 hold it.
+    fn added_by_fold(&self, scores: &Scores) -> PartialTest {
+        let added = scores.fold_mean(self.folds.iter().filter_map(|fold| fold.added));
+        PartialTest { r: added.mean, p_value: added.p_value() }
+    }
 }
 
 /// Whether every list over scans has one entry for each, and every number is in its range.
-fn is_consistent(header: &Header, folds: &FoldAssignment, truth: &[f64]) -> bool {
+fn is_consistent(header: &Header, setup: &Setup, truth: &[f64]) -> bool {
+    let Setup { folds, design, motion, .. } = setup;
+    let scan_count = header.subjects.ids.len();
     let mut lengths = vec![truth.len(), folds.independent.len()];
     lengths.extend(folds.fold_index.iter().map(Vec::len));
     lengths.extend(header.subjects.sites.as_ref().map(Vec::len));
+    lengths.extend(motion.as_ref().map(|motion| motion.values.len()));
     let is_a_class = |value: &f64| (0.0..header.width() as f64).contains(value);
-    lengths.iter().all(|&length| length == header.subjects.ids.len())
+    let mut frames = design.iter().flat_map(|design| [&design.everyone, &design.adjusted]);
+    lengths.iter().all(|&length| length == scan_count)
+        && frames.all(|frame| frame.is_sound(scan_count))
         && (header.width() == 1 || truth.iter().all(is_a_class))
         && (2..=MOST_FOLDS).contains(&folds.count)
         && !folds.fold_index.is_empty()
@@ -137,80 +214,6 @@ fn permutation_test(
         }
         null.push(mean(by_fold));
     }
-    let observed =
-        mean(scores.headline_by_fold(Contender::Evaluated).into_iter().take(folds.count));
+    let observed = mean(scores.headline_by_fold().into_iter().take(folds.count));
     Ok(Some(PermutationTest { p_value: permutation_p_value(observed, &null), observed, null }))
-}
-
-/// By the permutation test if it has enough permutations, and else by the interval.
-fn is_above_chance(
-    performance: &Performance,
-    test: Option<&PermutationTest>,
-    width: usize,
-) -> bool {
-    match test {
-        Some(test) if test.null.len() >= FEWEST_PERMUTATIONS => test.p_value <= SIGNIFICANCE,
-        _ => {
-            let [lowest, _] = performance.interval(performance.headline());
-            lowest > metrics::chance(width)
-        }
-    }
-}
-
-/// Whether the confounds predict the labels alone, and whether the model adds to them.
-fn confound_check(ConfoundColumns { columns }: ConfoundColumns, scores: &Scores) -> ConfoundCheck {
-    let chance = metrics::chance(scores.width);
-    let least_lead = if scores.width == 1 { 2.0 * CONFOUNDING_AUC } else { CONFOUNDING_AUC };
-    let alone = scores.fold_mean(scores.headline_by_fold(Contender::Confounds));
-    let [lowest, _] = alone.interval();
-    let added = scores.fold_mean(scores.folds.iter().filter_map(|fold| fold.observed.added));
-    ConfoundCheck {
-        columns,
-        alone: scores.baseline(Contender::Confounds),
-        confounded: lowest > chance && alone.mean - chance >= least_lead,
-        added_r: added.mean,
-        added_p_value: added.p_value(),
-        model_adds: added.mean > 0.0 && added.p_value() < SIGNIFICANCE,
-    }
-}
-
-/// The partial correlation of the predictions with head motion, given label and site. `pooled` is
-/// everyone's predictions, averaged over repeats, and its last column is used.
-fn motion_check(
-    Motion { values }: Motion,
-    scores: &Scores,
-    sites: &Sites,
-    pooled: &Array2<f64>,
-) -> MotionCheck {
-    let mut rows = scores.independent.clone();
-    rows.retain(|&row| values.get(row).is_some_and(|value| !value.is_nan()));
-    let at_site = Array2::from_shape_fn((sites.codes.len(), sites.names.len()), |(row, site)| {
-        f64::from(sites.codes[row] == site)
-    });
-    let known = concatenate![Axis(1), targets(&scores.truth, scores.width), at_site];
-    let predictions = pick(&pooled.column(scores.width - 1).to_vec(), &rows);
-    let regression = Regression::new(&pick(&values, &rows), known.select(Axis(0), &rows).view());
-    let effect = regression.effect(&predictions);
-    MotionCheck { values, r: effect.r, p_value: effect.p }
-}
-
-fn caveat(above_chance: bool, confounds: Option<&ConfoundCheck>) -> Option<Caveat> {
-    if !above_chance {
-        Some(Caveat::NotAboveChance)
-    } else if confounds.is_some_and(|check| check.confounded && !check.model_adds) {
-        Some(Caveat::OnlyConfounds)
-    } else {
-        None
-    }
-}
-
-/// None if no fold was explained.
-fn explanation(
-    header: &Header,
-    scores: &Scores,
-    top: Top,
-    caveat: Option<Caveat>,
-) -> Result<Option<Explanation>> {
-    let pieces: Vec<_> = scores.folds.iter().flat_map(|fold| &fold.observed.explanation).collect();
-    (!pieces.is_empty()).then(|| explain::summarise(header, &pieces, top, caveat)).transpose()
 }

@@ -2,6 +2,7 @@
 //! pieces of all folds make the explanation.
 
 mod piece;
+mod stability;
 mod summary;
 mod workings;
 

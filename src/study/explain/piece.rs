@@ -2,7 +2,7 @@
 //!
 //! What is explained is the separation: the gap in log odds between the classes, or the change in
 //! prediction for one standard deviation of a continuous target. The contrast is the weights under
-//! which the sum of the model's scores is that separation. Workings are arrays from inside a deep
+//! which the sum of the model's scores is that separation, adjusted for the confounds. Workings are arrays from inside a deep
 //! model, such as its attention.
 
 use ndarray::{Array1, Array2, ArrayD, Axis, azip};
@@ -45,17 +45,19 @@ pub struct Losses {
 }
 
 impl ExplanationPiece {
-    /// `truth` is each person's class number or value, and `width` the number of classes, or 1 for
-    /// a continuous target.
+    /// `truth` is each person's class number or value, and `adjusted` people x outputs: what the
+    /// confounds leave of those labels. So an edge gets no credit for what motion does to it.
     pub fn new(
         predictor: &dyn Predictor,
         people: &People,
         truth: &[f64],
-        width: usize,
+        adjusted: &Array2<f64>,
         run: &Run,
     ) -> Result<Self> {
         let cohort = &people.cohort;
-        let contrast = contrast(truth, width);
+        let width = adjusted.ncols();
+        let centred = adjusted - &adjusted.mean_axis(Axis(0)).unwrap_or_default();
+        let contrast = contrast(&centred);
         let explained = predictor.explain(people, &contrast, Depth::Everything, run)?;
         let mut regions = explained.regions.unwrap_or_else(|| Array1::zeros(cohort.regions()));
         let edge_scores = explained.edges.iter().flatten();
@@ -68,7 +70,7 @@ impl ExplanationPiece {
             if width == 1 { Array2::ones((truth.len(), 1)) } else { targets(truth, width) };
         Ok(Self {
             edges: explained.edges.map(|scores| scores.to_vec()),
-            differences: differences(cohort, &contrast),
+            differences: differences(cohort, &centred),
             regions: regions.to_vec(),
             counts: membership.sum_axis(Axis(0)).to_vec(),
             sums: explained.workings.map(|by_person| sum_by_class(&by_person, &membership)),
@@ -79,25 +81,21 @@ impl ExplanationPiece {
 }
 
 /// People x outputs: each score's weight in the separation.
-fn contrast(truth: &[f64], width: usize) -> Array2<f64> {
-    let targets = targets(truth, width);
-    let centred = &targets - &targets.mean_axis(Axis(0)).unwrap_or_default();
+fn contrast(centred: &Array2<f64>) -> Array2<f64> {
+    let (person_count, width) = centred.dim();
     let squares = centred.iter().map(|value| value * value).sum::<f64>();
-    let divisor = if width == 1 { (squares * truth.len() as f64).sqrt() } else { squares / 2.0 };
+    let divisor = if width == 1 { (squares * person_count as f64).sqrt() } else { squares / 2.0 };
     centred / divisor.max(LEAST_DIVISOR)
 }
 
 /// For each edge, the positive class's mean r less the others', or the change in r for one standard
 /// deviation of a continuous target. A missing value counts as the mean.
-fn differences(cohort: &Cohort, contrast: &Array2<f64>) -> Vec<f64> {
-    let weights = contrast.column(contrast.ncols() - 1);
-    let is_continuous = contrast.ncols() == 1;
-    let scale = if is_continuous {
-        1.0
-    } else {
-        let of_positive_class: f64 = weights.iter().filter(|&&weight| weight > 0.0).sum();
-        1.0 / of_positive_class.max(LEAST_DIVISOR)
-    };
+fn differences(cohort: &Cohort, centred: &Array2<f64>) -> Vec<f64> {
+    let (person_count, width) = centred.dim();
+    let weights = centred.column(width - 1);
+    let squares = weights.dot(&weights);
+    let divisor = if width == 1 { (squares * person_count as f64).sqrt() } else { squares };
+    let scale = 1.0 / divisor.max(LEAST_DIVISOR);
     let means = mean_edges(cohort);
     let mut differences = Array1::<f64>::zeros(cohort.edge_count());
     for (scan, &weight) in cohort.scans.iter().zip(weights) {

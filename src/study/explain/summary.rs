@@ -7,6 +7,7 @@
 use ndarray::Array2;
 
 use super::piece::ExplanationPiece;
+use super::stability::{self, NullStability};
 use super::workings;
 use crate::base::Result;
 use crate::cohort::edges;
@@ -15,17 +16,12 @@ use crate::stats::{largest_first, mean, variance};
 use crate::study::options::Top;
 use crate::study::shards::damaged;
 
-/// An edge is stable if it is often in the top hundredth, or the top ten where that is more.
-const EDGES_FOR_EACH_TOP_ONE: usize = 100;
-const FEWEST_TOP_EDGES: usize = 10;
-/// A region is if it is often in the top tenth.
-const REGIONS_FOR_EACH_TOP_ONE: usize = 10;
-
 /// Why a ranking should not be read.
 #[derive(Clone, Copy)]
 pub enum Caveat {
     NotAboveChance,
     OnlyConfounds,
+    Inseparable,
 }
 
 impl Caveat {
@@ -38,6 +34,10 @@ impl Caveat {
             Self::OnlyConfounds => {
                 "The model is not shown to add to the confounds, so its ranking of edges and \
                  regions may reflect only those."
+            }
+            Self::Inseparable => {
+                "The label cannot be told apart from a confound, so the ranking of edges and \
+                 regions may reflect only that."
             }
         }
     }
@@ -57,11 +57,12 @@ pub fn summarise(
     let region_scores = ByFold::new(pieces, names.len(), |piece| Some(&piece.regions))?;
     let workings = workings::summarise(&header.classes, pieces).ok_or_else(damaged)?;
     let listed_count = if edge_scores.is_empty() { 0 } else { top.edge_count() };
+    let null = NullStability::new(names.len(), pieces.len());
     Ok(Explanation {
         meaningful: caveat.is_none(),
         note: caveat.map(|caveat| caveat.sentence().into()),
-        edges: ranked_edges(names, &edge_scores, &differences.means(), listed_count),
-        regions: ranked_regions(names, &region_scores),
+        edges: ranked_edges(names, &edge_scores, &differences.means(), &null.edges, listed_count),
+        regions: ranked_regions(names, &region_scores, &null.regions),
         edge_scores: (!edge_scores.is_empty()).then(|| edge_scores.means()),
         ablation: ablated_regions(names, pieces)?,
         networks: workings.networks,
@@ -96,33 +97,19 @@ impl ByFold {
     fn standard_deviations(&self) -> Vec<f64> {
         self.0.columns().into_iter().map(|column| variance(&column.to_vec()).sqrt()).collect()
     }
-
-    /// For each column, the share of folds in which it is among the `top`. One fold tells nothing.
-    fn stability(&self, top: usize) -> Vec<f64> {
-        let (fold_count, column_count) = self.0.dim();
-        if fold_count < 2 {
-            return vec![f64::NAN; column_count];
-        }
-        let mut counts = vec![0.0; column_count];
-        for fold in self.0.rows() {
-            for column in largest_first(&fold.to_vec()).into_iter().take(top) {
-                counts[column] += 1.0;
-            }
-        }
-        counts.into_iter().map(|count| count / fold_count as f64).collect()
-    }
 }
 
 fn ranked_edges(
     names: &[String],
     by_fold: &ByFold,
     differences: &[f64],
+    null_by_rank: &[f64],
     listed_count: usize,
 ) -> Vec<RankedEdge> {
     let ends: Vec<(usize, usize)> = edges::pairs(names.len()).collect();
     let scores = by_fold.means();
-    let stability = by_fold.stability((ends.len() / EDGES_FOR_EACH_TOP_ONE).max(FEWEST_TOP_EDGES));
-    let ranked = |edge: usize| {
+    let stability = stability::of_edges(&by_fold.0);
+    let ranked = |(rank, edge): (usize, usize)| {
         let (from, to) = ends[edge];
         let difference = differences[edge];
         RankedEdge {
@@ -132,20 +119,22 @@ fn ranked_edges(
             direction: if difference > 0.0 { Direction::Stronger } else { Direction::Weaker },
             difference,
             stability: stability[edge],
+            null_stability: Some(null_by_rank[rank]),
         }
     };
-    largest_first(&scores).into_iter().take(listed_count).map(ranked).collect()
+    largest_first(&scores).into_iter().take(listed_count).enumerate().map(ranked).collect()
 }
 
-fn ranked_regions(names: &[String], by_fold: &ByFold) -> Vec<RankedRegion> {
+fn ranked_regions(names: &[String], by_fold: &ByFold, null_by_rank: &[f64]) -> Vec<RankedRegion> {
     let scores = by_fold.means();
-    let stability = by_fold.stability(names.len().div_ceil(REGIONS_FOR_EACH_TOP_ONE));
-    let ranked = |region: usize| RankedRegion {
+    let stability = stability::of_regions(&by_fold.0);
+    let ranked = |(rank, region): (usize, usize)| RankedRegion {
         name: names[region].clone(),
         score: scores[region],
         stability: stability[region],
+        null_stability: Some(null_by_rank[rank]),
     };
-    largest_first(&scores).into_iter().map(ranked).collect()
+    largest_first(&scores).into_iter().enumerate().map(ranked).collect()
 }
 
 /// By the drop in the headline metric. That moves in steps, so the gap breaks its ties.

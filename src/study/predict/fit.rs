@@ -8,7 +8,7 @@ use crate::base::{Result, Run, bad_data, memory};
 use crate::cohort::Cohort;
 use crate::engine::{Device, DeviceChoice};
 use crate::features::People;
-use crate::models::{CommonOptions, Model, Split, Task};
+use crate::models::{CommonOptions, Model, Split, Task, mean_targets};
 use crate::study::Saved;
 use crate::study::memory::Workload;
 use crate::study::saved::FittedModel;
@@ -31,7 +31,7 @@ pub fn fit(cohort: &Cohort, model: &Model, settings: &Settings, run: &Run) -> Re
     let common: CommonOptions = settings.read()?;
     let options: FitOptions = settings.read()?;
     let method = model.method(settings)?;
-    let labelled = cohort.labelled()?;
+    let labelled = cohort.labelled()?.with_covariates()?;
     let sorted = labelled.select(&labelled.by_id());
     let outcome = sorted.outcome()?;
     if sorted.size() < FEWEST_TO_FIT {
@@ -52,10 +52,14 @@ pub fn fit(cohort: &Cohort, model: &Model, settings: &Settings, run: &Run) -> Re
     };
 
     run.stage("Fitting");
+    let thresholds = common.thresholds(&mean_targets(&outcome.values, outcome.width()));
     let task = Task { values: outcome.values, key: common.seed.key().of("fit"), keep: true };
     let fitted = method.prepare(&split, run)?.fit_one(task, run)?;
     let fitted = FittedModel::Predictive(fitted.predictor.expect("the task asked to keep it"));
     let everyone: Vec<usize> = (0..sorted.size()).collect();
     let model_options = settings.only(&model.declarations());
-    Ok(Saved::new(model.name, model_options, fitted, &sorted, &outcome.classes, &everyone))
+    let mut saved =
+        Saved::new(model.name, model_options, fitted, &sorted, &outcome.classes, &everyone);
+    saved.about.thresholds = Some(thresholds);
+    Ok(saved)
 }

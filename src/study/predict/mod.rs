@@ -1,5 +1,6 @@
 //! Fitting on everyone, and using the fitted model on others.
 
+mod confounds;
 mod fit;
 mod truth;
 mod using;

@@ -2,20 +2,23 @@
 
 use crate::base::{Error, Result, bad_data, list};
 use crate::cohort::column::canonical;
-use crate::cohort::{Cohort, Column, Outcome};
+use crate::cohort::{Cohort, Column, Outcome, is_control};
 use crate::stats::{pick, positions_where};
 use crate::study::Saved;
 use crate::study::saved::Accepted;
 
-/// Each scan's class number or value. It is NaN for a scan with no label, and for one that shaped
-/// the model. This also settles the cohort's column of labels, and adds to its warnings.
-pub fn truth(saved: &Saved, Accepted { cohort, seen }: &mut Accepted) -> Result<Vec<f64>> {
+/// Each scan's class number or value. It is NaN for a scan with no label, for one that shaped
+/// the model, and for one that lacks a covariate. This also settles the cohort's column of labels, and adds to its warnings.
+pub fn truth(saved: &Saved, accepted: &mut Accepted) -> Result<Vec<f64>> {
+    let rows = 0..accepted.cohort.size();
+    let is_adjusted: Vec<bool> = rows.map(|row| accepted.is_adjusted(row)).collect();
+    let Accepted { cohort, seen, .. } = accepted;
     // Unless the user names a column, the one that the model was fitted on comes first.
     if cohort.options.label.is_none()
         && let Some(name) = &saved.about.label
         && let Ok(column) = cohort.find_column(name)
     {
-        cohort.roles.label = Some(column);
+        cohort.roles.set_label(column);
     }
     let mut truth = vec![f64::NAN; cohort.size()];
     let Some(label) = cohort.roles.label else { return Ok(truth) };
@@ -26,7 +29,7 @@ pub fn truth(saved: &Saved, Accepted { cohort, seen }: &mut Accepted) -> Result<
     for (&row, value) in labelled.iter().zip(values) {
         if seen[row] {
             seen_count += 1;
-        } else {
+        } else if is_adjusted[row] {
             truth[row] = value;
         }
     }
@@ -56,6 +59,9 @@ fn values_of(
     if classes.is_empty() {
         return Ok(pick(&column.numbers()?.ok_or_else(|| mismatch(&column, classes))?, rows));
     }
+    if let ([_, _], [only]) = (classes, &cohort.select(rows).column(label).levels().names[..]) {
+        return Ok(vec![class_of_everyone(only, cohort, classes); rows.len()]);
+    }
     // Two classes under other names are matched by which is the positive one.
     let Ok(Outcome { classes: names, values }) = cohort.select(rows).outcome() else {
         return Err(mismatch(&column, classes));
@@ -67,6 +73,26 @@ fn values_of(
         cohort.warn(format!("'{positive}' was scored as the model's '{model_positive}'."));
     }
     Ok(values)
+}
+
+/// Which of the model's two classes a cohort with the one label `only` is; NaN if that is in doubt.
+fn class_of_everyone(only: &str, cohort: &mut Cohort, classes: &[String]) -> f64 {
+    let class = match &cohort.options.positive {
+        Some(positive) => usize::from(canonical(positive) == canonical(only)),
+        None if is_control(only) && !is_control(&classes[1]) => 0,
+        None => {
+            cohort.warn(format!(
+                "Everyone is '{only}', which is not one of the model's classes ({}), so nobody is \
+                 scored. Name the patients' label with 'positive'.",
+                list(classes)
+            ));
+            return f64::NAN;
+        }
+    };
+    if canonical(only) != canonical(&classes[class]) {
+        cohort.warn(format!("'{only}' was scored as the model's '{}'.", classes[class]));
+    }
+    class as f64
 }
 
 /// Each cell's position among the classes, if every cell names one.

@@ -1,11 +1,11 @@
 //! Predicting, explaining and looking inside, with a saved predictive model.
 
-use ndarray::Array2;
+use ndarray::{Array2, Axis};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::truth::truth;
-use super::validation::{FEWEST_TO_SCORE, validate};
+use super::validation::{FEWEST_TO_SCORE, Validating};
 use crate::base::options::{Options, Preset};
 use crate::base::{Result, Run, bad_data, bad_usage};
 use crate::cohort::Cohort;
@@ -14,9 +14,10 @@ use crate::models::{NetworkRegions, Predictor};
 use crate::results::{ForwardPass, Header, Prediction, Predictions};
 use crate::stats::{metrics, pick};
 use crate::study::Saved;
-use crate::study::explain::{self, Caveat, ExplanationPiece};
+use crate::study::explain::{self, ExplanationPiece};
 use crate::study::options::Top;
 use crate::study::saved::FittedModel;
+use crate::study::scoring;
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct ExplainOptions {
@@ -48,7 +49,8 @@ pub fn predict(saved: &Saved, cohort: &Cohort, run: &Run) -> Result<Prediction> 
     predictor(saved)?;
     let mut accepted = saved.accept(cohort)?;
     let truth = truth(saved, &mut accepted)?;
-    prediction(saved, &accepted.cohort, &truth, run)
+    let validating = Validating::new(saved, &mut accepted.cohort, truth)?;
+    prediction(saved, &accepted.cohort, validating.as_ref(), run)
 }
 
 /// Like `predict`, with the edges and regions by which the model tells apart labelled people that
@@ -65,19 +67,24 @@ pub fn explain(
     let mut rows = accepted.cohort.by_id();
     rows.retain(|&row| !truth[row].is_nan());
     let labels = pick(&truth, &rows);
-    if labels.len() < FEWEST_TO_SCORE || labels.iter().all(|&label| label == labels[0]) {
+    let labels_differ = labels.iter().any(|&label| label != labels[0]);
+    let validating = Validating::new(saved, &mut accepted.cohort, truth)?;
+    let Some(validating) = validating.filter(|_| labels_differ) else {
         return Err(bad_data!(
             "An explanation needs at least {FEWEST_TO_SCORE} people with different labels whom \
              the model was not fitted on. For one cohort, evaluate gives it."
         ));
-    }
-    let mut result = prediction(saved, &accepted.cohort, &truth, run)?;
+    };
+    let mut result = prediction(saved, &accepted.cohort, Some(&validating), run)?;
 
     run.stage("Explaining");
     let people = People::new(accepted.cohort.select(&rows));
-    let piece = ExplanationPiece::new(predictor, &people, &labels, saved.about.width(), run)?;
-    let above_chance = result.validation.as_ref().is_some_and(|scores| scores.above_chance);
-    let caveat = (!above_chance).then_some(Caveat::NotAboveChance);
+    let Validating { design, outcome } = &validating;
+    let adjusted = design.adjusted_labels(outcome)?.select(Axis(0), &rows);
+    let piece = ExplanationPiece::new(predictor, &people, &labels, &adjusted, run)?;
+    let has_confounds = !design.confounds().is_empty();
+    let checks = result.validation.as_ref().map(|validation| &validation.checks);
+    let caveat = checks.and_then(|checks| scoring::caveat(checks, has_confounds));
     result.explanation = Some(explain::summarise(&result.header, &[&piece], options.top, caveat)?);
     result.model.options = result.model.options.with(options);
     Ok(result)
@@ -113,14 +120,26 @@ fn predictor(saved: &Saved) -> Result<&dyn Predictor> {
 }
 
 /// The result for a cohort that the model has accepted.
-fn prediction(saved: &Saved, cohort: &Cohort, truth: &[f64], run: &Run) -> Result<Prediction> {
+fn prediction(
+    saved: &Saved,
+    cohort: &Cohort,
+    validating: Option<&Validating>,
+    run: &Run,
+) -> Result<Prediction> {
     run.stage("Predicting");
     let predicted = predicted(predictor(saved)?, &People::new(cohort.clone()), run)?;
+    let header = header(saved, cohort);
+    let thresholds = saved.about.thresholds();
+    let validate = |validating: &Validating| {
+        validating.validate(cohort, &header.subjects, &predicted, &thresholds, run)
+    };
+    let validation = validating.map(validate).transpose()?;
+    let of_each = |_| thresholds.clone();
     Ok(Prediction {
-        header: header(saved, cohort),
+        predictions: Predictions::new(&header.classes, predicted, of_each, thresholds.clone()),
+        header,
         model: saved.info(),
-        validation: validate(cohort, &predicted, truth, run)?,
-        predictions: Predictions::new(&saved.about.classes, predicted),
+        validation,
         explanation: None,
     })
 }

@@ -4,16 +4,18 @@ use serde::{Deserialize, Serialize};
 
 use super::seen::SeenFilter;
 use crate::base::options::{Options, Settings};
-use crate::base::state::Entries;
+use crate::base::state::{Entries, damaged};
 use crate::base::{Result, bad_data};
 use crate::cohort::{Atlas, Cohort, Scale, edges};
 use crate::features::{self, FeatureState};
 use crate::models::bicluster::{self, Biclusters, BrainBicOptions};
 use crate::models::{Model, Predictor};
 use crate::results::{ModelInfo, TrainingInfo, VERSION};
+use crate::stats::Thresholds;
 
-/// The version of the layout of model files.
-pub const MODEL_FORMAT: u32 = 1;
+/// The version of the layout of model files. Format 2 only adds entries to format 1, but one who
+/// passed them over would predict differently.
+pub const MODEL_FORMAT: u32 = 2;
 
 pub struct Saved {
     pub about: About,
@@ -33,6 +35,10 @@ pub struct About {
     pub label: Option<String>,
     /// Empty for a continuous target and for biclusters.
     pub classes: Vec<String>,
+    /// None in format 1, which names the likeliest class.
+    pub(in crate::study) thresholds: Option<Thresholds>,
+    /// The numbers of the biclusters that the fit found unstable, if it judged them.
+    pub(in crate::study) unstable: Option<Vec<usize>>,
     pub people: usize,
     scale: Scale,
     simulated: bool,
@@ -61,6 +67,9 @@ impl FittedModel {
                 Biclusters::restore(&options, entries, edge_count)?.into(),
             ));
         }
+        if about.thresholds().by_class().len() != about.width() {
+            return Err(damaged("thresholds"));
+        }
         let model = Model::named(&about.model)?;
         let method = model.method(&Settings::check(&model.declarations(), &stored)?)?;
         Ok(Self::Predictive(method.restore(entries, about.width())?))
@@ -79,6 +88,10 @@ impl About {
     pub fn width(&self) -> usize {
         self.classes.len().max(1)
     }
+
+    pub fn thresholds(&self) -> Thresholds {
+        self.thresholds.clone().unwrap_or_else(|| Thresholds::equal(self.width()))
+    }
 }
 
 /// A cohort that fits a saved model.
@@ -87,6 +100,15 @@ pub struct Accepted {
     pub cohort: Cohort,
     /// For each scan, whether its label, or that of the same person or family, shaped the model.
     pub seen: Vec<bool>,
+    /// The columns that the model removes from connectivity.
+    pub removed: Vec<usize>,
+}
+
+impl Accepted {
+    /// Whether a scan has all that the model removes. One that does not is never scored or tested.
+    pub fn is_adjusted(&self, row: usize) -> bool {
+        self.removed.iter().all(|&column| !self.cohort.scans[row].cells[column].is_empty())
+    }
 }
 
 impl Saved {
@@ -107,6 +129,8 @@ impl Saved {
             atlas: Atlas::clone(&cohort.atlas),
             label: cohort.roles.label.map(|label| cohort.columns[label].clone()),
             classes: classes.into(),
+            thresholds: None,
+            unstable: None,
             people: cohort.size(),
             scale: cohort.record.scale,
             simulated: cohort.record.simulated,
@@ -142,10 +166,10 @@ impl Saved {
         same_regions.map_err(|error| error.at("The cohort does not fit the model"))?;
         let mut cohort = Cohort { atlas: self.about.atlas.clone().into(), ..cohort.clone() };
         self.check_scale(&mut cohort)?;
-        features::check_newcomers(&self.fitted.feature_states(), &mut cohort)?;
+        let removed = features::check_newcomers(&self.fitted.feature_states(), &mut cohort)?;
         let seen = self.seen.seen_by_scan(&cohort);
         self.warn_of_namesakes(&mut cohort, &seen);
-        Ok(Accepted { cohort, seen })
+        Ok(Accepted { cohort, seen, removed })
     }
 
     /// Fails if only one side has raw values, and warns where z may have been taken for r.

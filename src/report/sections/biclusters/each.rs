@@ -29,7 +29,7 @@ pub(super) fn sections(
         let name = format!("bicluster_{number}");
         let links = strongest_first(membership, pattern, region_count);
         page.heading(&format!("Bicluster {number}"));
-        if result.stability.as_ref().is_some_and(|stability| stability.is_unstable(position)) {
+        if result.known_unstable().contains(&number) {
             page.caution(
                 "This bicluster is not stable, so it is not drawn, and should not be interpreted.",
             );

@@ -17,7 +17,8 @@ pub fn sections(page: &mut Page, people: &Participants, result: &Biclustering) {
     if let Some(tests) = &result.analysis.groups {
         differences::section(page, people, &groups, measures, tests);
     }
-    associations::section(page, people, &groups, &measures.connectivity, result);
+    let unadjusted = measures.unadjusted.as_ref().unwrap_or(&measures.connectivity);
+    associations::section(page, people, &groups, unadjusted, result);
     each::sections(page, &groups, &measures.pattern, result);
 }
 
@@ -27,8 +28,9 @@ pub fn matches(page: &mut Page, matches: &[Match]) {
         .column("Second", |pair| pair.second)
         .figures("Jaccard", |pair| pair.jaccard)
         .figures("Chance", |pair| pair.chance)
-        .figures("r", |pair| pair.r);
-    page.table("Each bicluster of the first fit with its match in the second.", table);
+        .figures("r", |pair| pair.r)
+        .figures("p", |pair| pair.p_value.unwrap_or(f64::NAN));
+    page.table("Each bicluster of the first fit with its partner in the second. They match if p \u{2264} 0.05.", table);
 }
 
 /// The scans of one class.

@@ -2,7 +2,9 @@
 
 use crate::report::charts::{self, Bar};
 use crate::report::page::{Page, Table};
-use crate::results::{Biclustering, CountTried, Picture, Profile, Quality, ScoreColumn};
+use crate::results::{
+    Biclustering, CountTried, NuisanceTie, Picture, Profile, Quality, ScoreColumn,
+};
 
 pub fn section(page: &mut Page, result: &Biclustering) {
     page.heading("The biclusters");
@@ -17,6 +19,9 @@ pub fn section(page: &mut Page, result: &Biclustering) {
     }
     if let Some(figures) = &result.analysis.quality {
         quality(page, figures);
+    }
+    if let Some(ties) = &result.analysis.nuisances {
+        nuisance_ties(page, ties);
     }
     if let Some(subtypes) = &result.subtypes {
         subtype_profiles(page, &subtypes.profiles, &result.columns);
@@ -72,6 +77,16 @@ fn quality(page: &mut Page, quality: &Quality) {
         .figures("APCC", |(_, blocks)| blocks.mean_apcc)
         .figures("AEI", |(_, blocks)| blocks.aei);
     page.table("Quality: lower MSR, and higher APCC and AEI, are better.", table);
+}
+
+fn nuisance_ties(page: &mut Page, ties: &[NuisanceTie]) {
+    let table = Table::of(ties)
+        .column("Bicluster", |tie| tie.bicluster)
+        .column("Nuisance", |tie| &tie.column)
+        .figures("Membership: r", |tie| tie.r)
+        .figures("q (FDR)", |tie| tie.q_value)
+        .figures("Unadjusted connectivity: r", |tie| tie.unadjusted_r);
+    page.table("How far each bicluster follows each nuisance, by multiple correlations.", table);
 }
 
 fn subtype_profiles(page: &mut Page, profiles: &[Profile], columns: &[ScoreColumn]) {

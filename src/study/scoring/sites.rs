@@ -3,7 +3,6 @@
 use ndarray::Axis;
 
 use super::scores::{ScoredFold, Scores};
-use crate::cohort::Column;
 use crate::cohort::column::Levels;
 use crate::results::{ByMetric, SiteScore, Subjects};
 use crate::stats::metrics::{self, Metric};
@@ -11,9 +10,9 @@ use crate::stats::{pick, positions_where};
 
 /// Without a column of sites, everyone is at one site with no name.
 pub struct Sites {
-    pub names: Vec<String>,
+    names: Vec<String>,
     /// Each scan's site.
-    pub codes: Vec<usize>,
+    codes: Vec<usize>,
 }
 
 /// The scores of one site's people in one fold.
@@ -32,11 +31,7 @@ struct Weighted {
 
 impl Sites {
     pub fn of(subjects: &Subjects) -> Self {
-        let cells = match &subjects.sites {
-            Some(sites) => sites.iter().map(String::as_str).collect(),
-            None => vec![""; subjects.ids.len()],
-        };
-        let Levels { names, codes } = Column { name: "site", cells }.levels();
+        let Levels { names, codes } = subjects.site_levels();
         Self { names, codes }
     }
 
@@ -45,17 +40,20 @@ impl Sites {
         if self.names.len() < 2 {
             return None;
         }
-        let &[headline, second, ..] = Metric::for_width(scores.width) else { unreachable!() };
+        let &[headline, second, ..] = Metric::for_width(scores.width()) else { unreachable!() };
         let mut by_site = Vec::new();
         let mut of_all_sites = Vec::new();
         for (site, name) in self.names.iter().enumerate() {
+            let count = scores.everyone.rows.iter().filter(|&&row| self.codes[row] == site).count();
+            if count == 0 {
+                continue;
+            }
             let by_fold: Vec<SiteInFold> =
-                scores.folds.iter().map(|fold| self.in_fold(fold, site)).collect();
+                scores.folds.iter().map(|fold| self.in_fold(fold, scores.truth, site)).collect();
             let metrics = ByMetric::from([
                 (headline, weighted_mean(by_fold.iter().map(|scored| scored.headline))),
                 (second, weighted_mean(by_fold.iter().map(|scored| scored.second))),
             ]);
-            let count = self.codes.iter().filter(|&&code| code == site).count();
             by_site.push(SiteScore { name: name.clone(), count, metrics });
             of_all_sites.extend(by_fold);
         }
@@ -63,11 +61,11 @@ impl Sites {
         Some((by_site, ByMetric::from([(headline, overall)])))
     }
 
-    fn in_fold(&self, fold: &ScoredFold, site: usize) -> SiteInFold {
+    fn in_fold(&self, fold: &ScoredFold, truth: &[f64], site: usize) -> SiteInFold {
         let members = positions_where(&fold.rows, |&row| self.codes[row] == site);
-        let truth = pick(&fold.truth, &members);
-        let predicted = fold.observed.model.select(Axis(0), &members);
-        let values = metrics::all(predicted.view(), &truth);
+        let truth = pick(truth, &pick(&fold.rows, &members));
+        let predicted = fold.predicted.select(Axis(0), &members);
+        let values = metrics::all(predicted.view(), &truth, &fold.thresholds);
         // An AUC rests on its pairs of unlike labels, and a correlation on its degrees of freedom.
         let evidence = match predicted.ncols() {
             1 => members.len().saturating_sub(2),

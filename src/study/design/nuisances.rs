@@ -1,0 +1,190 @@
+//! Which nuisances a study adjusts for, and on which scans.
+
+use ndarray::{Axis, concatenate};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::frame::{Frame, indicators};
+use super::overlap::nearly_determines;
+use crate::base::Result;
+use crate::base::linalg::orthonormal;
+use crate::cohort::{Cohort, Outcome};
+use crate::features::terms::{self, MOST_LEVELS};
+use crate::stats::hypothesis::residuals;
+
+/// A nuisance is given up if the scans that have it are less than this share of some class.
+const LEAST_SHARE_WITH_VALUES: f64 = 0.25;
+const NO_COLUMN: &str = "none";
+
+/// Columns to adjust for beside site and covariates, by curves where they are numbers. Unless set:
+/// age, sex, motion and scan_length, and diagnosis for a score. none leaves them all out.
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Adjust(Option<Vec<String>>);
+
+impl Adjust {
+    /// Site and covariates alone.
+    pub fn none() -> Self {
+        Self(Some(Vec::new()))
+    }
+
+    pub(super) fn for_columns(headings: Vec<String>) -> Self {
+        Self(Some(headings))
+    }
+
+    pub fn is_none(&self) -> bool {
+        self.0.as_ref().is_some_and(|names| names.iter().all(|name| name == NO_COLUMN))
+    }
+
+    /// The columns that are asked for, each once, and never that of the label or the site.
+    pub fn columns(&self, cohort: &Cohort, outcome: Option<&Outcome>) -> Result<Vec<usize>> {
+        let roles = &cohort.roles;
+        let asked: Vec<usize> = match &self.0 {
+            Some(names) => {
+                let names = names.iter().filter(|name| *name != NO_COLUMN);
+                names.map(|name| cohort.find_column(name)).collect::<Result<_>>()?
+            }
+            None => {
+                let is_a_score = outcome.is_some_and(Outcome::is_continuous);
+                let diagnosis = roles.diagnosis.filter(|_| is_a_score);
+                roles.nuisances().chain(diagnosis).collect()
+            }
+        };
+        let mut columns = Vec::new();
+        for column in asked {
+            if !columns.contains(&column) && ![roles.label, roles.site].contains(&Some(column)) {
+                columns.push(column);
+            }
+        }
+        Ok(columns)
+    }
+}
+
+pub struct Selection {
+    /// None if there is only one site, or if site is inseparable.
+    pub site: Option<usize>,
+    pub nuisances: Vec<usize>,
+    /// Those that nearly determine the label. Adjusting for one would remove the label too.
+    pub inseparable: Vec<usize>,
+    /// For each row, whether it takes part and has every value.
+    pub is_complete: Vec<bool>,
+}
+
+impl Selection {
+    pub fn new(
+        cohort: &mut Cohort,
+        outcome: Option<&Outcome>,
+        everyone: &Frame,
+        adjust: &Adjust,
+    ) -> Result<Self> {
+        let mut candidates = Vec::from_iter(cohort.roles.site);
+        candidates.extend(adjust.columns(cohort, outcome)?);
+        let mut gaps = Gaps::new(cohort, outcome, everyone);
+        candidates.retain(|&column| gaps.admit(column));
+        let Gaps { is_complete, warnings, .. } = gaps;
+        for warning in warnings {
+            cohort.warn(warning);
+        }
+
+        let complete = everyone.among(|row| is_complete[row]);
+        let mut inseparable = Vec::new();
+        if let Some(labels) = outcome {
+            let rows = complete.representatives(&labels.values, labels.width());
+            for &column in candidates.iter().chain(&cohort.roles.covariates) {
+                if !inseparable.contains(&column)
+                    && nearly_determines(cohort, column, &labels.values, &rows)
+                {
+                    inseparable.push(column);
+                }
+            }
+        }
+        candidates.retain(|column| !inseparable.contains(column));
+        let site = cohort.roles.site.filter(|site| candidates.contains(site));
+        candidates.retain(|&column| Some(column) != site);
+        let nuisances = without_repeats(&cohort.select(&complete.rows), site, candidates)?;
+        Ok(Self { site, nuisances, inseparable, is_complete })
+    }
+}
+
+/// The scans that lack a value. They are left out of tests, since among adjusted scans they would
+/// carry the nuisance's whole effect.
+struct Gaps<'a> {
+    cohort: &'a Cohort,
+    /// The rows of each class, or all as one.
+    groups: Vec<Vec<usize>>,
+    is_complete: Vec<bool>,
+    warnings: Vec<String>,
+}
+
+impl<'a> Gaps<'a> {
+    fn new(cohort: &'a Cohort, outcome: Option<&Outcome>, everyone: &Frame) -> Self {
+        let groups = match outcome.filter(|labels| !labels.is_continuous()) {
+            Some(labels) => (0..labels.width()).map(|class| labels.rows_of(class)).collect(),
+            None => vec![everyone.rows.clone()],
+        };
+        let mut is_complete = vec![false; cohort.size()];
+        for &row in &everyone.rows {
+            is_complete[row] = cohort.lacking_covariate(&cohort.scans[row]).is_none();
+        }
+        Self { cohort, groups, is_complete, warnings: Vec::new() }
+    }
+
+    /// Whether a column varies and can be used. If so, those who lack it are no longer complete.
+    fn admit(&mut self, position: usize) -> bool {
+        let people = self.cohort.select(&self.groups.concat());
+        let name = &self.cohort.columns[position];
+        let levels = people.column(position).levels().names;
+        let level_count = levels.iter().filter(|level| !level.is_empty()).count();
+        let is_site = Some(position) == self.cohort.roles.site;
+        // Scans with no site are not of the one site that is named.
+        if (if is_site { levels.len() } else { level_count }) < 2 {
+            return false;
+        }
+        if people.measure(position).is_none() && level_count > MOST_LEVELS && !is_site {
+            self.warnings.push(format!("'{name}' has too many different words to adjust for."));
+            return false;
+        }
+        let has_value = self.cohort.has_values(position);
+        let lacking: Vec<usize> =
+            self.groups.iter().flatten().copied().filter(|&row| !has_value[row]).collect();
+        if lacking.is_empty() {
+            return true;
+        }
+        let keeps_enough = |rows: &Vec<usize>| {
+            let kept = rows.iter().filter(|&&row| self.is_complete[row] && has_value[row]).count();
+            kept as f64 >= LEAST_SHARE_WITH_VALUES * rows.len() as f64
+        };
+        let lack = format!("{} scans have no usable value for '{name}'", lacking.len());
+        if !self.groups.iter().all(keeps_enough) {
+            let treatment =
+                if is_site { "They count as one site" } else { "It is not adjusted for" };
+            self.warnings.push(format!("{lack}, too many to leave out. {treatment}."));
+            return is_site;
+        }
+        self.warnings.push(format!("{lack}, and are left out of whatever adjusts for it."));
+        for row in lacking {
+            self.is_complete[row] = false;
+        }
+        true
+    }
+}
+
+/// The nuisances that add something to site, the covariates and those before them.
+fn without_repeats(people: &Cohort, site: Option<usize>, all: Vec<usize>) -> Result<Vec<usize>> {
+    if all.is_empty() {
+        return Ok(all);
+    }
+    let sites = if site.is_some() { people.sites().codes } else { vec![0; people.size()] };
+    let covariates = terms::coded(people, &people.roles.covariates, &[])?;
+    let known = concatenate![Axis(1), indicators(&sites), covariates];
+    let mut basis = orthonormal(known.view());
+    let mut kept = Vec::new();
+    for column in all {
+        let coded = terms::coded(people, &[], &[column])?;
+        let rest = residuals(&basis, coded);
+        if rest.iter().any(|&value| value != 0.0) {
+            basis = concatenate![Axis(1), basis, orthonormal(rest.view())];
+            kept.push(column);
+        }
+    }
+    Ok(kept)
+}

@@ -1,0 +1,71 @@
+//! Whether people with the same value of a nuisance still differ in their labels. If they hardly
+//! do, as where all children are younger than all adults, no test can tell the two apart.
+
+use crate::cohort::Cohort;
+use crate::stats::{mean, pick, variance};
+
+/// A nuisance nearly determines the label if it leaves less than this share of its variance.
+const LEAST_UNEXPLAINED: f64 = 0.15;
+/// Adjusting for names is exact, so it takes only so many exceptions, however small their share.
+const FEWEST_EXCEPTIONS: usize = 10;
+
+/// The labels of those who have one value of the nuisance.
+struct Tie {
+    value: f64,
+    labels: Vec<f64>,
+}
+
+/// `labels` has one for each row of the cohort, of which only `rows` count.
+pub fn nearly_determines(cohort: &Cohort, column: usize, labels: &[f64], rows: &[usize]) -> bool {
+    let least_left = LEAST_UNEXPLAINED * variance(&pick(labels, rows));
+    if let Some(values) = cohort.measure(column) {
+        return variance_between_neighbours(&ties(&values, labels, rows)) < least_left;
+    }
+    let codes = cohort.column(column).levels().codes;
+    let codes: Vec<f64> = codes.into_iter().map(|code| code as f64).collect();
+    let levels = ties(&codes, labels, rows);
+    let within: f64 = levels.iter().map(Tie::squares).sum();
+    let exceptions: usize = levels.iter().map(Tie::exceptions).sum();
+    within < least_left * (rows.len() as f64 - 1.0) && exceptions < FEWEST_EXCEPTIONS
+}
+
+/// By rising value.
+fn ties(values: &[f64], labels: &[f64], rows: &[usize]) -> Vec<Tie> {
+    let mut rows = rows.to_vec();
+    rows.sort_by(|&a, &b| values[a].total_cmp(&values[b]).then(labels[a].total_cmp(&labels[b])));
+    let tie = |rows: &[usize]| Tie { value: values[rows[0]], labels: pick(labels, rows) };
+    rows.chunk_by(|&a, &b| values[a] == values[b]).map(tie).collect()
+}
+
+impl Tie {
+    /// The labels' sum of squares about their mean.
+    fn squares(&self) -> f64 {
+        let others = self.labels.len() - 1;
+        if others > 0 { variance(&self.labels) * others as f64 } else { 0.0 }
+    }
+
+    /// How many have another label than the commonest.
+    fn exceptions(&self) -> usize {
+        let commonest = self.labels.chunk_by(|a, b| a == b).map(<[_]>::len).max();
+        self.labels.len() - commonest.unwrap_or(0)
+    }
+}
+
+/// The variance of the label given the nuisance, from each person and their nearest neighbours in
+/// it. That assumes no shape: a spline would miss a sharp border, such as one age.
+fn variance_between_neighbours(ties: &[Tie]) -> f64 {
+    let mut estimates = Vec::new();
+    for (position, tie) in ties.iter().enumerate() {
+        let [label] = tie.labels[..] else {
+            estimates.extend(vec![variance(&tie.labels); tie.labels.len()]);
+            continue;
+        };
+        let beside = [position.checked_sub(1), Some(position + 1)];
+        let beside = beside.into_iter().filter_map(|other| ties.get(other?));
+        let distance = |other: &Tie| (other.value - tie.value).abs();
+        if let Some(nearest) = beside.min_by(|a, b| distance(a).total_cmp(&distance(b))) {
+            estimates.push(mean(nearest.labels.iter().map(|other| (other - label).powi(2))) / 2.0);
+        }
+    }
+    mean(estimates)
+}
