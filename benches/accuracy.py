@@ -3,7 +3,10 @@
 python benches/accuracy.py
 """
 
+import csv
 import json
+import random
+import statistics
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -59,6 +62,32 @@ def quality(figures: dict[str, float]) -> str:
     return " | ".join(f"{figures[name]:.3f}" for name in ("mean_msr", "mean_apcc", "aei"))
 
 
+def shuffled_labels(count: int) -> str:
+    """The mean AUC of `linear` and of the confounds, with standard errors, and their verdicts."""
+    scans, table = ALL.split(" --participants ")
+    rows = list(csv.DictReader(Path(table).read_text().splitlines(), delimiter="\t"))
+    results = []
+    with tempfile.TemporaryDirectory() as name:
+        path = Path(name, "shuffled.csv")
+        for seed in range(count):
+            labels = random.Random(seed).sample([row["group"] for row in rows], len(rows))
+            with path.open("w", newline="") as file:
+                writer = csv.DictWriter(file, rows[0].keys())
+                writer.writeheader()
+                writer.writerows(row | {"group": x} for row, x in zip(rows, labels, strict=True))
+            results.append(run(f"evaluate {scans} --participants {path} --model linear"))
+    lines = []
+    for title, parts, verdict in [
+        ("linear", results, "above_chance"),
+        ("confounds", [result["confounds"] for result in results], "confounded"),
+    ]:
+        aucs = [part["metrics"]["auc"] for part in parts]
+        error = statistics.stdev(aucs) / count**0.5
+        claimed = sum(part[verdict] for part in parts)
+        lines.append(f"{title}: {statistics.mean(aucs):.3f} +- {error:.3f}, {verdict} {claimed}")
+    return "; ".join(lines)
+
+
 def main() -> None:
     for name, options in CLASSIFIERS.items():
         cells = [scores(f"{cohort} {options}") for cohort in (NYU, ALL)]
@@ -67,6 +96,7 @@ def main() -> None:
         found = run(f"bicluster {ALL} {REFERENCE} --runs 1 {options}")["quality"]
         print(f"| {name} | {quality(found)} | {quality(found['random'])} |", flush=True)
     print(f"| k-means | {quality(found['k_means'])} | | | |")
+    print(f"Shuffled labels, 50 times. {shuffled_labels(50)}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Claims whose truth is known. Each scenario draws one cohort and says whether the claim was made."""
+"""Claims whose truth is known. Each scenario draws a cohort, and says if the claim was made."""
 
 from collections.abc import Callable
 from functools import cache
@@ -22,16 +22,27 @@ def claim(kind: dict[str, Scenario]) -> Callable[[Scenario], Scenario]:
 def real() -> tuple[list[np.ndarray], dict[str, np.ndarray]]:
     """ABIDE's scans that have every region, and their columns."""
     rows = cohorts.read_table(cohorts.DATA / "abide_all/participants.tsv", "\t")
-    kept = [(x, row) for x, row in zip(cohorts.abide("all")[0], rows) if x.std(0).min() > 0 and row["mean_fd"][:1].isdigit()]
+    kept = [
+        (x, row)
+        for x, row in zip(cohorts.abide("all")[0], rows, strict=True)
+        if x.std(0).min() > 0 and row["mean_fd"][:1].isdigit()
+    ]
     kinds = {"group": str, "site": str, "sex": str, "age": float, "mean_fd": float}
-    return [x for x, _ in kept], {name: np.array([kind(row[name]) for _, row in kept]) for name, kind in kinds.items()}
+    return [x for x, _ in kept], {
+        name: np.array([kind(row[name]) for _, row in kept]) for name, kind in kinds.items()
+    }
 
 
 def people(rows: np.ndarray, labels: np.ndarray, step: int = 3, lengths: Any = None) -> bn.Handle:
     series, table = real()
-    scans = [series[row][: lengths[n] if lengths is not None else None, ::step] for n, row in enumerate(rows)]
+    scans = [
+        series[row][: lengths[n] if lengths is not None else None, ::step]
+        for n, row in enumerate(rows)
+    ]
     columns = {name: values[rows] for name, values in table.items() if name != "group"}
-    return bn.from_series(scans, labels=labels * 1, ids=[f"p{row}" for row in rows], columns=columns)
+    return bn.from_series(
+        scans, labels=labels * 1, ids=[f"p{row}" for row in rows], columns=columns
+    )
 
 
 def at(site: str) -> np.ndarray:
@@ -44,11 +55,17 @@ def noise(random: Generator, count: int) -> np.ndarray:
 
 
 def moving(random: Generator, count: int, gap: float, effect: float = 0) -> bn.Handle:
-    """Skewed head motion, `gap` higher in patients, adds an artefact; `effect` is a real difference."""
-    labels, loadings, artefact = np.arange(count) % 2, 0.4 * random.normal(size=(24, 4)), random.normal(size=24)
+    """Skewed head motion, `gap` higher in patients, adds an artefact; `effect` is real."""
+    labels, loadings, artefact = (
+        np.arange(count) % 2,
+        0.4 * random.normal(size=(24, 4)),
+        random.normal(size=24),
+    )
     motion, scans = np.exp(-2 + 0.6 * random.normal(size=count) + gap * labels), []
-    for label, amount in zip(labels, motion):
-        x = random.normal(size=(150, 4)) @ (loadings + 0.12 * random.normal(size=(24, 4))).T + random.normal(size=(150, 24))
+    for label, amount in zip(labels, motion, strict=True):
+        x = random.normal(size=(150, 4)) @ (
+            loadings + 0.12 * random.normal(size=(24, 4))
+        ).T + random.normal(size=(150, 24))
         x[:, :6] += effect * label * random.normal(size=(150, 1))
         scans.append(x + 3 * amount * random.normal(size=(150, 1)) * artefact)
     return bn.from_series(scans, labels=labels, columns={"mean_fd": motion})
@@ -58,7 +75,11 @@ def paired(random: Generator, effect: float, **options: Any) -> bn.Handle:
     """Forty pairs that resemble each other, with one of each label."""
     labels, z = np.arange(80) % 2, noise(random, 80) + np.repeat(noise(random, 40), 2, 0)
     z[:, :30] += effect * labels[:, None]
-    return bn.from_edges(z, labels=labels, **(options or {"ids": [f"sub-{n // 2}_ses-{n % 2 + 1}" for n in range(80)]}))
+    return bn.from_edges(
+        z,
+        labels=labels,
+        **(options or {"ids": [f"sub-{n // 2}_ses-{n % 2 + 1}" for n in range(80)]}),
+    )
 
 
 def factor(random: Generator, values: np.ndarray, **options: Any) -> bn.Handle:
@@ -68,31 +89,37 @@ def factor(random: Generator, values: np.ndarray, **options: Any) -> bn.Handle:
 
 
 def finding(cohort: bn.Handle) -> bool:
-    return bn.evaluate(cohort, model="linear")["explanation"]["meaningful"]
+    return bool(bn.evaluate(cohort, model="linear")["explanation"]["meaningful"])
 
 
 def edge_found(cohort: bn.Handle) -> bool:
-    return bn.compare(cohort, permutations=500)["edges"]["significant_fwe"] > 0
+    return bool(bn.compare(cohort, permutations=500)["edges"]["significant_fwe"] > 0)
 
 
 @claim(FALSE)
 def random_labels_beat_chance(random: Generator) -> bool:
     site = np.arange(400) % 20
     z = noise(random, 20)[site] + noise(random, 400)
-    cohort = bn.from_edges(z, labels=random.permutation(400) % 2, columns={"site": [f"S{n}" for n in site]})
-    return bn.evaluate(cohort, model="linear")["above_chance"]
+    cohort = bn.from_edges(
+        z, labels=random.permutation(400) % 2, columns={"site": [f"S{n}" for n in site]}
+    )
+    return bool(bn.evaluate(cohort, model="linear")["above_chance"])
 
 
 @claim(FALSE)
 def random_labels_are_confounded(random: Generator) -> bool:
-    cohort = people(random.choice(len(real()[0]), 400, replace=False), random.permutation(400) % 2, 6)
-    return bn.evaluate(cohort, model="linear")["confounds"]["confounded"]
+    cohort = people(
+        random.choice(len(real()[0]), 400, replace=False), random.permutation(400) % 2, 6
+    )
+    return bool(bn.evaluate(cohort, model="linear")["confounds"]["confounded"])
 
 
 @claim(FALSE)
 def scan_length_is_disease(random: Generator) -> bool:
     labels = np.arange(100) % 2
-    return finding(people(random.choice(at("UM"), 100, replace=False), labels, 1, np.where(labels, 120, 295)))
+    return finding(
+        people(random.choice(at("UM"), 100, replace=False), labels, 1, np.where(labels, 120, 295))
+    )
 
 
 @claim(FALSE)
@@ -107,7 +134,7 @@ def site_validates_a_model(random: Generator) -> bool:
         people(np.r_[first[part], second[part]], random.random(100) < np.repeat([0.8, 0.2], 50))
         for part in (slice(50), slice(50, 100))
     )
-    return bn.predict(bn.fit(train, model="linear"), test)["above_chance"]
+    return bool(bn.predict(bn.fit(train, model="linear"), test)["above_chance"])
 
 
 @claim(FALSE)
@@ -118,7 +145,9 @@ def motion_gives_edges(random: Generator) -> bool:
 @claim(FALSE)
 def a_noisier_small_group_gives_edges(random: Generator) -> bool:
     labels = (np.arange(125) < 25) * 1
-    return edge_found(bn.from_edges(noise(random, 125) * np.where(labels, 1.5, 1)[:, None], labels=labels))
+    return edge_found(
+        bn.from_edges(noise(random, 125) * np.where(labels, 1.5, 1)[:, None], labels=labels)
+    )
 
 
 @claim(FALSE)
@@ -128,17 +157,17 @@ def pairs_without_effect_give_edges(random: Generator) -> bool:
 
 @claim(FALSE)
 def pairs_without_effect_beat_chance(random: Generator) -> bool:
-    return bn.evaluate(paired(random, 0), model="linear")["above_chance"]
+    return bool(bn.evaluate(paired(random, 0), model="linear")["above_chance"])
 
 
 @claim(FALSE)
 def skew_is_a_subtype(random: Generator) -> bool:
-    return bn.bicluster(factor(random, random.lognormal(0, 0.5, 300)))["subtypes"]["distinct"]
+    return bool(bn.bicluster(factor(random, random.lognormal(0, 0.5, 300)))["subtypes"]["distinct"])
 
 
 @claim(FALSE)
 def motion_is_a_subtype(random: Generator) -> bool:
-    return bn.bicluster(moving(random, 200, 0))["subtypes"]["distinct"]
+    return bool(bn.bicluster(moving(random, 200, 0))["subtypes"]["distinct"])
 
 
 @claim(TRUE)
@@ -168,19 +197,25 @@ def an_effect_beside_sites_is_found(random: Generator) -> bool:
 
 @claim(TRUE)
 def unequal_sites_are_confounded(random: Generator) -> bool:
-    return bn.evaluate(sites(random, [0.2, 0.2, 0.8, 0.8], 0), model="linear")["confounds"]["confounded"]
+    return bool(
+        bn.evaluate(sites(random, [0.2, 0.2, 0.8, 0.8], 0), model="linear")["confounds"][
+            "confounded"
+        ]
+    )
 
 
 @claim(TRUE)
 def a_real_model_is_validated(random: Generator) -> bool:
     train, test = (sites(random, [0.3, 0.7, 0.5], 0.05, prefix) for prefix in ("train", "test"))
-    return bn.predict(bn.fit(train, model="linear"), test)["above_chance"]
+    return bool(bn.predict(bn.fit(train, model="linear"), test)["above_chance"])
 
 
 @claim(TRUE)
 def an_effect_beside_scan_length_is_found(random: Generator) -> bool:
     labels = np.arange(160) % 2
-    scans = [random.normal(size=(length, 24)) for length in random.integers(100, 200, 160) - 20 * labels]
+    scans = [
+        random.normal(size=(length, 24)) for length in random.integers(100, 200, 160) - 20 * labels
+    ]
     for x in scans[1::2]:
         x[:, :6] += 0.35 * random.normal(size=(len(x), 1))
     return finding(bn.from_series(scans, labels=labels))
@@ -197,7 +232,9 @@ def edges_of_a_noisier_small_group_are_found(random: Generator) -> bool:
 @claim(TRUE)
 def before_and_after_beats_chance(random: Generator) -> bool:
     cohort = paired(random, 0.1)
-    return all(bn.evaluate(cohort, model="linear", permutations=count)["above_chance"] for count in (0, 99))
+    return all(
+        bn.evaluate(cohort, model="linear", permutations=count)["above_chance"] for count in (0, 99)
+    )
 
 
 @claim(TRUE)
@@ -215,9 +252,13 @@ def rare_patients_are_named(random: Generator) -> bool:
     labels, z = (random.permutation(200) < 20) * 1, noise(random, 200)
     z[:, :30] += 0.06 * labels[:, None]
     metrics = bn.evaluate(bn.from_edges(z, labels=labels), model="linear")["metrics"]
-    return metrics["sensitivity"] >= 0.5 and metrics["specificity"] >= 0.65
+    return bool(metrics["sensitivity"] >= 0.5 and metrics["specificity"] >= 0.65)
 
 
 @claim(TRUE)
 def two_separate_groups_are_subtypes(random: Generator) -> bool:
-    return bn.bicluster(factor(random, (random.random(300) < 0.25) + 0.15 * random.normal(size=300)))["subtypes"]["distinct"]
+    return bool(
+        bn.bicluster(factor(random, (random.random(300) < 0.25) + 0.15 * random.normal(size=300)))[
+            "subtypes"
+        ]["distinct"]
+    )

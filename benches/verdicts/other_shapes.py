@@ -86,7 +86,9 @@ def related(random: Generator, family: np.ndarray, labels: np.ndarray, effect: f
 
 
 def pairs_and_singles(random: Generator, effect: float) -> bn.Handle:
-    return related(random, np.r_[np.arange(50) // 2, 25 + np.arange(50)], np.arange(100) % 2, effect)
+    return related(
+        random, np.r_[np.arange(50) // 2, 25 + np.arange(50)], np.arange(100) % 2, effect
+    )
 
 
 def repeated(random: Generator) -> bn.Handle:

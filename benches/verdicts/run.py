@@ -32,4 +32,7 @@ if __name__ == "__main__":
     for truth, scenarios in (("false", FALSE), ("true", TRUE)):
         for name, scenario in scenarios.items():
             if name in names or not names:
-                print(f"{truth:5} {rate(scenario, int(count), np.random.default_rng()):4.0%} {name}", flush=True)
+                print(
+                    f"{truth:5} {rate(scenario, int(count), np.random.default_rng()):4.0%} {name}",
+                    flush=True,
+                )

@@ -195,3 +195,16 @@ fn stored_models_and_results_open_whole() {
         assert!(api::result_files(&result).unwrap().len() > 6, "{name}");
     }
 }
+
+#[test]
+fn shards_of_the_first_release_still_merge() {
+    let stored = |name: &str| {
+        api::read_result(&project(&format!("tests/fixtures/1-shards/{name}.json"))).unwrap()
+    };
+    let merged = api::merge(&[&stored("1"), &stored("2")]).unwrap();
+    let expected = stored("merged");
+    for key in ["metrics.auc", "metrics.accuracy", "permutation.p_value", "confounds.added_r"] {
+        assert_near(&[merged.number(key)], &[expected.number(key)], 1e-12);
+    }
+    assert_says(&merged, "warnings", "stratified by site");
+}

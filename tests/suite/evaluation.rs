@@ -228,3 +228,39 @@ fn sites_can_be_left_out_in_turn_even_when_harmonising() {
     assert_eq!(folds, result.texts("subjects.sites"));
     assert!(result.number("metrics.auc") > 0.85);
 }
+
+#[test]
+fn a_stack_uses_or_refuses_each_option_of_a_member() {
+    let cohort = simulate(json!({"effect": 0.5}));
+    let stack = |member: &str, options: Value| {
+        let members = json!({"members": [member], "member_options": {member: options}});
+        and(json!({"model": "stack"}), members)
+    };
+    let predicted = |options: Value| {
+        let model = api::fit(&cohort, &options, None).unwrap();
+        let model = bnkit::study::Saved::from_bytes(&model.to_bytes()).unwrap();
+        let result = api::predict(&model, &cohort, &Value::Null, None).unwrap();
+        result.values("predictions.probability").to_vec()
+    };
+    let searched = predicted(stack("linear", json!({"search": {"connectivity": ["pearson"]}})));
+    assert_eq!(searched, predicted(stack("linear", json!({"connectivity": "pearson"}))));
+    assert_ne!(searched, predicted(stack("linear", json!({}))));
+
+    // Priors are read from their file once, so that the saved model needs it no more.
+    let folder = Folder::new();
+    let networks = json!({"A": "1-9", "B": "10-18"});
+    let priors = json!({"interaction": [[9, 1], [1, 9]]});
+    let kdbrain = |priors: Value| {
+        stack(
+            "kdbrain",
+            json!({"epochs": 2, "ensemble": 2, "networks": networks, "priors": priors}),
+        )
+    };
+    let file = json!(folder.write("priors.json", priors.to_string()));
+    assert_eq!(predicted(kdbrain(file)), predicted(kdbrain(priors)));
+
+    for (name, value) in [("calibrate", "false"), ("model", "afmdd"), ("decision", "likeliest")] {
+        let options = stack("linear", json!({name: value}));
+        assert_fault(api::fit(&cohort, &options, None), &["linear", name]);
+    }
+}

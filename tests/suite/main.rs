@@ -17,3 +17,4 @@ mod reproducibility;
 mod stored;
 mod support;
 mod validity;
+mod verdicts;

@@ -76,8 +76,8 @@ impl Text<'_> {
         let FoldAssignment { count, repeats, .. } = folds;
         let has_classes = !self.header.classes.is_empty();
         let strata = match (has_classes, self.header.subjects.sites.is_some()) {
-            // A result with no test beyond site is one of 0.1.0.
-            (true, true) if checks.beyond_site.is_none() => ", stratified by class and site",
+            // A result with no design is one of 0.1.0.
+            (true, true) if checks.design.is_none() => ", stratified by class and site",
             (true, _) => ", stratified by class",
             (false, true) => ", stratified by site",
             (false, false) => "",

@@ -48,8 +48,8 @@ pub fn checks(checks: &Checks, headline: Metric, people: &Participants) -> Vec<S
 /// The verdict on chance, with no full stop.
 pub fn against_chance(checks: &Checks) -> String {
     let verdict = if checks.above_chance { "better" } else { "not shown to be better" };
-    // Results of 0.1.0 lack the test, and their verdict did not allow for site.
-    let allows_for_site = checks.sites.is_some() && checks.beyond_site.is_some();
+    // Results of 0.1.0 have no design, and their verdict did not allow for site.
+    let allows_for_site = checks.sites.is_some() && checks.design.is_some();
     let among = if allows_for_site { " among people of the same site" } else { "" };
     format!("This is {verdict} than chance{among}")
 }

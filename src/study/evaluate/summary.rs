@@ -16,6 +16,9 @@ use crate::study::explain;
 use crate::study::scoring::{self, Checking, Confounds, ScoredFold, Scores, Source};
 use crate::study::shards::{Plan, Splittable, StudyKind, damaged};
 
+const FIRST_RELEASE: &str = "These shards are from bnkit 0.1.0, whose own folds were stratified by \
+    site, which raises the scores. Run the study again before you report it.";
+
 impl Splittable for Setup {
     const KIND: StudyKind = StudyKind::Evaluation;
     type Piece = Piece;
@@ -25,7 +28,10 @@ impl Splittable for Setup {
         let common: CommonOptions = plan.options.read()?;
         let observed =
             Observed::new(&plan, &pieces, options.permutations, &common).ok_or_else(damaged)?;
-        let Plan { header, setup, .. } = plan;
+        let Plan { mut header, setup, .. } = plan;
+        if setup.design.is_none() && header.subjects.sites.is_some() {
+            header.warnings.push(FIRST_RELEASE.into());
+        }
         let scores = observed.scores(|fold| &fold.model);
         let majority = observed.majority();
         let performance = scores.performance()?;
