@@ -14,6 +14,7 @@ SHAPES: dict[str, Shape] = {
     "a_u": lambda x: x**2,
     "a_wave": lambda x: np.sin(4 * x),
     "a_plateau": lambda x: np.tanh(6 * x),
+    "a_step": lambda x: (x > -0.4) * 1.0,
 }
 
 
@@ -46,13 +47,48 @@ def a_u_in_age_gives_edges_in_a_small_study(random: Generator) -> bool:
     return edge_found(aged(random, SHAPES["a_u"], 0, 40))
 
 
-@claim(FALSE)
-def missing_motion_gives_edges(random: Generator) -> bool:
+def aged_in_one_sex(random: Generator) -> bn.Handle:
+    sex, age, z = np.arange(300) % 2, random.normal(size=300), noise(random, 300)
+    labels = (random.logistic(size=300) < 1.5 * age * sex) * 1
+    z[:, :60] += 0.1 * (age * sex)[:, None]
+    return bn.from_edges(z, labels=labels, columns={"age": 40 + 8 * age, "sex": sex})
+
+
+def moving_at_one_site(random: Generator) -> bn.Handle:
+    """Patients move more only at the site where motion has three times the effect."""
+    site, labels, z = np.arange(300) % 2, np.arange(300) // 2 % 2, noise(random, 300)
+    motion = np.exp(-2 + 0.5 * random.normal(size=300) + 0.5 * labels * site)
+    z[:, :60] += (motion * (0.5 + site))[:, None]
+    return bn.from_edges(z, labels=labels, columns={"mean_fd": motion, "site": site})
+
+
+def partly_known_motion(random: Generator, missing: float) -> bn.Handle:
     labels, z = np.arange(200) % 2, noise(random, 200)
     motion = np.exp(-2 + 0.6 * random.normal(size=200) + 0.6 * labels)
     z[:, :60] += 0.15 * standard(np.log(motion))[:, None]
-    cells = [None if random.random() < 0.3 else value for value in motion]
-    return edge_found(bn.from_edges(z, labels=labels, columns={"mean_fd": cells}))
+    cells = [None if random.random() < missing else value for value in motion]
+    return bn.from_edges(z, labels=labels, columns={"mean_fd": cells})
+
+
+def dropouts(random: Generator) -> bn.Handle:
+    """Forty people before and after with no change, and forty unlike them who never came back."""
+    person = np.r_[np.arange(80) // 2, 40 + np.arange(40)]
+    labels = np.r_[np.arange(80) % 2, np.zeros(40, int)]
+    z = noise(random, 120) + noise(random, 80)[person]
+    z[80:, :60] += 0.1
+    return bn.from_edges(z, labels=labels, columns={"family": person})
+
+
+def add_null(name: str, cohort: Callable[[Generator], bn.Handle]) -> None:
+    FALSE[f"{name}_is_disease"] = lambda random: finding(cohort(random))
+    FALSE[f"{name}_gives_edges"] = lambda random: edge_found(cohort(random))
+
+
+add_null("age_in_one_sex", aged_in_one_sex)
+add_null("motion_at_one_site", moving_at_one_site)
+add_null("partly_missing_motion", lambda random: partly_known_motion(random, 0.3))
+add_null("mostly_missing_motion", lambda random: partly_known_motion(random, 0.8))
+add_null("dropping_out", dropouts)
 
 
 def scored(random: Generator, effect: float) -> bn.Handle:
@@ -214,6 +250,13 @@ def sex_is_a_subtype(random: Generator) -> bool:
 @claim(TRUE)
 def a_sixth_of_the_people_are_a_subtype(random: Generator) -> bool:
     return is_distinct(factor(random, (np.arange(300) < 50) + 0.15 * random.normal(size=300)))
+
+
+@claim(TRUE)
+def subtypes_of_sixty_people_are_found_beside_idle_nuisances(random: Generator) -> bool:
+    columns = {name: random.lognormal(size=60) for name in ("age", "mean_fd")}
+    columns["sex"] = np.arange(60.0) % 2
+    return is_distinct(factor(random, (np.arange(60) < 21) * 1.0, columns=columns))
 
 
 def blocks(random: Generator, regions: np.ndarray) -> Any:

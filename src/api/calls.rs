@@ -123,8 +123,8 @@ pub fn predict(
     }
     // Starting a thread to report from would take a third as long as one person does.
     let observer = if cohort.size() > 1 { observer } else { None };
-    run_with_settings(ThreadOptions::declarations(), given, observer, |_, run| {
-        let result = study::predict::predict(model, cohort, run)?;
+    run_with(given, observer, |options, run| {
+        let result = study::predict::predict(model, cohort, &options, run)?;
         Ok(answer(Findings::Prediction(result.into())))
     })
 }

@@ -13,7 +13,7 @@ use crate::io::{LoadOptions, MemoryOptions};
 use crate::study::Saved;
 use crate::study::bicluster::AssociationOptions;
 use crate::study::compare::CompareOptions;
-use crate::study::predict::{ExplainOptions, ForwardOptions};
+use crate::study::predict::{ExplainOptions, ForwardOptions, PredictOptions};
 
 pub struct Verb {
     pub name: &'static str,
@@ -78,7 +78,7 @@ pub const VERBS: &[Verb] = &[
         .taking_a_model()
         .with_command("Fit a model on everyone, and save it", Action::Fit),
     // Given a model of biclusters, the command assigns people to them.
-    Verb::new("predict", ThreadOptions::declarations).with_command_taking(
+    Verb::new("predict", with_threads::<PredictOptions>).with_command_taking(
         "Use a saved model on other people, and score it if they have labels",
         Action::UseModel(calls::predict),
         with_threads::<AssociationOptions>,

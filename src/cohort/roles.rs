@@ -10,8 +10,17 @@ use crate::base::{Result, bad_usage};
 const LABELS: &[&str] = &["group", "diagnosis", "dx", "dxgroup", "label", "class"];
 const SITES: &[&str] = &["site", "siteid"];
 const FAMILIES: &[&str] = &["family", "familyid"];
-const AGES: &[&str] = &["age", "ageatscan", "ageyears"];
-const SEXES: &[&str] = &["sex", "gender"];
+const AGES: &[&str] = &[
+    "age",
+    "ageatscan",
+    "ageyears",
+    "ageinyears",
+    "ageyrs",
+    "interviewage",
+    "agemonths",
+    "ageinmonths",
+];
+const SEXES: &[&str] = &["sex", "gender", "sexatbirth"];
 const MOTION: &[&str] = &[
     "meanfd",
     "funcmeanfd",
@@ -21,6 +30,11 @@ const MOTION: &[&str] = &[
     "meanfdjenkinson",
     "meanfdpower",
     "headmotion",
+    "meanframewisedisplacement",
+    "framewisedisplacement",
+    "fdjenkinson",
+    "fdpower",
+    "meanmotion",
 ];
 /// Only for matrices: of a time series, the length is known.
 const LENGTHS: &[&str] =
@@ -50,7 +64,9 @@ pub struct Roles {
     continuous: Vec<usize>,
     /// The nuisances that are removed from connectivity beside the covariates, as for biclusters.
     pub removed: Vec<usize>,
-    /// Those that a saved model would remove, but that this cohort writes in other words.
+    /// The confounds that stay in a model's input, and that its explanation looks past.
+    pub confounds: Vec<usize>,
+    /// Those that a fitted model would remove, but must leave, as where they are in other words.
     pub withheld: Vec<usize>,
 }
 
@@ -129,6 +145,7 @@ impl Roles {
             categorical,
             continuous,
             removed: Vec::new(),
+            confounds: Vec::new(),
             withheld: Vec::new(),
         })
     }

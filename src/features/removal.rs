@@ -61,7 +61,7 @@ impl Removal {
         let training = Training {
             values,
             mean,
-            covariates: terms::matrix(&terms, train)?,
+            covariates: terms::matrix(&terms, train, &[])?,
             rows_by_site: (0..names.len()).map(rows_at).collect(),
         };
         let slopes = if terms.is_empty() {
@@ -82,7 +82,7 @@ impl Removal {
 
     /// Missing values stay missing.
     pub fn apply(&self, values: &mut Array2<f32>, cohort: &Cohort) -> Result<()> {
-        let covariates = to_f32(&terms::matrix(&self.terms, cohort)?);
+        let covariates = to_f32(&terms::matrix(&self.terms, cohort, &cohort.roles.withheld)?);
         let feature_count = values.ncols();
         check_shape("slopes", &self.slopes, &[covariates.ncols(), feature_count])?;
         check_shape("shifts", &self.shifts, &[self.sites.len(), feature_count])?;

@@ -227,7 +227,7 @@ impl Spec {
     fn measure(&self, cohort: &Cohort, state: &MeasureState, run: &Run) -> Result<Array2<f32>> {
         let Source::Brain(measure) = self.source else {
             let coding = state.terms.as_ref().ok_or_else(|| damaged("terms"))?;
-            return Ok(to_f32(&terms::matrix(coding, cohort)?));
+            return Ok(to_f32(&terms::matrix(coding, cohort, &[])?));
         };
         match measure {
             Measure::Pearson => Ok(cohort.edges()),

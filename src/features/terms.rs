@@ -8,10 +8,12 @@ use ndarray::{Array1, Array2, Axis};
 use serde::{Deserialize, Serialize};
 
 use super::spline::Spline;
+use crate::base::linalg::orthonormal;
 use crate::base::state::damaged;
 use crate::base::{Result, bad_data, list};
 use crate::cohort::column::{Levels, canonical};
 use crate::cohort::{Cohort, Column};
+use crate::stats::hypothesis::with_intercept;
 
 /// A column with more different words is more likely an ID than a factor.
 pub const MOST_LEVELS: usize = 500;
@@ -119,11 +121,6 @@ impl Term {
         Ok(position)
     }
 
-    /// The same term for a cohort that cannot supply it: everyone gets zeros.
-    fn zeros(&self, cohort: &Cohort) -> Array2<f64> {
-        Array2::zeros((cohort.size(), self.means.len()))
-    }
-
     /// Each scan's coded values; None where it has no value, or an unknown one.
     fn uncentred(&self, column: &Column) -> Result<Vec<Option<Vec<f64>>>> {
         if !self.levels.is_empty() {
@@ -151,18 +148,19 @@ impl Term {
     }
 
     /// People x this term's coded columns.
-    fn code(&self, cohort: &Cohort) -> Result<Array2<f64>> {
+    fn code(&self, cohort: &Cohort, withheld: &[usize]) -> Result<Array2<f64>> {
         if !self.spline.as_ref().is_none_or(Spline::is_sound) || self.means.len() != self.size() {
             return Err(damaged("terms"));
         }
-        let mut coded = self.zeros(cohort);
+        let mut coded = Array2::zeros((cohort.size(), self.means.len()));
         let position = match cohort.find_column(&self.column) {
-            Ok(position) if !cohort.roles.withheld.contains(&position) => position,
-            Err(error) if !self.is_nuisance => {
-                return Err(error.at("The model adjusts for a covariate"));
-            }
-            _ => return Ok(coded),
+            Ok(position) => position,
+            Err(_) if self.is_nuisance => return Ok(coded),
+            Err(error) => return Err(error.at("The model adjusts for a covariate")),
         };
+        if self.is_nuisance && withheld.contains(&position) {
+            return Ok(coded);
+        }
         let means = Array1::from(self.means.clone());
         for (mut row, values) in
             coded.outer_iter_mut().zip(self.uncentred(&cohort.column(position))?)
@@ -210,16 +208,21 @@ pub fn learn(cohort: &Cohort, covariates: &[usize], nuisances: &[usize]) -> Resu
     straight.chain(curved).collect()
 }
 
-/// People x coded columns.
-pub fn matrix(terms: &[Term], cohort: &Cohort) -> Result<Array2<f64>> {
+/// People x coded columns. A nuisance whose column is absent or `withheld` gets zeros.
+pub fn matrix(terms: &[Term], cohort: &Cohort, withheld: &[usize]) -> Result<Array2<f64>> {
     let mut design = Array2::zeros((cohort.size(), 0));
     for term in terms {
-        design.append(Axis(1), term.code(cohort)?.view()).expect("a row for everyone");
+        design.append(Axis(1), term.code(cohort, withheld)?.view()).expect("a row for everyone");
     }
     Ok(design)
 }
 
+/// Orthonormal columns for the intercept and some nuisances.
+pub fn basis(cohort: &Cohort, nuisances: &[usize]) -> Result<Array2<f64>> {
+    Ok(orthonormal(with_intercept(coded(cohort, &[], nuisances)?.view()).view()))
+}
+
 /// People x coded columns, with the coding learned from the same people.
 pub fn coded(cohort: &Cohort, covariates: &[usize], nuisances: &[usize]) -> Result<Array2<f64>> {
-    matrix(&learn(cohort, covariates, nuisances)?, cohort)
+    matrix(&learn(cohort, covariates, nuisances)?, cohort, &[])
 }

@@ -21,7 +21,7 @@ pub fn t_p_value(t: f64, freedom: f64) -> f64 {
 
 /// The upper tail of F with d1 and d2 degrees of freedom, by the regularised incomplete beta
 /// function: `I_x(d2 / 2, d1 / 2)` at `x = d2 / (d2 + d1 F)`.
-pub fn f_p_value(f: f64, d1: f64, d2: f64) -> f64 {
+fn f_p_value(f: f64, d1: f64, d2: f64) -> f64 {
     if f.is_nan() {
         return f64::NAN;
     }
@@ -196,6 +196,32 @@ pub fn residuals(basis: &Array2<f64>, mut columns: Array2<f64>) -> Array2<f64> {
         .and(&after)
         .map_collect(|before, &after| if after > ROUNDING_SHARE * before { 1.0 } else { 0.0 });
     columns * factors
+}
+
+/// How much of a column's variance a regression explains, and the F test of that.
+pub struct ExplainedShare {
+    /// Less what so many regressors explain by chance, and never below 0.
+    pub adjusted: f64,
+    pub p_value: f64,
+}
+
+impl ExplainedShare {
+    /// For each column, by an orthonormal basis that holds the intercept.
+    pub fn of(basis: &Array2<f64>, columns: Array2<f64>) -> Vec<Self> {
+        let fitted_count = basis.ncols() as f64 - 1.0;
+        let error_count = (basis.nrows() - basis.ncols()) as f64;
+        let totals = columns.var_axis(Axis(0), 0.0) * columns.nrows() as f64;
+        let explained = |unexplained: f64| {
+            let share = 1.0 - unexplained;
+            let adjusted = share - unexplained * fitted_count / error_count;
+            let f = share / fitted_count / (unexplained.max(LEAST_UNEXPLAINED) / error_count);
+            Self {
+                adjusted: if adjusted < 0.0 { 0.0 } else { adjusted },
+                p_value: f_p_value(f, fitted_count, error_count),
+            }
+        };
+        (column_squares(&residuals(basis, columns)) / totals).into_iter().map(explained).collect()
+    }
 }
 
 /// Each column's sum of squares, about zero.

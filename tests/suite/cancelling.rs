@@ -97,7 +97,9 @@ fn predicting_and_explaining_stop_when_cancelled() {
     assert_cancels("Predicting", |observer| api::predict(&model, &cohort, &one_thread, observer));
     // Without labels nothing follows the predictions, so it is they that must give up.
     let unlabelled = from_edges(&noise(cohort.size(), cohort.edge_count(), 1), json!({}));
-    assert_gives_up("Predicting", |run| study::predict::predict(&model, &unlabelled, run));
+    assert_gives_up("Predicting", |run| {
+        study::predict::predict(&model, &unlabelled, &Default::default(), run)
+    });
 
     assert_cancels("Explaining", |observer| api::explain(&model, &cohort, &Value::Null, observer));
     assert_gives_up("Explaining", |run| {

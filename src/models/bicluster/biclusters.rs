@@ -6,8 +6,8 @@ use std::sync::Arc;
 use ndarray::{Array2, Axis};
 
 use super::options::BrainBicOptions;
-use super::patterns::Patterns;
-use crate::base::linalg::{reciprocal, rescale, to_f64};
+use super::patterns::{Patterns, unmixing};
+use crate::base::linalg::{product, reciprocal, rescale, to_f64};
 use crate::base::state::{Entries, check_shape, stored_fields};
 use crate::base::{Result, Run};
 use crate::cohort::Cohort;
@@ -77,6 +77,18 @@ impl Biclusters {
     /// [`Biclusters::connectivity`], z-scored as in the fit.
     pub(super) fn scaled(&self, cohort: &Cohort, run: &Run) -> Result<Array2<f32>> {
         self.spec.apply(&self.features, cohort, run).map(z_scored)
+    }
+
+    /// People x factors: how much of each factor's `loadings`, which are edges x factors, is in
+    /// their z-scored edges.
+    pub fn amounts(
+        &self,
+        loadings: &Array2<f64>,
+        cohort: &Cohort,
+        run: &Run,
+    ) -> Result<Array2<f64>> {
+        let weights = unmixing(&loadings.t().to_owned())?;
+        Ok(to_f64(&product(self.scaled(cohort, run)?.view(), weights.t(), run)?))
     }
 
     /// Biclusters x people: how far above the threshold each person is. Members are above zero.

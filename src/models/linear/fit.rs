@@ -16,6 +16,7 @@ use crate::base::linalg::{column_moments, to_f32};
 use crate::base::state::Entries;
 use crate::base::{Result, Run};
 use crate::cohort::folds::Kinship;
+use crate::features::terms;
 use crate::models::blend::Blend;
 use crate::models::common::ClassWeight;
 use crate::models::fit::loss_weights;
@@ -63,7 +64,8 @@ impl Method for Linear {
             None => Array2::zeros((0, basis.rank())),
         };
         let width = split.width;
-        Ok(Box::new(Decomposed { linear: self, width, is_logistic, state, basis, test }))
+        let confounds = terms::basis(train, &train.roles.confounds)?;
+        Ok(Box::new(Decomposed { linear: self, width, is_logistic, state, basis, confounds, test }))
     }
 
     fn restore(&self, entries: &Entries, width: usize) -> Result<Box<dyn Predictor>> {
@@ -83,6 +85,8 @@ struct Decomposed<'a> {
     is_logistic: bool,
     state: Arc<InputState>,
     basis: Basis,
+    /// Orthonormal columns for the training people's.
+    confounds: Array2<f64>,
     /// The test people in the basis.
     test: Array2<f64>,
 }
@@ -163,7 +167,8 @@ impl Decomposed<'_> {
 
     fn predictor(&self, task: usize, solution: &Solution, blend: Blend) -> Box<dyn Predictor> {
         let coefficients = self.columns_of(task, solution.coefficients.view());
-        let FeatureWeights { weights, pattern } = self.basis.feature_weights(&coefficients);
+        let FeatureWeights { weights, pattern } =
+            self.basis.feature_weights(&coefficients, &self.confounds);
         let intercepts = solution.intercepts.view().insert_axis(Axis(1));
         let intercept = to_f32(&self.columns_of(task, intercepts).row(0));
         let inputs = Arc::clone(&self.state);

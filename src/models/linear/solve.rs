@@ -153,13 +153,20 @@ impl Basis {
     /// For coefficients as columns: the features' weights and activation pattern, both as rows.
     ///
     /// The weights are `w = inputs' vectors coefficients`. The pattern is `inputs' inputs w`
-    /// (Haufe et al. 2014), scaled to give scores as large as the weights do.
-    pub fn feature_weights(&self, coefficients: &Array2<f64>) -> FeatureWeights {
+    /// (Haufe et al. 2014), scaled to give scores as large as the weights do. It is taken of what
+    /// the orthonormal `confounds` leave of the scores, or it would mostly be theirs.
+    pub fn feature_weights(
+        &self,
+        coefficients: &Array2<f64>,
+        confounds: &Array2<f64>,
+    ) -> FeatureWeights {
         let values = self.spectrum.values.view().insert_axis(Axis(1));
         let to_features = |by_component: &Array2<f64>| {
             to_f32(&self.spectrum.vectors.dot(by_component)).t().dot(&self.inputs)
         };
-        let fitted = coefficients * &values;
+        let mut scores = self.spectrum.vectors.dot(&(coefficients * &values));
+        project_out(confounds.view(), &mut scores);
+        let fitted = self.spectrum.vectors.t().dot(&scores);
         let norm =
             |scores: &Array2<f64>| scores.iter().map(|score| score * score).sum::<f64>().sqrt();
         let scale = norm(&fitted) / norm(&(&fitted * &values)).max(LEAST_DIVISOR);

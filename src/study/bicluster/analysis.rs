@@ -1,6 +1,6 @@
 //! What one set of biclusters says of a cohort: members, group differences, associations and hubs.
 
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 
 use super::block::{Block, participation};
 use super::group_tests::Testing;
@@ -9,13 +9,13 @@ use super::options::AssociationOptions;
 use super::picture::picture;
 use super::quality::quality;
 use super::ties::ties;
+use super::{distinct, unconfounded};
 use crate::base::linalg::to_f64;
 use crate::base::{Result, Run, bad_data};
 use crate::cohort::Cohort;
 use crate::models::bicluster::Biclusters;
 use crate::models::bicluster::start::Factors;
-use crate::results::{Analysis, BiclusterMeasures, Members, ScoreColumn};
-use crate::stats::hypothesis::residuals;
+use crate::results::{Analysis, BiclusterMeasures, Members, MixtureTest, ScoreColumn};
 use crate::stats::{mean, positions_where};
 use crate::study::design::Design;
 
@@ -130,24 +130,15 @@ impl<'a> Analyst<'a> {
         })
     }
 
-    /// Unrelated people x components: what all confounds leave of the scores of `components`, whose
-    /// people are in the order of IDs.
-    pub fn unconfounded(&self, components: &Factors) -> Result<Array2<f64>> {
-        let design = self.testing.design;
-        let mut is_first = vec![false; self.cohort.size()];
-        for row in design.kinship.independent(|row| design.is_complete(row)) {
-            is_first[row] = true;
-        }
-        let frame = design.frame_beside(
-            |row| is_first[row],
-            &self.cohort.roles.covariates,
-            &design.confounds(),
-        )?;
-        let mut scores = Array2::zeros(components.scores.dim());
-        for (row, of_scan) in self.cohort.by_id().into_iter().zip(components.scores.rows()) {
-            scores.row_mut(row).assign(&of_scan);
-        }
-        Ok(residuals(&frame.basis(None), scores.select(Axis(0), &frame.rows)))
+    /// Whether people fall into separate groups along the fit's rotated `components`.
+    pub fn test_for_subtypes(
+        &self,
+        biclusters: &Biclusters,
+        components: &Factors,
+        run: &Run,
+    ) -> Result<MixtureTest> {
+        let Testing { cohort, design, .. } = self.testing;
+        distinct::test(&unconfounded::scores(cohort, design, biclusters, components, run)?, run)
     }
 }
 

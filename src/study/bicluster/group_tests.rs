@@ -190,7 +190,8 @@ impl Testing<'_> {
             |row: usize| group.holds[row] && may_be_tested(row) && !values[row].is_nan();
         let mut covariates = self.cohort.roles.covariates.clone();
         covariates.retain(|&other| other != column);
-        self.design.frame_beside(is_tested, &covariates, &nuisances)
+        let score = Outcome { classes: Vec::new(), values: values.to_vec() };
+        self.design.frame_for(Some(&score), is_tested, &covariates, &nuisances)
     }
 }
 

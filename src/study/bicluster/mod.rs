@@ -22,6 +22,7 @@ mod stability;
 mod subtypes;
 mod summary;
 mod ties;
+mod unconfounded;
 mod using;
 
 pub use matching::match_models;

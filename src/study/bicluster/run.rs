@@ -3,7 +3,6 @@
 //! biclusters, that is tried.
 
 use super::analysis::Analyst;
-use super::distinct;
 use super::fits::{CohortFits, FitSettings, RESAMPLES_PER_NULL};
 use super::options::BiclusterOptions;
 use super::people::{self, ShownLabels};
@@ -197,7 +196,7 @@ impl Study<'_> {
         }
         let analysis = self.analyst.analyse(biclusters, Some(&self.fits.components), run)?;
         let subtypes =
-            distinct::test(&self.analyst.unconfounded(&self.fits.starts[position])?, run)?;
+            self.analyst.test_for_subtypes(biclusters, &self.fits.starts[position], run)?;
         Ok(Reported { analysis, epochs: *epochs, subtypes: Some(subtypes) })
     }
 }

@@ -1,14 +1,16 @@
 //! How far each bicluster follows site and each nuisance, whether or not that was adjusted for.
 
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{ArrayView2, Axis};
 
 use crate::base::Result;
-use crate::base::linalg::orthonormal;
 use crate::cohort::Cohort;
 use crate::features::terms::{self, MOST_LEVELS};
 use crate::results::NuisanceTie;
-use crate::stats::hypothesis::{column_squares, f_p_value, fdr, residuals, with_intercept};
+use crate::stats::hypothesis::{ExplainedShare, fdr};
 use crate::study::design::Design;
+
+/// A tie is tested only with so many more people than the nuisance has columns.
+const FEWEST_SPARE: usize = 8;
 
 /// `membership` and `unadjusted` connectivity are biclusters x scans. The tests are on one scan of
 /// each family, under one correction.
@@ -33,27 +35,21 @@ pub fn ties(
         if level_count < 2 || people.measure(column).is_none() && level_count > MOST_LEVELS {
             continue;
         }
-        let basis =
-            orthonormal(with_intercept(terms::coded(&people, &[], &[column])?.view()).view());
+        let basis = terms::basis(&people, &[column])?;
+        if rows.len() < basis.ncols() + FEWEST_SPARE {
+            continue;
+        }
         let explained =
-            |values: ArrayView2<f64>| explained(&basis, values.t().select(Axis(0), &rows));
-        let fitted_count = basis.ncols() as f64 - 1.0;
-        let error_count = (rows.len() - basis.ncols()) as f64;
-        // What chance alone explains is taken off, or twenty sites would always seem a tie.
-        let multiple_r = |share: f64| {
-            let adjusted = share - (1.0 - share) * fitted_count / error_count;
-            if adjusted < 0.0 { 0.0 } else { adjusted.sqrt() }
-        };
+            |values: ArrayView2<f64>| ExplainedShare::of(&basis, values.t().select(Axis(0), &rows));
         let shares = explained(membership).into_iter().zip(explained(unadjusted));
-        for (bicluster, (share, unadjusted_share)) in (1..).zip(shares) {
-            let f = share / fitted_count / ((1.0 - share).max(f64::EPSILON) / error_count);
+        for (bicluster, (of_members, of_unadjusted)) in (1..).zip(shares) {
             ties.push(NuisanceTie {
                 bicluster,
                 column: cohort.columns[column].clone(),
-                r: multiple_r(share),
-                p_value: f_p_value(f, fitted_count, error_count),
+                r: of_members.adjusted.sqrt(),
+                p_value: of_members.p_value,
                 q_value: f64::NAN,
-                unadjusted_r: multiple_r(unadjusted_share),
+                unadjusted_r: of_unadjusted.adjusted.sqrt(),
             });
         }
     }
@@ -63,10 +59,4 @@ pub fn ties(
     }
     ties.sort_by_key(|tie| tie.bicluster);
     Ok(ties)
-}
-
-/// The share of each column's variance that an orthonormal basis explains.
-fn explained(basis: &Array2<f64>, columns: Array2<f64>) -> Vec<f64> {
-    let totals = columns.var_axis(Axis(0), 0.0) * columns.nrows() as f64;
-    (1.0 - column_squares(&residuals(basis, columns)) / totals).to_vec()
 }

@@ -1,13 +1,16 @@
 //! The scans of a test, with their families and what the test adjusts for.
 
+use std::collections::HashSet;
+
 use ndarray::{Array2, ArrayView2, Axis, concatenate};
 use serde::{Deserialize, Serialize};
 
 use crate::base::linalg::orthonormal;
 use crate::cohort::folds::Kinship;
-use crate::cohort::representatives;
+use crate::cohort::{Outcome, representatives};
+use crate::models::targets;
 use crate::stats::contrast::Regressors;
-use crate::stats::hypothesis::with_intercept;
+use crate::stats::hypothesis::{residuals, with_intercept};
 use crate::stats::{pick, positions_where};
 
 /// Each list follows `rows`. Shards hold frames, so this is part of the format of results.
@@ -17,7 +20,7 @@ pub struct Frame {
     pub rows: Vec<usize>,
     pub families: Vec<usize>,
     pub sites: Vec<usize>,
-    /// The columns of covariates and nuisances.
+    /// The other columns that are adjusted for.
     pub coded: Vec<Vec<f64>>,
 }
 
@@ -66,6 +69,42 @@ impl Frame {
         })
     }
 
+    /// The number of families within which these labels vary.
+    pub(super) fn paired_count(&self, labels: &[f64]) -> usize {
+        self.by_family().filter(|rows| vary(labels, rows)).count()
+    }
+
+    /// Where the labels vary within some families only, this gives those a mean of their own. People
+    /// who came back for a second scan may differ from those who did not, and that is no change.
+    pub(super) fn set_pairs_apart(&mut self, labels: &[f64]) {
+        let of_family = |rows: &[usize]| vec![f64::from(vary(labels, rows)); rows.len()];
+        let is_paired: Vec<f64> = self.by_family().flat_map(of_family).collect();
+        if is_paired.contains(&0.0) && is_paired.contains(&1.0) {
+            self.coded.push(is_paired);
+        }
+    }
+
+    /// The frame's scans x outputs.
+    pub(super) fn targets(&self, labels: &Outcome) -> Array2<f64> {
+        targets(&pick(&labels.values, &self.rows), labels.width())
+    }
+
+    /// These rows x outputs: what all that is adjusted for leaves of their labels, and 0 for a row
+    /// that is not in the frame. That is fitted on the rows themselves if they are enough, so that
+    /// not even by chance does it go with a confound among them.
+    pub fn adjusted_labels(&self, labels: &Outcome, rows: &[usize]) -> Array2<f64> {
+        let wanted: HashSet<usize> = rows.iter().copied().collect();
+        let own = self.among(|row| wanted.contains(&row));
+        let own_basis = own.basis(None);
+        let are_enough = own.rows.len() >= 2 * own_basis.ncols();
+        let (frame, basis) = if are_enough { (&own, own_basis) } else { (self, self.basis(None)) };
+        let mut adjusted = Array2::zeros((labels.values.len(), labels.width()));
+        for (&row, rest) in frame.rows.iter().zip(residuals(&basis, frame.targets(labels)).rows()) {
+            adjusted.row_mut(row).assign(&rest);
+        }
+        adjusted.select(Axis(0), rows)
+    }
+
     /// The rows that count as separate evidence of a label: one for each family and, if the labels
     /// are classes, for each of its classes. `labels` has one for each row of the cohort.
     pub fn representatives(&self, labels: &[f64], width: usize) -> Vec<usize> {
@@ -97,6 +136,10 @@ impl Frame {
             families: self.families.clone(),
         }
     }
+}
+
+fn vary(labels: &[f64], rows: &[usize]) -> bool {
+    rows.iter().any(|&row| labels[row] != labels[rows[0]])
 }
 
 /// Scans x groups: 1 where a scan has that group's number.

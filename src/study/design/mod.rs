@@ -8,10 +8,9 @@
 mod frame;
 mod nuisances;
 mod overlap;
+mod shapes;
 
 use std::collections::HashSet;
-
-use ndarray::Array2;
 
 pub use frame::{Frame, indicators};
 pub use nuisances::Adjust;
@@ -21,16 +20,14 @@ use crate::base::{Key, Result, bad_data, list};
 use crate::cohort::folds::Kinship;
 use crate::cohort::{Cohort, Exchange, Outcome};
 use crate::features::terms;
-use crate::models::targets;
 use crate::results::DesignSummary;
-use crate::stats::hypothesis::residuals;
 use crate::stats::{pick, positions_where};
 
 pub struct Design {
     cohort: Cohort,
     outcome: Option<Outcome>,
     pub kinship: Kinship,
-    /// All who take part, beside their sites alone.
+    /// All who take part, beside their sites and pairing alone.
     pub everyone: Frame,
     selection: Selection,
 }
@@ -41,7 +38,10 @@ impl Design {
     pub fn new(cohort: &mut Cohort, outcome: Option<&Outcome>, adjust: &Adjust) -> Result<Self> {
         let takes_part = |row: usize| outcome.is_none_or(|labels| !labels.values[row].is_nan());
         let kinship = Kinship::of(cohort).among(takes_part);
-        let everyone = Frame::of_families(&kinship, &cohort.sites().codes);
+        let mut everyone = Frame::of_families(&kinship, &cohort.sites().codes);
+        if let Some(labels) = outcome {
+            everyone.set_pairs_apart(&labels.values);
+        }
         let selection = Selection::new(cohort, outcome, &everyone, adjust)?;
         let outcome = outcome.cloned();
         Ok(Self { cohort: cohort.clone(), outcome, kinship, everyone, selection })
@@ -133,12 +133,13 @@ impl Design {
 
     /// The same for some of those scans.
     pub fn frame_among(&self, wanted: impl Fn(usize) -> bool) -> Result<Frame> {
-        self.frame_beside(wanted, &self.cohort.roles.covariates, self.nuisances())
+        self.frame_for(self.outcome(), wanted, &self.cohort.roles.covariates, self.nuisances())
     }
 
-    /// Some of the complete scans, beside site and these columns.
-    pub fn frame_beside(
+    /// For testing any variable: some of the complete scans, beside site and these columns.
+    pub fn frame_for(
         &self,
+        variable: Option<&Outcome>,
         wanted: impl Fn(usize) -> bool,
         covariates: &[usize],
         nuisances: &[usize],
@@ -149,19 +150,18 @@ impl Design {
         }
         let people = self.cohort.select(&frame.rows);
         let coded = terms::coded(&people, covariates, nuisances)?;
-        frame.coded = coded.columns().into_iter().map(|column| column.to_vec()).collect();
-        Ok(frame)
-    }
-
-    /// Scans x outputs: what the confounds leave of the labels, and 0 for a scan that lacks one.
-    pub fn adjusted_labels(&self, labels: &Outcome) -> Result<Array2<f64>> {
-        let frame = self.frame()?;
-        let of_frame = targets(&pick(&labels.values, &frame.rows), labels.width());
-        let mut adjusted = Array2::zeros((self.cohort.size(), labels.width()));
-        for (&row, rest) in frame.rows.iter().zip(residuals(&frame.basis(None), of_frame).rows()) {
-            adjusted.row_mut(row).assign(&rest);
+        frame.coded.extend(coded.columns().into_iter().map(|column| column.to_vec()));
+        if let Some(variable) = variable.filter(|_| !nuisances.is_empty()) {
+            let target = shapes::Target {
+                labels: frame.targets(variable),
+                basis: frame.basis(None),
+                independent_count: frame.representatives(&variable.values, variable.width()).len(),
+            };
+            let mut columns = nuisances.to_vec();
+            columns.extend(self.selection.site.filter(|site| !nuisances.contains(site)));
+            frame.coded.extend(shapes::chosen(&people, &columns, target));
         }
-        Ok(adjusted)
+        Ok(frame)
     }
 
     /// Each scan's head motion, with NaN where it is missing.
@@ -173,16 +173,12 @@ impl Design {
         let tested = self.everyone.among(|row| self.is_complete(row));
         let people: HashSet<&str> =
             tested.rows.iter().map(|&row| self.cohort.scans[row].person.as_str()).collect();
-        let label_varies = |rows: &&[usize]| {
-            let labels = self.outcome.as_ref().map(|outcome| pick(&outcome.values, rows));
-            labels.is_some_and(|labels| labels.iter().any(|&label| label != labels[0]))
-        };
         let site = self.cohort.roles.site;
         DesignSummary {
             tested: self.selection.is_complete.iter().copied().collect(),
             people: people.len(),
             families: tested.by_family().count(),
-            paired: tested.by_family().filter(label_varies).count(),
+            paired: self.outcome().map_or(0, |labels| tested.paired_count(&labels.values)),
             inseparable: self.cohort.column_names(&self.selection.inseparable),
             site_is_inseparable: site
                 .is_some_and(|site| self.selection.inseparable.contains(&site)),

@@ -12,7 +12,9 @@ use crate::cohort::{Cohort, Outcome};
 use crate::features::terms::{self, MOST_LEVELS};
 use crate::stats::hypothesis::residuals;
 
-/// A nuisance is given up if the scans that have it are less than this share of some class.
+/// A nuisance is given up only if the scans of some class that have it are fewer than this number,
+/// and less than this share.
+const FEWEST_WITH_VALUES: usize = 10;
 const LEAST_SHARE_WITH_VALUES: f64 = 0.25;
 const NO_COLUMN: &str = "none";
 
@@ -151,7 +153,7 @@ impl<'a> Gaps<'a> {
         }
         let keeps_enough = |rows: &Vec<usize>| {
             let kept = rows.iter().filter(|&&row| self.is_complete[row] && has_value[row]).count();
-            kept as f64 >= LEAST_SHARE_WITH_VALUES * rows.len() as f64
+            kept >= FEWEST_WITH_VALUES || kept as f64 >= LEAST_SHARE_WITH_VALUES * rows.len() as f64
         };
         let lack = format!("{} scans have no usable value for '{name}'", lacking.len());
         if !self.groups.iter().all(keeps_enough) {
@@ -160,7 +162,10 @@ impl<'a> Gaps<'a> {
             self.warnings.push(format!("{lack}, too many to leave out. {treatment}."));
             return is_site;
         }
-        self.warnings.push(format!("{lack}, and are left out of whatever adjusts for it."));
+        self.warnings.push(format!(
+            "{lack}, and are left out of whatever adjusts for it. Fill the cells, or name the \
+             nuisances with 'adjust'."
+        ));
         for row in lacking {
             self.is_complete[row] = false;
         }

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::options::{Options, Preset};
 use crate::engine::DeviceChoice;
+use crate::study::design::Adjust;
 use crate::study::options::{ScoresOnly, Top};
 
 pub const MOST_FOLDS: usize = 1000;
@@ -22,6 +23,8 @@ pub struct EvaluateOptions {
     /// Permutations of the labels, for a p-value.
     #[schemars(range(min = 0, max = 1_000_000))]
     pub permutations: usize,
+    #[serde(default)]
+    pub adjust: Adjust,
     pub scores_only: ScoresOnly,
     pub top: Top,
     pub device: DeviceChoice,
@@ -34,6 +37,7 @@ impl Options for EvaluateOptions {
             repeats: 2,
             fold_by: None,
             permutations: 0,
+            adjust: Adjust::default(),
             scores_only: ScoresOnly::default(),
             top: Top::default(),
             device: DeviceChoice::Auto,

@@ -3,7 +3,7 @@
 //! A fold's observed fit is the one with the true labels. An evaluation in full, as opposed to one
 //! with `scores_only`, also has baselines, checks of confounds and an explanation.
 
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 
 use super::folds::{self, FoldRows};
 use super::options::EvaluateOptions;
@@ -18,7 +18,7 @@ use crate::models::{CommonOptions, Fitted, Method, Model, Split, Task, linear, m
 use crate::results::{Findings, FoldAssignment, Header};
 use crate::stats::{metrics, pick};
 use crate::study::compare::demographics;
-use crate::study::design::{Adjust, Design};
+use crate::study::design::{Adjust, Design, Frame};
 use crate::study::explain::ExplanationPiece;
 use crate::study::memory::Workload;
 use crate::study::shards::{Ledger, Plan};
@@ -35,8 +35,8 @@ struct CrossValidation<'a> {
     folds: &'a FoldAssignment,
     /// Who may swap labels; None without permutations.
     exchange: Option<Exchange>,
-    /// Scans x outputs: what the confounds leave of the labels.
-    adjusted_labels: Array2<f64>,
+    /// What explanations are adjusted for.
+    adjusted: Frame,
     method: Box<dyn Method>,
     /// The other models on the same folds.
     linear: Option<Box<dyn Method>>,
@@ -65,7 +65,7 @@ pub fn evaluate(
     let recipe = model.recipe(settings)?;
     let mut cohort = cohort.labelled()?.with_covariates()?;
     let outcome = &cohort.outcome()?;
-    let adjust = if in_full { Adjust::default() } else { Adjust::none() };
+    let adjust = if in_full { options.adjust.clone() } else { Adjust::none() };
     let design = Design::new(&mut cohort, Some(outcome), &adjust)?;
     let assignment = folds::assign(&cohort, outcome, &design, &options, common.seed.key())?;
     let is_permuted = options.permutations > 0;
@@ -75,11 +75,29 @@ pub fn evaluate(
     {
         cohort.warn(warning);
     }
+    if in_full {
+        cohort.roles.confounds = design.adjusted();
+    }
     let cohort = &cohort;
     let deep_fit_count = if method.is_deep() { 1 + options.permutations } else { 0 };
     let device = Device::choose(options.device, deep_fit_count)?;
 
-    let setup = setup(cohort, outcome, &design, assignment, in_full)?;
+    let adjusted = design.frame()?;
+    let stored = StoredDesign {
+        summary: design.summary(),
+        everyone: design.everyone.clone(),
+        adjusted: adjusted.clone(),
+    };
+    let mut setup = Setup {
+        folds: assignment,
+        design: Some(stored),
+        confounds: None,
+        motion: None,
+        demographics: None,
+    };
+    if in_full {
+        setup.add_checks(cohort, outcome, &design)?;
+    }
     let recorded =
         [CommonOptions::declarations(), EvaluateOptions::declarations(), model.own_declarations()];
     let used = settings.only(&recorded.concat());
@@ -104,7 +122,7 @@ pub fn evaluate(
         key: common.seed.key(),
         folds,
         exchange,
-        adjusted_labels: design.adjusted_labels(outcome)?,
+        adjusted,
         method,
         linear: needs_baseline.then(baseline).transpose()?,
         on_confounds: plan
@@ -119,28 +137,16 @@ pub fn evaluate(
     ledger.finish(plan)
 }
 
-fn setup(
-    cohort: &Cohort,
-    outcome: &Outcome,
-    design: &Design,
-    folds: FoldAssignment,
-    in_full: bool,
-) -> Result<Setup> {
-    let stored = StoredDesign {
-        summary: design.summary(),
-        everyone: design.everyone.clone(),
-        adjusted: design.frame()?,
-    };
-    let mut setup =
-        Setup { folds, design: Some(stored), confounds: None, motion: None, demographics: None };
-    if in_full {
+impl Setup {
+    /// Adds what an evaluation in full says of the confounds.
+    fn add_checks(&mut self, cohort: &Cohort, outcome: &Outcome, design: &Design) -> Result<()> {
         let columns = cohort.column_names(&design.confounds());
         let no_more_columns = &[];
-        setup.confounds = (!columns.is_empty()).then_some(ConfoundColumns { columns });
-        setup.motion = design.motion().map(|values| Motion { values });
-        setup.demographics = Some(demographics(cohort, outcome, design, no_more_columns)?);
+        self.confounds = (!columns.is_empty()).then_some(ConfoundColumns { columns });
+        self.motion = design.motion().map(|values| Motion { values });
+        self.demographics = Some(demographics(cohort, outcome, design, no_more_columns)?);
+        Ok(())
     }
-    Ok(setup)
 }
 
 /// How many of some folds to start together: all if every thread can hold one, and else as many as
@@ -252,7 +258,7 @@ impl CrossValidation<'_> {
         let explanation = match &fitted.predictor {
             Some(predictor) => {
                 let truth = pick(&self.outcome.values, test);
-                let adjusted = self.adjusted_labels.select(Axis(0), test);
+                let adjusted = self.adjusted.adjusted_labels(self.outcome, test);
                 Some(ExplanationPiece::new(&**predictor, held_out, &truth, &adjusted, run)?)
             }
             None => None,

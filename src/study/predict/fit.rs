@@ -10,6 +10,7 @@ use crate::engine::{Device, DeviceChoice};
 use crate::features::People;
 use crate::models::{CommonOptions, Model, Split, Task, mean_targets};
 use crate::study::Saved;
+use crate::study::design::{Adjust, Design};
 use crate::study::memory::Workload;
 use crate::study::saved::FittedModel;
 
@@ -32,7 +33,7 @@ pub fn fit(cohort: &Cohort, model: &Model, settings: &Settings, run: &Run) -> Re
     let options: FitOptions = settings.read()?;
     let method = model.method(settings)?;
     let labelled = cohort.labelled()?.with_covariates()?;
-    let sorted = labelled.select(&labelled.by_id());
+    let mut sorted = labelled.select(&labelled.by_id());
     let outcome = sorted.outcome()?;
     if sorted.size() < FEWEST_TO_FIT {
         return Err(bad_data!(
@@ -40,6 +41,8 @@ pub fn fit(cohort: &Cohort, model: &Model, settings: &Settings, run: &Run) -> Re
             sorted.size()
         ));
     }
+    let design = Design::new(&mut sorted, Some(&outcome), &Adjust::default())?;
+    sorted.roles.confounds = design.adjusted();
     let footprint = model.recipe(settings)?.footprint();
     let workload = Workload { footprint, is_deep: method.is_deep(), held_out: 0.0, in_full: false };
     memory::require(workload.memory_needed(&sorted), "This fit")?;

@@ -7,4 +7,4 @@ mod using;
 mod validation;
 
 pub use fit::{FitOptions, fit};
-pub use using::{ExplainOptions, ForwardOptions, explain, forward, predict};
+pub use using::{ExplainOptions, ForwardOptions, PredictOptions, explain, forward, predict};

@@ -1,6 +1,6 @@
 //! Predicting, explaining and looking inside, with a saved predictive model.
 
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -14,13 +14,28 @@ use crate::models::{NetworkRegions, Predictor};
 use crate::results::{ForwardPass, Header, Prediction, Predictions};
 use crate::stats::{metrics, pick};
 use crate::study::Saved;
+use crate::study::design::Adjust;
 use crate::study::explain::{self, ExplanationPiece};
 use crate::study::options::Top;
 use crate::study::saved::FittedModel;
 use crate::study::scoring;
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub struct PredictOptions {
+    #[serde(default)]
+    adjust: Adjust,
+}
+
+impl Options for PredictOptions {
+    fn defaults(_: Preset) -> Self {
+        Self::default()
+    }
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct ExplainOptions {
+    #[serde(default)]
+    adjust: Adjust,
     top: Top,
 }
 
@@ -44,12 +59,17 @@ impl Options for ForwardOptions {
 }
 
 /// Predictions for everyone, and scores if the cohort has labels.
-pub fn predict(saved: &Saved, cohort: &Cohort, run: &Run) -> Result<Prediction> {
+pub fn predict(
+    saved: &Saved,
+    cohort: &Cohort,
+    options: &PredictOptions,
+    run: &Run,
+) -> Result<Prediction> {
     // A model of the wrong kind is the first thing to mention.
     predictor(saved)?;
     let mut accepted = saved.accept(cohort)?;
     let truth = truth(saved, &mut accepted)?;
-    let validating = Validating::new(saved, &mut accepted.cohort, truth)?;
+    let validating = Validating::new(saved, &mut accepted.cohort, truth, &options.adjust)?;
     prediction(saved, &accepted.cohort, validating.as_ref(), run)
 }
 
@@ -68,7 +88,7 @@ pub fn explain(
     rows.retain(|&row| !truth[row].is_nan());
     let labels = pick(&truth, &rows);
     let labels_differ = labels.iter().any(|&label| label != labels[0]);
-    let validating = Validating::new(saved, &mut accepted.cohort, truth)?;
+    let validating = Validating::new(saved, &mut accepted.cohort, truth, &options.adjust)?;
     let Some(validating) = validating.filter(|_| labels_differ) else {
         return Err(bad_data!(
             "An explanation needs at least {FEWEST_TO_SCORE} people with different labels whom \
@@ -80,7 +100,7 @@ pub fn explain(
     run.stage("Explaining");
     let people = People::new(accepted.cohort.select(&rows));
     let Validating { design, outcome } = &validating;
-    let adjusted = design.adjusted_labels(outcome)?.select(Axis(0), &rows);
+    let adjusted = design.frame()?.adjusted_labels(outcome, &rows);
     let piece = ExplanationPiece::new(predictor, &people, &labels, &adjusted, run)?;
     let has_confounds = !design.confounds().is_empty();
     let checks = result.validation.as_ref().map(|validation| &validation.checks);

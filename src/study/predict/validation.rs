@@ -25,12 +25,17 @@ pub struct Validating {
 
 impl Validating {
     /// None if too few have a `truth`.
-    pub fn new(saved: &Saved, cohort: &mut Cohort, truth: Vec<f64>) -> Result<Option<Self>> {
+    pub fn new(
+        saved: &Saved,
+        cohort: &mut Cohort,
+        truth: Vec<f64>,
+        adjust: &Adjust,
+    ) -> Result<Option<Self>> {
         if truth.iter().filter(|value| !value.is_nan()).count() < FEWEST_TO_SCORE {
             return Ok(None);
         }
         let outcome = Outcome { classes: saved.about.classes.clone(), values: truth };
-        let design = Design::new(cohort, Some(&outcome), &Adjust::default())?;
+        let design = Design::new(cohort, Some(&outcome), adjust)?;
         Ok(Some(Self { design, outcome }))
     }
 

@@ -30,6 +30,29 @@ fn a_u_in_age_or_motion_is_no_finding_and_hides_none() {
 }
 
 #[test]
+fn neither_a_step_in_age_nor_age_in_one_sex_is_a_finding() {
+    let step = |age: f64, _: usize| 2.0 * f64::from(age > -0.5) - 1.0;
+    let in_one_sex = |age: f64, sex: usize| 1.5 * age * sex as f64;
+    for shape in [step, in_one_sex] {
+        let cohort = |seed: u64| {
+            let ages = normals(300, seed);
+            let luck = normals(300, seed + 500);
+            let effect = |person: usize| shape(ages[person], person % 2);
+            let labels: Vec<usize> =
+                (0..300).map(|row| usize::from(effect(row) > luck[row])).collect();
+            let mut values = noise(300, EDGES, seed);
+            plant(&mut values, 0..20, effect);
+            from_edges(
+                &values,
+                json!({"labels": labels, "columns": {"age": ages, "sex": alternating(300)}}),
+            )
+        };
+        assert!(times_claimed(20, |seed| is_a_finding(&cohort(seed))) <= 2);
+        assert!(times_claimed(40, |seed| gives_edges(&cohort(seed))) <= 5);
+    }
+}
+
+#[test]
 fn an_explanation_ranks_the_effect_above_the_nuisance() {
     for seed in 0..5 {
         let result = linear(&with_a_u(seed, "mean_fd", 1.0));

@@ -37,6 +37,20 @@ fn pairs_and_singles_are_all_tested_and_hold_their_level() {
 }
 
 #[test]
+fn people_who_never_came_back_are_no_change() {
+    let mut families = in_groups_of(2, 60);
+    families.extend(30..60);
+    let labels: Vec<usize> = (0..90).map(|scan| usize::from(scan < 60 && scan % 2 == 1)).collect();
+    let cohort = |seed: u64| {
+        let mut values = noise(90, EDGES, seed);
+        plant(&mut values, 0..30, |scan| 2.0 * f64::from(scan >= 60));
+        from_edges(&values, json!({"labels": labels, "family": families}))
+    };
+    assert!(times_claimed(20, |seed| linear(&cohort(seed)).flag("above_chance")) <= 2);
+    assert!(times_claimed(40, |seed| gives_edges(&cohort(seed))) <= 5);
+}
+
+#[test]
 fn a_change_far_smaller_than_the_differences_between_people_is_found() {
     let families = in_groups_of(2, 80);
     let mut values = noise(80, EDGES, 0) * 0.1 + noise(40, EDGES, 1).select(Axis(0), &families);

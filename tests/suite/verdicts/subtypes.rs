@@ -37,6 +37,34 @@ fn skew_is_no_subtype_and_a_small_separate_group_is_one() {
 }
 
 #[test]
+fn idle_nuisances_hide_no_subtypes_in_a_small_cohort() {
+    let is_distinct = |seed: u64| {
+        let columns = json!({"age": normals(60, seed), "mean_fd": normals(60, seed + 50), "sex": alternating(60)});
+        let factor: Vec<f64> = (0..60).map(|person| 4.0 * f64::from(person < 21)).collect();
+        let cohort = with_factor(seed, &factor, json!({"columns": columns}));
+        bicluster(&cohort, json!({})).0.flag("subtypes.distinct")
+    };
+    assert!(times_claimed(10, is_distinct) >= 9);
+}
+
+#[test]
+fn tests_adjust_for_a_nuisance_that_saved_biclusters_know_in_other_words() {
+    let cohort = |seed: u64, words: [&str; 2]| {
+        let sexes: Vec<&str> = (0..PEOPLE).map(|person| words[person % 2]).collect();
+        let labels: Vec<usize> =
+            (0..PEOPLE).map(|row| (row % 2) ^ usize::from(row % 5 == 0)).collect();
+        let mut values = noise(PEOPLE, EDGES, seed);
+        plant(&mut values, 0..EDGES, |person| 2.0 * (person % 2) as f64);
+        from_edges(&values, json!({"labels": labels, "columns": {"sex": sexes}}))
+    };
+    let (_, model) = bicluster(&cohort(0, ["F", "M"]), json!({}));
+    let result = api::assign(&model, &cohort(1, ["female", "male"]), &Value::Null, None).unwrap();
+    assert_says(&result, "warnings", "removed from nobody");
+    assert_eq!(result.texts("adjusted_for"), ["sex"]);
+    assert_eq!(result.number("groups.significant"), 0.0);
+}
+
+#[test]
 fn the_verdict_does_not_change_with_the_seed() {
     let borderline: Vec<f64> = one_in(3).iter().map(|value| 0.45 * value).collect();
     let cohort = with_factor(0, &borderline, json!({}));
