@@ -12,6 +12,8 @@ use super::{Result, Run, bad_data};
 
 /// Rows that one thread multiplies at a time. Each sum's order is the same for any split.
 const ROWS_IN_A_BLOCK: usize = 128;
+/// Columns that are cleared of the earlier ones together, by matrix products.
+const COLUMNS_IN_A_BLOCK: usize = 32;
 /// A variance or eigenvalue below this share of the total is taken for rounding. A choice: some
 /// thousands of times the precision of `f64`, since long sums gather error.
 const ROUNDING_SHARE: f64 = 1e-12;
@@ -104,18 +106,26 @@ pub fn pseudo_inverse(matrix: ArrayView2<f64>) -> Result<Array2<f64>> {
 /// Orthonormal columns that span those of `design`; one that adds nothing new is left out.
 pub fn orthonormal(design: ArrayView2<f64>) -> Array2<f64> {
     let mut basis = Array2::zeros((0, design.nrows()));
-    for column in design.columns() {
-        let mut rest = column.to_owned();
+    for block in design.axis_chunks_iter(Axis(1), COLUMNS_IN_A_BLOCK) {
         // Gram-Schmidt keeps orthogonality only when it is done twice.
-        for _ in 0..2 {
-            for known in basis.rows() {
-                let part = known.dot(&rest);
-                rest.scaled_add(-part, &known);
-            }
+        let mut rests = block.to_owned();
+        let earlier_count = basis.nrows();
+        if earlier_count > 0 {
+            project_out(basis.t(), &mut rests);
+            project_out(basis.t(), &mut rests);
         }
-        let length = rest.dot(&rest).sqrt();
-        if length > COLLINEAR_SHARE * column.dot(&column).sqrt() {
-            basis.push_row((rest / length).view()).expect("rows are equally long");
+        for (column, rest) in block.columns().into_iter().zip(rests.columns()) {
+            let mut rest = rest.to_owned();
+            for _ in 0..2 {
+                for known in basis.slice(s![earlier_count.., ..]).rows() {
+                    let part = known.dot(&rest);
+                    rest.scaled_add(-part, &known);
+                }
+            }
+            let length = rest.dot(&rest).sqrt();
+            if length > COLLINEAR_SHARE * column.dot(&column).sqrt() {
+                basis.push_row((rest / length).view()).expect("rows are equally long");
+            }
         }
     }
     basis.reversed_axes()

@@ -222,8 +222,16 @@ fn inflated(
             continue;
         }
         let of_family = fitted.slice(s![rows.clone(), ..]);
-        let unfitted = Array2::eye(rows.len()) - of_family.dot(&of_family.t());
-        let own = spectral(unfitted.view(), factor)?.dot(&weights.slice(s![rows.clone()]));
+        let own = weights.slice(s![rows.clone()]);
+        // `H = F F'` has the eigenvalues of `F'F`, which is the smaller for a large family.
+        let own = if rows.len() <= fitted.ncols() {
+            let hat = of_family.dot(&of_family.t());
+            spectral(hat.view(), |leverage| factor(1.0 - leverage))?.dot(&own)
+        } else {
+            let gain = |leverage: f64| (factor(1.0 - leverage) - 1.0) / leverage.max(NEGLIGIBLE);
+            let gains = spectral(of_family.t().dot(&of_family).view(), gain)?;
+            of_family.dot(&gains.dot(&of_family.t().dot(&own))) + own
+        };
         inflated.slice_mut(s![rows.clone()]).assign(&own);
     }
     Ok(inflated)
@@ -277,6 +285,22 @@ mod tests {
             let t = mean(changes.clone()) / (variance(&changes) / pair_count as f64).sqrt();
             assert!((found.t - t).abs() < 1e-9, "seed {seed}");
             assert!((found.freedom - (pair_count - 1) as f64).abs() < 1e-9, "seed {seed}");
+        }
+    }
+
+    #[test]
+    fn equally_repeated_scans_give_the_test_of_the_people_s_means() {
+        for scans_each in [2, 7] {
+            let mut normal = Key(1).normals();
+            let values: Vec<f64> = (0..12 * scans_each).map(|_| normal()).collect();
+            let people: Vec<usize> = (0..values.len()).map(|row| row / scans_each).collect();
+            let label = |&person: &usize| f64::from(person < 5);
+            let found = effect(people.iter().map(label).collect(), people, &values);
+
+            let means: Vec<f64> = values.chunks(scans_each).map(|own| mean(own.to_vec())).collect();
+            let once: Vec<usize> = (0..12).collect();
+            let expected = effect(once.iter().map(label).collect(), once, &means);
+            assert!((found.t - expected.t).abs() < 1e-9 && (found.p - expected.p).abs() < 1e-9);
         }
     }
 
