@@ -64,8 +64,8 @@ pub struct Roles {
     continuous: Vec<usize>,
     /// The nuisances that are removed from connectivity beside the covariates, as for biclusters.
     pub removed: Vec<usize>,
-    /// The confounds that stay in a model's input, and that its explanation looks past.
-    pub confounds: Vec<usize>,
+    /// What the study's tests adjust for. An explanation looks past these too.
+    pub adjusted: Vec<usize>,
     /// Those that a fitted model would remove, but must leave, as where they are in other words.
     pub withheld: Vec<usize>,
 }
@@ -145,7 +145,7 @@ impl Roles {
             categorical,
             continuous,
             removed: Vec::new(),
-            confounds: Vec::new(),
+            adjusted: Vec::new(),
             withheld: Vec::new(),
         })
     }

@@ -102,11 +102,14 @@ impl Term {
         &self.column
     }
 
-    /// The column in any cohort. Fails if it is absent, or has a word that training did not, which
-    /// is far more often another spelling than another level.
+    /// The column in any cohort. Fails if it is absent or useless, or has a word that training did
+    /// not, which is far more often another spelling than another level.
     pub fn position_in(&self, cohort: &Cohort) -> Result<usize> {
         let position = cohort.find_column(&self.column);
         let position = position.map_err(|error| error.at("The model adjusts for a covariate"))?;
+        if self.is_nuisance && !self.is_filled_in(&cohort.column(position)) {
+            return Err(bad_data!("Column '{}' has no values of the kind needed.", self.column));
+        }
         let is_unknown = |cell: &&str| !cell.is_empty() && !self.levels.contains(&canonical(cell));
         if !self.levels.is_empty()
             && let Some(cell) = cohort.column(position).cells.into_iter().find(is_unknown)
@@ -119,6 +122,11 @@ impl Term {
             ));
         }
         Ok(position)
+    }
+
+    /// Whether a column has some value that this term can code.
+    fn is_filled_in(&self, column: &Column) -> bool {
+        self.uncentred(column).is_ok_and(|scans| scans.iter().any(Option::is_some))
     }
 
     /// Each scan's coded values; None where it has no value, or an unknown one.

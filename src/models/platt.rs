@@ -133,7 +133,8 @@ mod tests {
                 classes.iter().map(|class| gap * (class - 0.1) + normal()).collect();
             let scores = centred.insert_axis(Axis(1)).dot(&array![[-0.5, 0.5]]);
             let fit = Platt::fit(&scores, &prior, &classes, &Array1::ones(PEOPLE));
-            // The log likelihood ratio of unit Gaussians is the gap times the way from their middle.
+            // The log likelihood ratio of unit Gaussians is the gap times the way from their
+            // middle.
             let shift = fit.shifts[1] - fit.shifts[0];
             assert!((fit.slope / gap - 1.0).abs() < 0.1, "{gap}: {}", fit.slope);
             assert!((shift + 0.4 * gap * gap).abs() < 0.1 * gap, "{gap}: {shift}");

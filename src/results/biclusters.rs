@@ -65,7 +65,7 @@ pub struct Analysis {
     pub associations: Option<Vec<Association>>,
     pub adjusted_for: Option<Vec<String>>,
     pub design: Option<DesignSummary>,
-    /// The nuisances that were removed from connectivity before the fit.
+    /// The covariates and nuisances that were removed from connectivity before the fit.
     pub removed: Option<Vec<String>>,
     pub nuisances: Option<Vec<NuisanceTie>>,
     pub hubs: Option<Vec<Hub>>,

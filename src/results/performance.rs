@@ -53,7 +53,8 @@ pub enum Predictions {
         probabilities: Matrix,
         /// The class that is named.
         labels: Vec<String>,
-        /// Of two classes, the positive one is named where `probability` exceeds this.
+        /// Of two classes, the positive one is named where `probability` exceeds this. In a
+        /// cross-validation it is the whole cohort's, and each fold uses its training people's.
         threshold: Option<f64>,
         /// One for each class; see [`Thresholds`].
         thresholds: Option<Thresholds>,

@@ -5,7 +5,8 @@
 //! `C = diag(w_f . w_f) - Q Q'`, where `w_f` are a family's weights, and its row of `Q` their
 //! product with the fitted columns.
 //!
-//! Families fall into *strata* whose variances may differ: each of two classes, and those with both.
+//! Families fall into *strata* whose variances may differ: each of two classes, and those with
+//! both.
 
 use std::ops::Range;
 

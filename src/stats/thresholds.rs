@@ -3,8 +3,6 @@
 use ndarray::ArrayView1;
 use serde::{Deserialize, Serialize};
 
-use super::largest_first;
-
 /// One for each class. The class that is named is the one whose probability is the greatest
 /// multiple of its threshold: of two, the one whose probability exceeds it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -22,6 +20,11 @@ impl Thresholds {
         Self(shares.iter().map(|&share| if share > 0.0 { share } else { 1.0 }).collect())
     }
 
+    /// Whether those from a file are probabilities, one for each of so many classes.
+    pub fn are_sound(&self, width: usize) -> bool {
+        self.0.len() == width && self.0.iter().all(|&threshold| threshold > 0.0 && threshold <= 1.0)
+    }
+
     pub fn are_equal(&self) -> bool {
         self.0.iter().all(|&threshold| threshold == self.0[0])
     }
@@ -31,7 +34,8 @@ impl Thresholds {
     }
 
     pub fn decide(&self, probabilities: ArrayView1<f64>) -> usize {
-        let multiples = probabilities.iter().zip(&self.0).map(|(p, threshold)| p / threshold);
-        largest_first(&multiples.collect::<Vec<_>>())[0]
+        let multiple = |class: usize| probabilities[class] / self.0[class];
+        let better = |best, class| if multiple(class) > multiple(best) { class } else { best };
+        (1..self.0.len()).fold(0, better)
     }
 }

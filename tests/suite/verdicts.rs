@@ -1,4 +1,5 @@
-//! Claims whose truth is known, on a few seeded cohorts each. `benches/verdicts` measures the rates.
+//! Claims whose truth is known, on a few seeded cohorts each. `benches/verdicts` measures the
+//! rates.
 
 mod chance;
 mod nuisances;

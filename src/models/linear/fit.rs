@@ -64,7 +64,7 @@ impl Method for Linear {
             None => Array2::zeros((0, basis.rank())),
         };
         let width = split.width;
-        let confounds = terms::basis(train, &train.roles.confounds)?;
+        let confounds = terms::basis(train, &train.roles.adjusted)?;
         Ok(Box::new(Decomposed { linear: self, width, is_logistic, state, basis, confounds, test }))
     }
 

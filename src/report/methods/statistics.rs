@@ -93,7 +93,8 @@ pub fn of_biclusters(result: &Biclustering) -> Result<Text<'_>> {
         let scans = if analysis.design.is_some() { "" } else { " on one scan of each family" };
         text.say(format!(
             "Tests used least squares{scans}, adjusted for: {}. Groups were compared only on \
-             people whose labels the fit had not seen, and the false discovery rate was controlled.",
+             people whose labels the fit had not seen, and the false discovery rate was \
+             controlled.",
             list(analysis.adjusted_for.iter().flatten())
         ));
         text.cite(FALSE_DISCOVERY_RATE);

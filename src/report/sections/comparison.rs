@@ -16,7 +16,7 @@ pub fn section(
     page.heading("Differences");
     let makes_claims = design.as_ref().is_none_or(|design| design.inseparable.is_empty());
     if !makes_claims {
-        page.caution("These figures are unadjusted for a confound, and may reflect only that.");
+        page.caution("The label cannot be told from a confound, and these figures may be its.");
     }
 
     let significant =

@@ -21,7 +21,7 @@ pub fn summary(result: &Comparison) -> Vec<String> {
             let count = result.edges.q_value.iter().filter(|&&q| q <= SIGNIFICANCE).count();
             let tests = result.edges.family.tests;
             lines.push(sentence);
-            lines.push(format!("On those figures, {count} of {tests} edges have q \u{2264} 0.05."));
+            lines.push(format!("As figures only: {count} of {tests} edges have q \u{2264} 0.05."));
             return lines;
         }
     }

@@ -21,15 +21,21 @@ pub fn pairing(design: &DesignSummary, people: &Participants) -> Option<String> 
 
 /// Where a nuisance nearly determines the label.
 pub fn inseparable(columns: &[String], people: &Participants) -> Option<String> {
-    (!columns.is_empty()).then(|| {
-        format!(
-            "{} and {} cannot be told apart, since the one nearly determines the other. The \
-             figures are not adjusted for that, and make no claim about {}.",
-            people.label(),
-            list(columns),
-            people.label()
-        )
-    })
+    if columns.is_empty() {
+        return None;
+    }
+    let label = people.label();
+    let mut text = format!(
+        "{label} and {} cannot be told apart, since the one nearly determines the other, so no \
+         claim is made about {label}.",
+        list(columns)
+    );
+    let mut unadjusted = columns.to_vec();
+    unadjusted.retain(|column| !people.header.data.covariates.contains(column));
+    if !unadjusted.is_empty() {
+        text += &format!(" The tests are unadjusted for {}.", list(unadjusted));
+    }
+    Some(text)
 }
 
 /// All that is checked beside the score itself, whose metric is `headline`.

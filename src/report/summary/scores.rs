@@ -32,7 +32,7 @@ pub fn threshold(predictions: &Predictions, people: &Participants) -> Option<Str
     let Predictions::Classes { threshold, .. } = predictions else { return None };
     let threshold = threshold.filter(|&threshold| threshold != 0.5)?;
     Some(format!(
-        "{} is named where its probability exceeds {}, its share of the training people.",
+        "{} is named where its probability exceeds its share of the training people, about {}.",
         people.positive_class(),
         figure(threshold)
     ))

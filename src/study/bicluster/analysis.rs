@@ -19,6 +19,9 @@ use crate::results::{Analysis, BiclusterMeasures, Members, MixtureTest, ScoreCol
 use crate::stats::{mean, positions_where};
 use crate::study::design::Design;
 
+/// A label with more values is taken for a score, unless it is known to hold classes.
+const MOST_GROUPS: usize = 10;
+
 pub struct Analyst<'a> {
     cohort: &'a Cohort,
     testing: Testing<'a>,
@@ -46,9 +49,7 @@ impl<'a> Analyst<'a> {
             };
             scores.push((position, ScoreColumn { name, values }));
         }
-        // The classes are those of the label, unless that is a score.
-        let diagnosis = design.outcome().and(cohort.roles.label).or(cohort.roles.diagnosis);
-        let diagnosis = diagnosis.filter(|_| !options.adjust.is_none());
+        let diagnosis = diagnosis_column(cohort, design).filter(|_| !options.adjust.is_none());
         let testing = Testing { cohort, design, label_is_unseen, removed, diagnosis };
         Ok(Self { cohort, testing, scores })
     }
@@ -140,6 +141,18 @@ impl<'a> Analyst<'a> {
         let Testing { cohort, design, .. } = self.testing;
         distinct::test(&unconfounded::scores(cohort, design, biclusters, components, run)?, run)
     }
+}
+
+/// The label's column if it names groups, even where those cannot be tested, and else the one that
+/// has a diagnosis's heading.
+fn diagnosis_column(cohort: &Cohort, design: &Design) -> Option<usize> {
+    let group_count = |column: usize| {
+        cohort.column(column).levels().names.iter().filter(|name| !name.is_empty()).count()
+    };
+    let names_groups =
+        |&label: &usize| design.outcome().is_some() || group_count(label) <= MOST_GROUPS;
+    let column = cohort.roles.label.filter(names_groups).or(cohort.roles.diagnosis);
+    column.filter(|&column| group_count(column) > 1)
 }
 
 /// The word `none` names no column.

@@ -181,13 +181,17 @@ impl Testing<'_> {
     /// The scans of a group that have a score, whose position in the table is `column`.
     fn association_frame(&self, column: usize, values: &[f64], group: &Subgroup) -> Result<Frame> {
         let mut nuisances = self.design.confounds();
-        nuisances.extend(self.diagnosis.filter(|_| !group.is_one_class));
+        let diagnosis =
+            self.diagnosis.filter(|&diagnosis| !group.is_one_class && diagnosis != column);
+        let has_diagnosis = diagnosis.map(|column| self.cohort.has_values(column));
+        nuisances.extend(diagnosis);
         nuisances.retain(|&other| other != column);
         // Across classes a score may stand in for the label, so those whose labels were seen stay
         // out.
         let may_be_tested = |row: usize| group.is_one_class || self.label_is_unseen[row];
-        let is_tested =
-            |row: usize| group.holds[row] && may_be_tested(row) && !values[row].is_nan();
+        let has_values =
+            |row: usize| !values[row].is_nan() && has_diagnosis.as_ref().is_none_or(|has| has[row]);
+        let is_tested = |row: usize| group.holds[row] && may_be_tested(row) && has_values(row);
         let mut covariates = self.cohort.roles.covariates.clone();
         covariates.retain(|&other| other != column);
         let score = Outcome { classes: Vec::new(), values: values.to_vec() };

@@ -61,7 +61,9 @@ pub fn fit(cohort: &Cohort, settings: &Settings, run: &Run) -> Result<(Findings,
     for &position in shown_positions {
         label_is_unseen[by_id[position]] = false;
     }
-    let removed = [&cohort.roles.covariates[..], &cohort.roles.removed].concat();
+    let mut removed = [&cohort.roles.covariates[..], &cohort.roles.removed].concat();
+    removed.sort_unstable();
+    removed.dedup();
     let analyst = Analyst::new(&cohort, &design, label_is_unseen, &removed, &options.association)?;
     let fits_together = 1;
     let device = Device::choose(options.device, fits_together)?;

@@ -24,6 +24,7 @@ pub fn scores(
     run: &Run,
 ) -> Result<Array2<f64>> {
     let mut people = cohort.select(&design.kinship.independent(|row| design.is_complete(row)));
+    // The nuisances stay in for now, to be removed from each component as it needs.
     people.roles.withheld = people.roles.removed.clone();
     let mut scores = biclusters.amounts(&components.loadings, &people, run)?;
     let confounds = design.confounds().into_iter().map(|column| terms::basis(&people, &[column]));

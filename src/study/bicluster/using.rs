@@ -31,7 +31,7 @@ pub fn assign(
 ) -> Result<Biclustering> {
     let biclusters = biclusters(saved)?;
     let accepted = saved.accept(cohort)?;
-    let is_adjusted: Vec<bool> = (0..cohort.size()).map(|row| accepted.is_adjusted(row)).collect();
+    let is_adjusted = accepted.are_adjusted();
     let Accepted { mut cohort, seen, removed } = accepted;
     // Nobody is left out for lack of a label; groups are then simply not tested.
     let outcome = match people::with_classes(&cohort) {

@@ -47,6 +47,7 @@ impl Frame {
         let lengths = self.coded.iter().map(Vec::len);
         let mut lengths = lengths.chain([self.families.len(), self.sites.len()]);
         lengths.all(|length| length == self.rows.len())
+            && self.coded.iter().flatten().all(|value| value.is_finite())
             && self.rows.iter().chain(&self.sites).all(|&number| number < scan_count)
     }
 
@@ -74,8 +75,9 @@ impl Frame {
         self.by_family().filter(|rows| vary(labels, rows)).count()
     }
 
-    /// Where the labels vary within some families only, this gives those a mean of their own. People
-    /// who came back for a second scan may differ from those who did not, and that is no change.
+    /// Where the labels vary within some families only, this gives those a mean of their own.
+    /// People who came back for a second scan may differ from those who did not, and that is no
+    /// change.
     pub(super) fn set_pairs_apart(&mut self, labels: &[f64]) {
         let of_family = |rows: &[usize]| vec![f64::from(vary(labels, rows)); rows.len()];
         let is_paired: Vec<f64> = self.by_family().flat_map(of_family).collect();

@@ -145,6 +145,11 @@ impl Design {
         nuisances: &[usize],
     ) -> Result<Frame> {
         let mut frame = self.everyone.among(|row| self.is_complete(row) && wanted(row));
+        // Leaving scans out breaks pairs.
+        frame.coded.clear();
+        if let Some(variable) = variable {
+            frame.set_pairs_apart(&variable.values);
+        }
         if self.selection.site.is_none() {
             frame.sites.fill(0);
         }
@@ -152,14 +157,14 @@ impl Design {
         let coded = terms::coded(&people, covariates, nuisances)?;
         frame.coded.extend(coded.columns().into_iter().map(|column| column.to_vec()));
         if let Some(variable) = variable.filter(|_| !nuisances.is_empty()) {
-            let target = shapes::Target {
+            let tested = shapes::Tested {
                 labels: frame.targets(variable),
                 basis: frame.basis(None),
                 independent_count: frame.representatives(&variable.values, variable.width()).len(),
             };
             let mut columns = nuisances.to_vec();
             columns.extend(self.selection.site.filter(|site| !nuisances.contains(site)));
-            frame.coded.extend(shapes::chosen(&people, &columns, target));
+            frame.coded.extend(shapes::chosen(&people, &columns, tested));
         }
         Ok(frame)
     }

@@ -93,7 +93,7 @@ impl Selection {
             let rows = complete.representatives(&labels.values, labels.width());
             for &column in candidates.iter().chain(&cohort.roles.covariates) {
                 if !inseparable.contains(&column)
-                    && nearly_determines(cohort, column, &labels.values, &rows)
+                    && nearly_determines(cohort, column, labels, &rows)
                 {
                     inseparable.push(column);
                 }

@@ -1,7 +1,8 @@
 //! Whether people with the same value of a nuisance still differ in their labels. If they hardly
 //! do, as where all children are younger than all adults, no test can tell the two apart.
 
-use crate::cohort::Cohort;
+use crate::cohort::{Cohort, Outcome};
+use crate::models::targets;
 use crate::stats::{mean, pick, variance};
 
 /// A nuisance nearly determines the label if it leaves less than this share of its variance.
@@ -15,17 +16,23 @@ struct Tie {
     labels: Vec<f64>,
 }
 
-/// `labels` has one for each row of the cohort, of which only `rows` count.
-pub fn nearly_determines(cohort: &Cohort, column: usize, labels: &[f64], rows: &[usize]) -> bool {
-    let least_left = LEAST_UNEXPLAINED * variance(&pick(labels, rows));
+/// `labels` has one for each row of the cohort, of which only `rows` count. Variances are summed
+/// over the classes' indicators, so that the order of the classes does not matter.
+pub fn nearly_determines(cohort: &Cohort, column: usize, labels: &Outcome, rows: &[usize]) -> bool {
+    let outputs = targets(&labels.values, labels.width());
+    let over_outputs = |figure: &dyn Fn(&[f64]) -> f64| -> f64 {
+        outputs.columns().into_iter().map(|output| figure(&output.to_vec())).sum()
+    };
+    let least_left = LEAST_UNEXPLAINED * over_outputs(&|output| variance(&pick(output, rows)));
     if let Some(values) = cohort.measure(column) {
-        return variance_between_neighbours(&ties(&values, labels, rows)) < least_left;
+        let left =
+            over_outputs(&|output| variance_between_neighbours(&ties(&values, output, rows)));
+        return left < least_left;
     }
     let codes = cohort.column(column).levels().codes;
     let codes: Vec<f64> = codes.into_iter().map(|code| code as f64).collect();
-    let levels = ties(&codes, labels, rows);
-    let within: f64 = levels.iter().map(Tie::squares).sum();
-    let exceptions: usize = levels.iter().map(Tie::exceptions).sum();
+    let within = over_outputs(&|output| ties(&codes, output, rows).iter().map(Tie::squares).sum());
+    let exceptions: usize = ties(&codes, &labels.values, rows).iter().map(Tie::exceptions).sum();
     within < least_left * (rows.len() as f64 - 1.0) && exceptions < FEWEST_EXCEPTIONS
 }
 

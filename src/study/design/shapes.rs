@@ -25,8 +25,9 @@ struct Shape {
     least_t_squared: f64,
 }
 
-/// What shapes are chosen for. The arrays have one row for each scan.
-pub struct Target {
+/// The variable that is to be tested, which shapes are chosen for. The arrays have one row for each
+/// scan.
+pub struct Tested {
     /// Scans x outputs.
     pub labels: Array2<f64>,
     /// Orthonormal columns for all that is adjusted for already.
@@ -36,8 +37,8 @@ pub struct Target {
 }
 
 /// The shapes of these columns that go with the labels, by forward selection.
-pub fn chosen(people: &Cohort, columns: &[usize], target: Target) -> Vec<Vec<f64>> {
-    let Target { labels, basis, independent_count } = target;
+pub fn chosen(people: &Cohort, columns: &[usize], tested: Tested) -> Vec<Vec<f64>> {
+    let Tested { labels, basis, independent_count } = tested;
     let shapes = candidates(people, columns);
     let all = Array2::from_shape_fn((people.size(), shapes.len()), |(scan, shape)| {
         shapes[shape].values[scan]

@@ -76,7 +76,7 @@ pub fn evaluate(
         cohort.warn(warning);
     }
     if in_full {
-        cohort.roles.confounds = design.adjusted();
+        cohort.roles.adjusted = design.adjusted();
     }
     let cohort = &cohort;
     let deep_fit_count = if method.is_deep() { 1 + options.permutations } else { 0 };

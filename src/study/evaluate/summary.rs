@@ -189,6 +189,8 @@ fn is_consistent(header: &Header, setup: &Setup, truth: &[f64]) -> bool {
     lengths.extend(folds.fold_index.iter().map(Vec::len));
     lengths.extend(header.subjects.sites.as_ref().map(Vec::len));
     lengths.extend(motion.as_ref().map(|motion| motion.values.len()));
+    lengths.extend(design.as_ref().map(|design| design.summary.tested.len()));
+    lengths.extend(design.as_ref().map(|design| design.everyone.rows.len()));
     let is_a_class = |value: &f64| (0.0..header.width() as f64).contains(value);
     let mut frames = design.iter().flat_map(|design| [&design.everyone, &design.adjusted]);
     lengths.iter().all(|&length| length == scan_count)

@@ -2,8 +2,8 @@
 //!
 //! What is explained is the separation: the gap in log odds between the classes, or the change in
 //! prediction for one standard deviation of a continuous target. The contrast is the weights under
-//! which the sum of the model's scores is that separation, adjusted for the confounds. Workings are arrays from inside a deep
-//! model, such as its attention.
+//! which the sum of the model's scores is that separation, adjusted for the confounds. Workings are
+//! arrays from inside a deep model, such as its attention.
 
 use ndarray::{Array1, Array2, ArrayD, Axis, azip};
 use serde::{Deserialize, Serialize};

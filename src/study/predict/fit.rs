@@ -18,6 +18,8 @@ const FEWEST_TO_FIT: usize = 4;
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct FitOptions {
+    #[serde(default)]
+    adjust: Adjust,
     device: DeviceChoice,
 }
 
@@ -41,8 +43,8 @@ pub fn fit(cohort: &Cohort, model: &Model, settings: &Settings, run: &Run) -> Re
             sorted.size()
         ));
     }
-    let design = Design::new(&mut sorted, Some(&outcome), &Adjust::default())?;
-    sorted.roles.confounds = design.adjusted();
+    let design = Design::new(&mut sorted, Some(&outcome), &options.adjust)?;
+    sorted.roles.adjusted = design.adjusted();
     let footprint = model.recipe(settings)?.footprint();
     let workload = Workload { footprint, is_deep: method.is_deep(), held_out: 0.0, in_full: false };
     memory::require(workload.memory_needed(&sorted), "This fit")?;
@@ -55,6 +57,7 @@ pub fn fit(cohort: &Cohort, model: &Model, settings: &Settings, run: &Run) -> Re
     };
 
     run.stage("Fitting");
+    let has_classes = !outcome.is_continuous();
     let thresholds = common.thresholds(&mean_targets(&outcome.values, outcome.width()));
     let task = Task { values: outcome.values, key: common.seed.key().of("fit"), keep: true };
     let fitted = method.prepare(&split, run)?.fit_one(task, run)?;
@@ -63,6 +66,6 @@ pub fn fit(cohort: &Cohort, model: &Model, settings: &Settings, run: &Run) -> Re
     let model_options = settings.only(&model.declarations());
     let mut saved =
         Saved::new(model.name, model_options, fitted, &sorted, &outcome.classes, &everyone);
-    saved.about.thresholds = Some(thresholds);
+    saved.about.thresholds = has_classes.then_some(thresholds);
     Ok(saved)
 }

@@ -8,10 +8,10 @@ use crate::study::Saved;
 use crate::study::saved::Accepted;
 
 /// Each scan's class number or value. It is NaN for a scan with no label, for one that shaped
-/// the model, and for one that lacks a covariate. This also settles the cohort's column of labels, and adds to its warnings.
+/// the model, and for one that lacks a covariate. This also settles the cohort's column of labels,
+/// and adds to its warnings.
 pub fn truth(saved: &Saved, accepted: &mut Accepted) -> Result<Vec<f64>> {
-    let rows = 0..accepted.cohort.size();
-    let is_adjusted: Vec<bool> = rows.map(|row| accepted.is_adjusted(row)).collect();
+    let is_adjusted = accepted.are_adjusted();
     let Accepted { cohort, seen, .. } = accepted;
     // Unless the user names a column, the one that the model was fitted on comes first.
     if cohort.options.label.is_none()

@@ -67,7 +67,7 @@ impl FittedModel {
                 Biclusters::restore(&options, entries, edge_count)?.into(),
             ));
         }
-        if about.thresholds().by_class().len() != about.width() {
+        if !about.thresholds().are_sound(about.width()) {
             return Err(damaged("thresholds"));
         }
         let model = Model::named(&about.model)?;
@@ -105,9 +105,14 @@ pub struct Accepted {
 }
 
 impl Accepted {
-    /// Whether a scan has all that the model removes. One that does not is never scored or tested.
-    pub fn is_adjusted(&self, row: usize) -> bool {
-        self.removed.iter().all(|&column| !self.cohort.scans[row].cells[column].is_empty())
+    /// For each scan, whether it has all that the model removes. One that does not is never scored
+    /// or tested.
+    pub fn are_adjusted(&self) -> Vec<bool> {
+        let by_column: Vec<_> =
+            self.removed.iter().map(|&column| self.cohort.has_values(column)).collect();
+        (0..self.cohort.size())
+            .map(|row| by_column.iter().all(|has_value| has_value[row]))
+            .collect()
     }
 }
 

@@ -23,7 +23,7 @@ use crate::study::explain::Caveat;
 const CONFOUNDING_AUC: f64 = 0.08;
 /// In cross-validation each pair of people counts twice, as each helps to predict the other. For a
 /// linear model that doubles the variance of the test; for a noisier one it does less.
-const CROSS_VALIDATION_VARIANCE: f64 = 2.0;
+const TEST_INFLATION: f64 = 2.0;
 /// Further repeats would hardly steady the test.
 const MOST_REPEATS_TESTED: usize = 4;
 /// In standard deviations. A score is clipped there, so that no outlier decides a test.
@@ -122,8 +122,7 @@ impl Scores<'_> {
                 effects.extend(regressors.effects(of_class, Variance::Cautious)?);
             }
         }
-        let inflation =
-            if self.source == Source::CrossValidation { CROSS_VALIDATION_VARIANCE } else { 1.0 };
+        let inflation = if self.source == Source::CrossValidation { TEST_INFLATION } else { 1.0 };
         let t = mean(effects.iter().map(|effect| effect.t)) / inflation.sqrt();
         let freedom = mean(effects.iter().map(|effect| effect.freedom));
         Ok(PartialTest {

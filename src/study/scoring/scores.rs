@@ -11,7 +11,7 @@ use crate::stats::{Thresholds, pick};
 use crate::study::design::Frame;
 
 /// Under the null, a cross-validated score varies about so much more than one on separate people.
-const CROSS_VALIDATION_VARIANCE: f64 = 1.5;
+const INTERVAL_INFLATION: f64 = 1.5;
 /// So few pairs may all fall one way by luck, however alike their members are.
 const FEWEST_PAIRS_TO_GAIN: f64 = 8.0;
 
@@ -95,7 +95,7 @@ impl Scores<'_> {
     /// The headline's interval, no narrower than the number of unrelated people allows.
     pub fn widened(&self, interval: [f64; 2], value: f64) -> Result<[f64; 2]> {
         let inflation = match self.source {
-            Source::CrossValidation => CROSS_VALIDATION_VARIANCE,
+            Source::CrossValidation => INTERVAL_INFLATION,
             Source::SavedModel => 1.0,
             Source::Constant => return Ok(interval),
         };

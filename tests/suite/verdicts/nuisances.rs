@@ -107,6 +107,19 @@ fn a_sharp_border_in_age_determines_the_label_and_a_relative_s_age_does_not() {
 }
 
 #[test]
+fn whether_site_determines_the_label_does_not_depend_on_the_classes_names() {
+    let verdict = |names: [&str; 3]| {
+        // One class has a site of its own, and the other two share one, with few of the last.
+        let class = |person: usize| usize::from(person >= 40) + usize::from(person >= 72);
+        let labels: Vec<&str> = (0..80).map(|person| names[class(person)]).collect();
+        let table = json!({"labels": labels, "site": in_groups_of(40, 80)});
+        linear(&from_edges(&noise(80, EDGES, 0), table)).flag("design.site_is_inseparable")
+    };
+    assert_eq!(verdict(["A", "B", "C"]), verdict(["B", "A", "C"]));
+    assert_eq!(verdict(["A", "B", "C"]), verdict(["A", "C", "B"]));
+}
+
+#[test]
 fn the_label_and_repeats_of_other_columns_are_no_nuisances() {
     let sites = in_groups_of(30, 60);
     let columns = json!({"age": normals(60, 0), "sex": sites, "mean_fd": vec![0.1; 60]});

@@ -48,6 +48,20 @@ fn people_who_never_came_back_are_no_change() {
     };
     assert!(times_claimed(20, |seed| linear(&cohort(seed)).flag("above_chance")) <= 2);
     assert!(times_claimed(40, |seed| gives_edges(&cohort(seed))) <= 5);
+
+    // The same where their second scan is there, but cannot be used.
+    let mut values = noise(120, EDGES, 0);
+    plant(&mut values, 0..30, |scan| 3.0 * f64::from(scan >= 60));
+    let motion = normals(120, 0);
+    let cell = |scan: usize| (scan < 60 || scan.is_multiple_of(2)).then_some(motion[scan]);
+    let columns =
+        json!({"family": in_groups_of(2, 120), "mean_fd": Vec::from_iter((0..120).map(cell))});
+    let result = compare(
+        &from_edges(&values, json!({"labels": alternating(120), "columns": columns})),
+        json!({}),
+    );
+    assert_eq!(result.number("design.paired"), 30.0);
+    assert_eq!(result.number("edges.significant_fdr"), 0.0);
 }
 
 #[test]

@@ -39,7 +39,11 @@ fn skew_is_no_subtype_and_a_small_separate_group_is_one() {
 #[test]
 fn idle_nuisances_hide_no_subtypes_in_a_small_cohort() {
     let is_distinct = |seed: u64| {
-        let columns = json!({"age": normals(60, seed), "mean_fd": normals(60, seed + 50), "sex": alternating(60)});
+        let columns = json!({
+            "age": normals(60, seed),
+            "mean_fd": normals(60, seed + 50),
+            "sex": alternating(60),
+        });
         let factor: Vec<f64> = (0..60).map(|person| 4.0 * f64::from(person < 21)).collect();
         let cohort = with_factor(seed, &factor, json!({"columns": columns}));
         bicluster(&cohort, json!({})).0.flag("subtypes.distinct")
@@ -108,9 +112,14 @@ fn saved_biclusters_serve_a_cohort_without_their_nuisances_and_relate_to_them() 
     assert_eq!(result.values("biclusters.subjects"), fitted.values("biclusters.subjects"));
     assert!(result.items("associations").iter().any(|test| test.number("r").abs() > 0.6));
 
-    let without_ages = with_factor(1, &one_in(4), json!({}));
-    let result = api::assign(&model, &without_ages, &Value::Null, None).unwrap();
-    assert_says(&result, "warnings", "removed from nobody");
+    for columns in
+        [json!({"x": ages}), json!({"age": vec![""; PEOPLE]}), json!({"age": vec!["old"; PEOPLE]})]
+    {
+        let without_ages = with_factor(1, &one_in(4), json!({"columns": columns}));
+        let result = api::assign(&model, &without_ages, &Value::Null, None).unwrap();
+        assert_says(&result, "warnings", "removed from nobody");
+        assert_eq!(result.number("design.people"), PEOPLE as f64);
+    }
 }
 
 #[test]
@@ -125,6 +134,16 @@ fn an_association_across_groups_is_adjusted_for_them() {
         result.items("associations").iter().any(|test| test.number("q_value") <= 0.05)
     };
     assert!(times_claimed(15, associated) <= 2);
+
+    // Saved biclusters test no groups if a label is missing, but still adjust for them.
+    let (_, model) = bicluster(&with_factor(0, &groups, json!({})), json!({}));
+    let mut labels: Vec<Option<usize>> = alternating(PEOPLE).into_iter().map(Some).collect();
+    labels[0] = None;
+    let scores: Vec<f64> =
+        groups.iter().zip(normals(PEOPLE, 1)).map(|(a, b)| 2.0 * a + b).collect();
+    let cohort = with_factor(1, &groups, json!({"labels": labels, "columns": {"score": scores}}));
+    let result = api::associate(&model, &cohort, &json!({"associate": "score"}), None).unwrap();
+    assert_all(result.items("associations"), |test| test.number("r").abs() < 0.25);
 }
 
 #[test]

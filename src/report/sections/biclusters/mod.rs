@@ -30,7 +30,9 @@ pub fn matches(page: &mut Page, matches: &[Match]) {
         .figures("Chance", |pair| pair.chance)
         .figures("r", |pair| pair.r)
         .figures("p", |pair| pair.p_value.unwrap_or(f64::NAN));
-    page.table("Each bicluster of the first fit with its partner in the second. They match if p \u{2264} 0.05.", table);
+    let caption = "Each bicluster of the first fit with its partner in the second. They match if \
+                   p \u{2264} 0.05.";
+    page.table(caption, table);
 }
 
 /// The scans of one class.
