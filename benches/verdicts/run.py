@@ -33,6 +33,6 @@ if __name__ == "__main__":
         for name, scenario in scenarios.items():
             if name in names or not names:
                 print(
-                    f"{truth:5} {rate(scenario, int(count), np.random.default_rng()):4.0%} {name}",
+                    f"{truth:5} {rate(scenario, int(count), np.random.default_rng()):6.1%} {name}",
                     flush=True,
                 )
