@@ -17,3 +17,10 @@ pub use file::NamedFile;
 pub use run::{Observer, Run};
 pub use seed::Key;
 pub use tree::Node;
+
+/// So many cases of a property test, the same in every run.
+#[cfg(test)]
+pub fn property_cases(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

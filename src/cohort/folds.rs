@@ -20,6 +20,10 @@ pub struct Kinship {
 }
 
 impl Kinship {
+    pub fn rows_by_family(&self) -> Vec<Vec<usize>> {
+        self.families.iter().map(|family| family.concat()).collect()
+    }
+
     /// Without a family column, each person is a family.
     pub fn of(cohort: &Cohort) -> Self {
         let people = people_by_id(cohort);

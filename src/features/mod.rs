@@ -3,6 +3,7 @@
 
 mod combat;
 mod gaps;
+pub mod network_pairs;
 pub mod networks;
 mod options;
 mod people;

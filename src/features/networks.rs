@@ -3,12 +3,14 @@
 use ndarray::{Array1, Axis, s};
 
 use crate::base::linalg::{eigen, moments, to_f64};
+use crate::base::state::damaged;
 use crate::base::{Key, Result};
+use crate::cohort::atlas::MOST_NETWORKS;
 use crate::cohort::{Cohort, Network, edges};
 use crate::stats::{cluster::k_means, positions_where};
 
 /// As many as the `nine` grouping has.
-const MOST_NETWORKS: usize = 9;
+const MOST_DERIVED: usize = 9;
 /// A small atlas gets fewer networks, so that they average this many regions or more.
 const REGIONS_PER_NETWORK: usize = 6;
 /// Guards the division for a region that no leading eigenvector touches.
@@ -20,11 +22,24 @@ pub fn mean_edges(train: &Cohort) -> Array1<f32> {
     moments(rows, train.edge_count()).mean
 }
 
+/// Fails unless networks from a file are sets of these regions.
+pub fn check_stored(networks: &[Network], region_count: usize) -> Result<()> {
+    let is_valid = |network: &Network| {
+        (1..=region_count).contains(&network.regions.len())
+            && network.regions.iter().all(|&region| region < region_count)
+    };
+    if (1..=MOST_NETWORKS).contains(&networks.len()) && networks.iter().all(is_valid) {
+        Ok(())
+    } else {
+        Err(damaged("networks"))
+    }
+}
+
 /// Spectral clustering of the training people's mean connectivity: k-means on the regions'
 /// entries in the leading eigenvectors, scaled to unit length.
 pub fn derive(train: &Cohort) -> Result<Vec<Network>> {
     let region_count = train.regions();
-    let count = (region_count / REGIONS_PER_NETWORK).clamp(2, MOST_NETWORKS);
+    let count = (region_count / REGIONS_PER_NETWORK).clamp(2, MOST_DERIVED);
     let matrix = edges::to_matrix(region_count, &to_f64(&mean_edges(train)).to_vec(), 0.0);
     let (_, vectors) = eigen(matrix.view())?;
     let mut points = vectors.slice(s![.., region_count - count..]).to_owned();

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use ndarray::{Array1, Array2, Axis};
 
-use super::options::{Estimator, FeatureOptions, Measure, TangentMean};
+use super::options::{Estimator, FeatureOptions, Harmonise, Measure, TangentMean};
 use super::positive::Reference;
 use super::removal::Removal;
 use super::terms::{self, Term};
@@ -20,12 +20,16 @@ use crate::cohort::{Cohort, Scale};
 
 /// There are no more different measures than this.
 const MOST_MEASURES: usize = 6;
+/// For uniqueness. It is high, so that the inverse is steady even for a short scan.
+const UNIQUENESS_SHRINKAGE: f32 = 0.5;
 /// Keeps Fisher's z finite, at 7.25.
 const LARGEST_R: f32 = 0.999_999;
 
 #[derive(Clone, Debug, PartialEq)]
 enum Source {
     Brain(Measure),
+    /// See [`tangent::uniqueness`].
+    Uniqueness,
     /// Columns of the table, such as site and age.
     Confounds(Vec<usize>),
 }
@@ -81,10 +85,21 @@ impl Spec {
         }
     }
 
+    /// How little of each region the others explain.
+    pub fn uniqueness(harmonise: Harmonise) -> Self {
+        Self {
+            source: Source::Uniqueness,
+            estimator: Estimator::Fixed,
+            shrinkage: UNIQUENESS_SHRINKAGE,
+            tangent_mean: TangentMean::Arithmetic,
+            harmonise: harmonise.is_on(),
+        }
+    }
+
     /// People x the coded columns whose effect is taken out of these features.
     pub fn removed_columns(&self, train: &Cohort) -> Result<Array2<f64>> {
         let mut columns = Vec::new();
-        if let Source::Brain(_) = self.source {
+        if !matches!(self.source, Source::Confounds(_)) {
             columns.extend(&train.roles.covariates);
             columns.extend(train.roles.site.filter(|_| self.harmonise));
         }
@@ -130,14 +145,14 @@ impl Spec {
 
     /// Whether there is one feature for each edge.
     pub fn is_edges(&self) -> bool {
-        !matches!(self.source, Source::Brain(Measure::Regional) | Source::Confounds(_))
+        matches!(self.source, Source::Brain(measure) if measure != Measure::Regional)
     }
 
     /// Learns every step from these people, and gives their features.
     pub fn fit(&self, train: &Cohort, run: &Run) -> Result<Features> {
         let (measure, mut values) = self.fit_measure(train, run)?;
         let removal = match self.source {
-            Source::Brain(_) => Removal::fit(&values, train, self.harmonise)?,
+            Source::Brain(_) | Source::Uniqueness => Removal::fit(&values, train, self.harmonise)?,
             Source::Confounds(_) => None,
         };
         if let Some(removal) = &removal {
@@ -225,9 +240,13 @@ impl Spec {
 
     /// People x features, with NaN where a value is missing.
     fn measure(&self, cohort: &Cohort, state: &MeasureState, run: &Run) -> Result<Array2<f32>> {
-        let Source::Brain(measure) = self.source else {
-            let coding = state.terms.as_ref().ok_or_else(|| damaged("terms"))?;
-            return Ok(to_f32(&terms::matrix(coding, cohort, &[])?));
+        let measure = match self.source {
+            Source::Brain(measure) => measure,
+            Source::Uniqueness => return tangent::uniqueness(cohort, self.shrinkage, run),
+            Source::Confounds(_) => {
+                let coding = state.terms.as_ref().ok_or_else(|| damaged("terms"))?;
+                return Ok(to_f32(&terms::matrix(coding, cohort, &[])?));
+            }
         };
         match measure {
             Measure::Pearson => Ok(cohort.edges()),

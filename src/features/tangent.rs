@@ -1,4 +1,4 @@
-//! Measures that need a whole matrix: partial correlation and the tangent space.
+//! Measures that need a whole matrix: partial correlation, uniqueness and the tangent space.
 //!
 //! A missing region enters as one that is unrelated to the rest, and its edges come out missing.
 
@@ -8,7 +8,8 @@ use super::options::TangentMean;
 use super::positive::{self, Reference};
 use crate::base::linalg::{spectral, to_f32, to_f64};
 use crate::base::{Result, Run};
-use crate::cohort::{Cohort, edges};
+use crate::cohort::{Cohort, Scale, edges};
+use crate::stats::mean;
 
 /// The geometric mean is reached when no entry of the mean tangent matrix is larger.
 /// A choice: well above the error of the logarithm, which no further step would remove.
@@ -52,6 +53,26 @@ pub fn partial(cohort: &Cohort, shrinkages: &[f32], run: &Run) -> Result<Array2<
         let scale = precision.diag().mapv(|value| value.sqrt().recip());
         let partial = -precision * &scale * scale.view().insert_axis(Axis(1));
         write_edges(cohort, person, &partial, row);
+        Ok(())
+    })?;
+    Ok(out)
+}
+
+/// People x regions: the logarithm of the share of a region's variance that all others leave
+/// unexplained, `1 / P_ii`, less the person's mean of it. It shows a region that has come loose
+/// from the rest, whose edges move toward zero from both sides. Raw values have none.
+pub fn uniqueness(cohort: &Cohort, shrinkage: f32, run: &Run) -> Result<Array2<f32>> {
+    let mut out = Array2::zeros((cohort.size(), cohort.regions()));
+    if cohort.record.scale == Scale::Raw {
+        return Ok(out);
+    }
+    run.map_owned(out.rows_mut(), |person, mut row| {
+        let precision = positive::inverse(&shrunk(cohort, person, shrinkage))?;
+        row.assign(&precision.diag().mapv(|value| -value.ln()));
+        for region in cohort.scans[person].data.missing_regions() {
+            row[region] = f32::NAN;
+        }
+        row -= mean(row.iter().map(|&value| value.into())) as f32;
         Ok(())
     })?;
     Ok(out)

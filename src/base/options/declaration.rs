@@ -21,7 +21,7 @@ pub enum Accepts {
     },
     Text,
     Choice(Vec<String>),
-    /// A list; text is split at commas.
+    /// A list; text is split at commas. An empty list of choices may be written `none`.
     List(Box<Accepts>),
     /// A list of texts that may themselves hold commas, such as paths.
     Texts,
@@ -104,6 +104,11 @@ impl Accepts {
                 self.standardise(&serde_json::from_str(json).ok()?)
             }
             (Self::Structure, _) => Some(value.clone()),
+            (Self::List(item), Value::String(text))
+                if matches!(**item, Self::Choice(_)) && text.eq_ignore_ascii_case("none") =>
+            {
+                Some(Value::Array(Vec::new()))
+            }
             (Self::List(item), Value::String(text)) => {
                 let parts = text.split(',').map(str::trim).filter(|part| !part.is_empty());
                 item.standardise_each(&parts.collect())

@@ -75,11 +75,7 @@ fn positions_are_one_based_and_distinct() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::base::property_cases(256))]
 
     #[test]
     fn a_number_is_taken_exactly_when_it_is_in_range(epochs in -5_i64..120, as_text: bool) {

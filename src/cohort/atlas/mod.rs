@@ -11,7 +11,7 @@ pub use built_in::BUILT_IN;
 pub(super) use matching::DataRegions;
 
 /// KD-Brain's attention and the table of pairs of networks grow with the square of this.
-const MOST_NETWORKS: usize = 128;
+pub const MOST_NETWORKS: usize = 128;
 /// No file has so many columns; a larger number comes from a damaged model.
 const MOST_COLUMNS: usize = 1 << 30;
 

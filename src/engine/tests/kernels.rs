@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use ndarray::Array2;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::helpers::{assert_close, devices, noise, train};
 use super::reference;
@@ -132,12 +131,7 @@ fn check_functions(shape: [usize; 3], axis: usize) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 24,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::base::property_cases(24))]
 
     #[test]
     fn products_of_any_shape_and_layout(

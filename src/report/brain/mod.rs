@@ -8,9 +8,9 @@ use ndarray::Array2;
 
 use super::svg::{BLUE, Canvas, FAINT, PALETTE, RED};
 use crate::cohort::{Network, edges};
+use crate::features::network_pairs::NetworkPair;
 use crate::results::Regions;
 use crate::stats::mean;
-use crate::study::compare::{NetworkPair, network_pairs};
 
 /// An edge to draw. The sign of its weight gives its colour.
 #[derive(Clone, Copy)]
@@ -90,7 +90,8 @@ impl<'a> Brain<'a> {
             return None;
         }
         let mut means = Array2::from_elem((count, count), f64::NAN);
-        for NetworkPair { first, second, edges } in network_pairs(&self.networks, self.names.len())
+        for NetworkPair { first, second, edges } in
+            NetworkPair::all(&self.networks, self.names.len())
         {
             let value = mean(edges.iter().map(|&edge| edge_values[edge]));
             means[[first, second]] = value;

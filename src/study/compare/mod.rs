@@ -3,9 +3,8 @@
 mod demographics;
 mod family;
 mod flips;
-mod network_pairs;
 mod run;
 
 pub(super) use demographics::demographics;
-pub use network_pairs::{NetworkPair, network_pairs};
+pub(super) use family::{Family, Testing};
 pub use run::{CompareOptions, compare};

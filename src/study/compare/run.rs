@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::demographics::demographics;
 use super::family::{Family, Testing};
-use super::network_pairs::{NetworkPair, network_pairs, pair_means};
 use crate::base::linalg::to_f32;
 use crate::base::options::{Options, Preset, Seed, Settings};
 use crate::base::{Result, Run, bad_data, list, memory};
 use crate::cohort::{Cohort, Network, edges};
+use crate::features::network_pairs::{NetworkPair, pair_means};
 use crate::features::{FeatureOptions, Harmonise, Measure, MeasureOptions, Spec};
 use crate::results::{Comparison, EdgeTests, Header, NetworkTests};
 use crate::stats::contrast::Contrast;
@@ -137,7 +137,7 @@ fn network_tests(
     values: &Array2<f32>,
     test: impl Fn(&Array2<f32>) -> Result<Family>,
 ) -> Result<NetworkTests> {
-    let pairs = network_pairs(networks, region_count);
+    let pairs = NetworkPair::all(networks, region_count);
     let means = pair_means(values, &pairs);
     let names = |pair: usize| {
         let NetworkPair { first, second, .. } = pairs[pair];

@@ -13,18 +13,20 @@ pub struct NetworkPair {
     pub edges: Vec<usize>,
 }
 
-/// Each pair that has an edge.
-pub fn network_pairs(networks: &[Network], region_count: usize) -> Vec<NetworkPair> {
-    let mut pairs = Vec::new();
-    for first in 0..networks.len() {
-        for second in first..networks.len() {
-            let edges = edges_between(&networks[first], &networks[second], region_count);
-            if !edges.is_empty() {
-                pairs.push(NetworkPair { first, second, edges });
+impl NetworkPair {
+    /// Each pair that has an edge.
+    pub fn all(networks: &[Network], region_count: usize) -> Vec<Self> {
+        let mut pairs = Vec::new();
+        for first in 0..networks.len() {
+            for second in first..networks.len() {
+                let edges = edges_between(&networks[first], &networks[second], region_count);
+                if !edges.is_empty() {
+                    pairs.push(Self { first, second, edges });
+                }
             }
         }
+        pairs
     }
-    pairs
 }
 
 /// Each once, though networks may overlap.
