@@ -5,7 +5,7 @@
 //! A *member* is one of those models, and a left-out prediction is one for a training person from a
 //! fit that did not see them.
 
-use ndarray::{Array1, Array2};
+use ndarray::{Array1, Array2, s};
 
 use super::common::ClassWeight;
 use super::fit::{loss_weights, relative_logits, targets};
@@ -20,6 +20,30 @@ const LEAST_WEIGHT: f64 = 1e-3;
 const LEAST_SHARE: f64 = 1e-6;
 /// Sweeps of coordinate descent; members that agree closely make it slow.
 const SWEEPS: usize = 300;
+
+/// Among many members, one will look useful by chance. So a member that is not favoured gets weight
+/// only for what it adds beyond this many standard errors.
+const DOUBT: f64 = 1.5;
+
+/// How members are weighed.
+#[derive(Clone, Copy)]
+pub struct Weighing {
+    pub class_weight: ClassWeight,
+    /// Whether the first member is taken on trust, while the others must prove themselves.
+    pub favours_first: bool,
+    /// The weights are multiplied by this at the end.
+    pub gain: f64,
+}
+
+impl Weighing {
+    pub fn evenly(class_weight: ClassWeight) -> Self {
+        Self { class_weight, favours_first: false, gain: 1.0 }
+    }
+
+    pub fn favouring_first(class_weight: ClassWeight) -> Self {
+        Self { favours_first: true, ..Self::evenly(class_weight) }
+    }
+}
 
 /// `offset` plus the weighted sum of the members' scores. It is in single precision from the start,
 /// so that a saved model gives what the fit gave.
@@ -37,23 +61,21 @@ impl Blend {
     /// Weighs the members by least squares on the labels, `values`, and for classes scales their
     /// sum to log odds.
     pub fn fit(members: &[&Array2<f64>], values: &[f64], class_weight: ClassWeight) -> Self {
-        Self::fit_with_gain(members, values, class_weight, 1.0)
+        Self::weigh(members, values, Weighing::evenly(class_weight))
     }
 
-    /// The same, with the weights then multiplied by `gain`.
-    pub fn fit_with_gain(
-        members: &[&Array2<f64>],
-        values: &[f64],
-        class_weight: ClassWeight,
-        gain: f64,
-    ) -> Self {
+    pub fn weigh(members: &[&Array2<f64>], values: &[f64], weighing: Weighing) -> Self {
+        let Weighing { class_weight, favours_first, gain } = weighing;
         let (people, width) = members[0].dim();
         let person_weights = loss_weights(values, width, class_weight);
         let mean_of = |scores: &Array2<f64>| person_weights.dot(scores) / people as f64;
         let truth = targets(values, width);
         let centred: Vec<Array2<f64>> =
             members.iter().map(|&scores| relative_logits(scores - &mean_of(scores))).collect();
-        let mut weights = non_negative_least_squares(&centred, &truth, &person_weights);
+        let variance = mean_of(&(&truth - &mean_of(&truth)).pow2()).sum();
+        let error = (variance / (width - 1).max(1) as f64).sqrt();
+        let hurdle = if favours_first { DOUBT * error } else { 0.0 };
+        let mut weights = non_negative_least_squares(&centred, &truth, &person_weights, hurdle);
 
         // What is predicted with no member: the mean, or the classes' log shares.
         let mut prior = mean_of(&truth);
@@ -69,13 +91,19 @@ impl Blend {
         }
         weights *= gain;
         if weights.iter().all(|&weight| weight == 0.0) {
-            weights.fill(LEAST_WEIGHT);
+            let trusted_count = if favours_first { 1 } else { members.len() };
+            weights.slice_mut(s![..trusted_count]).fill(LEAST_WEIGHT);
         }
         let mut offset = prior;
         for (scores, &weight) in members.iter().zip(&weights) {
             offset -= &(mean_of(scores) * weight);
         }
         Self { weights: to_f32(&weights), offset: to_f32(&offset) }
+    }
+
+    /// A weighted mean in the same proportions, which calibrates nothing.
+    pub fn uncalibrated(self) -> Self {
+        Self { weights: &self.weights / self.weights.sum(), offset: Array1::zeros(self.width()) }
     }
 
     pub fn apply(&self, members: &[&Array2<f64>]) -> Array2<f64> {
@@ -103,17 +131,23 @@ impl Blend {
     }
 }
 
-/// The members' weights, by coordinate descent on the normal equations.
+/// The members' weights, by coordinate descent on the normal equations. The `hurdle`, in the units
+/// of the truth, is taken off the evidence for each member after the first.
 fn non_negative_least_squares(
     members: &[Array2<f64>],
     truth: &Array2<f64>,
     person_weights: &Array1<f64>,
+    hurdle: f64,
 ) -> Array1<f64> {
     let count = members.len();
     let inner_product = |a: &Array2<f64>, b: &Array2<f64>| person_weights.dot(&(a * b)).sum();
     let gram =
         Array2::from_shape_fn((count, count), |(i, j)| inner_product(&members[i], &members[j]));
-    let with_truth: Vec<f64> = members.iter().map(|scores| inner_product(scores, truth)).collect();
+    let mut with_truth: Vec<f64> =
+        members.iter().map(|scores| inner_product(scores, truth)).collect();
+    for member in 1..count {
+        with_truth[member] -= hurdle * gram[[member, member]].sqrt();
+    }
 
     let mut weights = Array1::<f64>::zeros(count);
     let sweeps = if count == 1 { 1 } else { SWEEPS };

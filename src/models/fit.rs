@@ -42,7 +42,7 @@ pub struct FitNotes {
     /// The share of AFMDD's subgraphs that vote, at the end and in each epoch.
     pub ratio: Option<f64>,
     pub ratio_path: Option<Vec<f64>>,
-    /// The members of a stack that were used, and their weights.
+    /// The members of a stack or the scales of a deep model that were used, and their weights.
     pub members: Option<Vec<String>>,
     pub weights: Option<Vec<f64>>,
 }
@@ -96,6 +96,9 @@ pub fn relative_logits(scores: Array2<f64>) -> Array2<f64> {
         classes => &scores - &(scores.sum_axis(Axis(1)) / classes as f64).insert_axis(Axis(1)),
     }
 }
+
+/// With so many inner folds, each leaves nine people in ten to learn from.
+pub const MOST_INNER_FOLDS: usize = 10;
 
 /// A fold inside the training people.
 pub struct InnerFold {

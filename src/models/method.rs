@@ -8,6 +8,7 @@ use ndarray::{Array1, Array2, ArrayD};
 use serde::{Deserialize, Serialize};
 
 use super::fit::{FitNotes, Split, Task};
+use super::scales::ScalePart;
 use crate::base::state::Entries;
 use crate::base::{Result, Run, bad_usage};
 use crate::cohort::Network;
@@ -64,6 +65,11 @@ pub trait Predictor: Send + Sync {
         Err(bad_usage!("Only a deep model has a forward pass to show. Use predict."))
     }
 
+    /// Its subnetworks, unless it has none or derived them from its training people.
+    fn networks(&self) -> Option<&[Network]> {
+        None
+    }
+
     /// What it learned to make each of its kinds of feature.
     fn feature_states(&self) -> Vec<&FeatureState>;
 
@@ -86,11 +92,30 @@ pub struct Explained {
     pub edges: Option<Array1<f64>>,
     /// The same for each region's own features.
     pub regions: Option<Array1<f64>>,
+    /// The same for each scale, if the model has scales.
+    pub scales: Vec<ScalePart>,
     /// The names of a deep model's subnetworks.
     pub networks: Option<Vec<String>>,
+    /// Networks x networks: what its attention is drawn toward.
+    pub prior: Option<Array2<f32>>,
     /// With one row for each person.
     pub workings: Workings<ArrayD<f32>>,
     pub ablation: Option<Ablation>,
+}
+
+impl Explained {
+    /// Adds the edges, regions and scales of one part of a model, which has this weight in it.
+    pub fn add(&mut self, part: Self, weight: f64) {
+        for (total, scores) in [(&mut self.edges, part.edges), (&mut self.regions, part.regions)] {
+            if let Some(scores) = scores {
+                total
+                    .get_or_insert_with(|| Array1::zeros(scores.len()))
+                    .scaled_add(weight, &scores);
+            }
+        }
+        let weighted = |own: ScalePart| ScalePart { score: own.score * weight, ..own };
+        self.scales.extend(part.scales.into_iter().map(weighted));
+    }
 }
 
 /// The people's scores with all regions, and without each.
@@ -143,11 +168,11 @@ impl<T> Workings<T> {
 }
 
 impl Workings<ArrayD<f32>> {
-    /// Each array's element-wise mean over several sets of workings.
-    pub fn mean(all: Vec<Self>) -> Self {
-        let count = all.len() as f32;
-        let total = all.into_iter().reduce(Self::plus).unwrap_or_default();
-        total.map(|sum| sum / count)
+    /// Each array's element-wise mean over several sets of workings, each with its weight.
+    pub fn mean(all: Vec<(Self, f32)>) -> Self {
+        let total_weight: f32 = all.iter().map(|(_, weight)| weight).sum();
+        let weighted = all.into_iter().map(|(own, weight)| own.map(|array| array * weight));
+        weighted.reduce(Self::plus).unwrap_or_default().map(|sum| sum / total_weight)
     }
 
     fn plus(self, other: Self) -> Self {

@@ -18,6 +18,7 @@ pub mod neural;
 mod oracle;
 mod platt;
 mod recipe;
+pub mod scales;
 mod search;
 mod stack;
 

@@ -14,7 +14,7 @@ use crate::base::options::{Options, Settings};
 use crate::base::{Key, Run};
 use crate::cohort::{Cohort, Network};
 use crate::engine::tests::{assert_close, devices, train};
-use crate::engine::{Device, Fit, Graph, Inference, Optimiser, Parameter, Table, Tensor, Trainer};
+use crate::engine::{Device, Fit, Graph, Optimiser, Parameter, Table, Tensor, Trainer};
 use crate::features::{FeatureState, Features};
 use crate::io::archive::Archive;
 use crate::io::{Arrays, MemoryOptions, from_memory};
@@ -112,9 +112,9 @@ impl Oracle {
 
     /// What a network shows of the cohort, with the oracle's weights.
     pub fn details(&self, network: &dyn neural::Network, tables: &Tables, control: f32) -> Details {
-        let forward = |graph: &Graph| graph.output(network.forward(graph, tables.sizes(2)).scores);
-        let flat = self.weights(Inference::new(1, forward).unwrap().parameters());
-        neural::details(network, tables, 2, &MemberWeights { flat, control }).unwrap()
+        let wiring = neural::Wiring { network, sizes: tables.sizes(2), person_count: PEOPLE };
+        let flat = self.weights(wiring.smallest_plan().unwrap().parameters());
+        wiring.details(&tables.views(), &MemberWeights { flat, control }).unwrap()
     }
 
     pub fn check_output(&self, name: &str, values: impl IntoIterator<Item = f32>) {

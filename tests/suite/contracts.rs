@@ -215,6 +215,20 @@ fn models_of_format_2_keep_their_thresholds_splines_and_verdicts() {
 }
 
 #[test]
+fn models_on_scales_predict_as_they_did() {
+    let options = json!({"participants": project("tests/fixtures/1/people.csv")});
+    let cohort = api::load(&[project("tests/fixtures/1/cohort.mat")], &options, None).unwrap();
+    for name in ["kdbrain", "afmdd", "stack"] {
+        let path = |extension: &str| project(&format!("tests/fixtures/2/{name}.{extension}"));
+        let model = api::load_model(&path("safetensors")).unwrap();
+        let predicted = api::predict(&model, &cohort, &Value::Null, None).unwrap();
+        let stored = api::read_result(&path("json")).unwrap();
+        let key = "predictions.probabilities";
+        assert_near(predicted.values(key), stored.values(key), 1e-5);
+    }
+}
+
+#[test]
 fn shards_of_the_first_release_still_merge() {
     let stored = |name: &str| {
         api::read_result(&project(&format!("tests/fixtures/1-shards/{name}.json"))).unwrap()

@@ -109,10 +109,12 @@ fn assert_variants_matter(cohort: &Cohort, model: &str, variants: &[Value]) {
 #[test]
 fn every_option_of_the_deep_models_runs_and_matters() {
     let cohort = simulate(json!({"people": 50, "effect": 0.3}));
-    // With 33 people to train on, batches of 16 end in a batch of one.
-    let batches = json!({"batch": 16, "calibrate": false});
+    // With 33 people to train on, batches of 8 end in a batch of one.
+    let batches = json!({"batch": 8, "calibrate": false});
     let kdbrain = [
-        json!({"pool": "mean"}),
+        json!({"pool": "node"}),
+        json!({"scales": "none"}),
+        json!({"scales": "regions"}),
         json!({"order": 1}),
         json!({"order": 3}),
         json!({"lambda_sp": 0}),
@@ -135,7 +137,8 @@ fn every_option_of_the_deep_models_runs_and_matters() {
         json!({"beta": 0}),
         json!({"node_ratio": 1}),
         json!({"growth": "plain"}),
-        json!({"first_layer": "shared"}),
+        json!({"first_layer": "regional"}),
+        json!({"scales": "none"}),
         batches,
         json!({"density": 0.01}),
     ];
@@ -198,8 +201,7 @@ fn probabilities_are_calibrated() {
 #[test]
 fn a_search_picks_the_option_that_works_inside_each_fold() {
     let cohort = simulate(json!({"people": 90, "effect": 0.6}));
-    let rates =
-        json!({"model": "kdbrain", "ensemble": 2, "repeats": 1, "search": {"rate": [1e-9, 3e-3]}});
+    let rates = json!({"scales": "none", "repeats": 1, "search": {"rate": [1e-9, 3e-3]}});
     let result = evaluate(&cohort, rates);
     assert_all(result.items("folds.fits"), |fit| fit.number("chosen.rate") == 3e-3);
 
@@ -258,6 +260,12 @@ fn a_stack_uses_or_refuses_each_option_of_a_member() {
     };
     let file = json!(folder.write("priors.json", priors.to_string()));
     assert_eq!(predicted(kdbrain(file)), predicted(kdbrain(priors)));
+
+    let joined = json!({"model": "stack", "member_options": {"kdbrain": {"epochs": 2}}});
+    let members = evaluate(&cohort, joined).texts("folds.fits.0.members").join(" ");
+    assert!(members.starts_with("all edges") && members.ends_with("kdbrain"), "{members}");
+    let misspelt = json!({"model": "stack", "members": "egdes"});
+    assert_fault(api::fit(&cohort, &misspelt, None), &["egdes", "edges"]);
 
     for (name, value) in [("calibrate", "false"), ("model", "afmdd"), ("decision", "likeliest")] {
         let options = stack("linear", json!({name: value}));

@@ -42,7 +42,7 @@ impl Recipe for AfmddOptions {
     }
 
     fn describe(&self, _: &FitFacts) -> Vec<String> {
-        vec![self.deep.describe()]
+        self.deep.describe()
     }
 
     fn attribution(&self) -> Attribution {

@@ -20,7 +20,7 @@ use crate::base::{Key, Result, Run};
 use crate::cohort::Cohort;
 use crate::engine::{Graph, Init, Layer, Tensor};
 use crate::models::Workings;
-use crate::models::neural::{Controller, Details, Forward, Layout, Network, Sizes};
+use crate::models::neural::{Controller, Details, Forward, Layout, Network, Rows, Sizes};
 
 const FIRST_LAYER: &str = "gcn1.weight";
 /// The slopes of leaky ReLUs below zero: the plain ReLU's, and that of graph attention
@@ -64,9 +64,7 @@ impl Network for AfmddNetwork<'_> {
         let count = self.sampler.subgraph_count();
         let all = batch * count;
         let propagation = graph.rows(PROPAGATION, &[count, size, size]).reshape(&[all, size, size]);
-        let row_length =
-            if sizes.projected { width } else { sizes.channel_count * sizes.region_count };
-        let input = graph.rows(FEATURES, &[sizes.layout.blocks[FEATURES].height, row_length]);
+        let input = sizes.blocks(graph).next().expect("the one block");
 
         let nodes = self.encode(graph, input, propagation, sizes);
         let Selection { node_weights, footprints } = self.select(graph, nodes, propagation);
@@ -161,14 +159,13 @@ impl AfmddNetwork<'_> {
     ) -> Tensor<'g> {
         let &[all, size, _] = propagation.shape() else { unreachable!() };
         let width = self.options.width;
-        let projected = if sizes.projected { input } else { self.project(graph, input) };
+        let projected = match sizes.rows {
+            Rows::Projected { .. } => input,
+            Rows::Cells { .. } | Rows::Shares { .. } => self.project(graph, input),
+        };
         let node_rows = graph.rows(NODES, &[all / graph.batch * size]);
         let nodes = projected.take(node_rows).reshape(&[all, size, width]);
-        let bias = graph.parameter(
-            "gcn1.bias",
-            &[width],
-            Init::FanIn(sizes.channel_count * sizes.region_count),
-        );
+        let bias = graph.parameter("gcn1.bias", &[width], Init::FanIn(sizes.row_length(FEATURES)));
         let first = propagation.affine(Layer { weight: nodes, bias }, RELU);
         let propagated = propagation.matmul(first).reshape(&[all * size, width]);
         propagated.affine(graph.layer("gcn2", width, width), RELU).reshape(&[all, size, width])

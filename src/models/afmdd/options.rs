@@ -4,13 +4,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::options::{Options, Preset};
-use crate::models::neural::{DeepOptions, Schedule};
+use crate::models::neural::DeepOptions;
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct AfmddOptions {
     #[serde(flatten)]
     pub deep: DeepOptions,
-    /// Z-score each edge of the node features; the graph always comes from Pearson's r.
+    /// Z-score each edge of the node features, as scales always do; the graph always comes from
+    /// Pearson's r.
     pub standardise: bool,
     /// Whether each region has its own first layer.
     pub first_layer: FirstLayer,
@@ -51,23 +52,23 @@ pub struct AfmddOptions {
 
 impl Options for AfmddOptions {
     fn defaults(preset: Preset) -> Self {
-        let epochs = preset.choose(5, 40);
-        let rate = 1e-3;
+        let epochs = preset.choose(None, Some(40));
+        let rate = preset.choose(1e-2, 1e-3);
         Self {
-            deep: DeepOptions::new(preset, Schedule::new(epochs, rate)),
+            deep: DeepOptions::new(preset, epochs, rate),
             standardise: preset.is_tuned(),
-            first_layer: preset.choose(FirstLayer::Regional, FirstLayer::Shared),
-            density: 0.35,
-            centres: 2,
-            size: 8,
+            first_layer: FirstLayer::Shared,
+            density: preset.choose(0.7, 0.35),
+            centres: preset.choose(1, 2),
+            size: preset.choose(16, 8),
             growth: Growth::Selective,
-            min_links: 24,
-            width: 32,
-            heads: 4,
+            min_links: preset.choose(0, 24),
+            width: preset.choose(8, 32),
+            heads: preset.choose(2, 4),
             ratio: None,
             node_ratio: 0.5,
             beta: 0.1,
-            dropout: 0.4,
+            dropout: preset.choose(0.0, 0.4),
         }
     }
 }

@@ -94,7 +94,7 @@ fn dense_and_sparse_graphs_match_the_oracle() {
         oracle.check_output("out.subgraphs", embeddings);
         oracle.check_output("out.share", kept / KEPT);
         oracle.check_training(&tables.views(), KEPT, |graph| {
-            loss(graph, network.forward(graph, tables.sizes(2)), false)
+            loss(graph, &network, tables.sizes(2), false)
         });
     }
 }

@@ -17,6 +17,9 @@ pub struct BrainBicOptions {
     pub seed: Seed,
     #[serde(flatten)]
     pub features: FeatureOptions,
+    /// Passes over the training people.
+    #[schemars(range(min = 1, max = 100_000))]
+    pub(super) epochs: usize,
     #[serde(flatten)]
     pub(super) schedule: Schedule,
     /// How many biclusters, or several numbers such as 2-10 to compare.
@@ -80,7 +83,8 @@ impl Options for BrainBicOptions {
             preset: Preset::Tuned,
             seed: Seed::default(),
             features: FeatureOptions { harmonise, ..FeatureOptions::new(Measure::Pearson, preset) },
-            schedule: Schedule::new(epochs, rate),
+            epochs,
+            schedule: Schedule::new(rate),
             biclusters: "5".into(),
             supervision: 0.01,
             label_share: 0.3,
@@ -148,7 +152,7 @@ impl BrainBicOptions {
         let training = format!(
             "BrainBiC was started from varimax-rotated principal components and trained for up \
              to {} epochs, with {biclusters} biclusters.",
-            self.schedule.epochs
+            self.epochs
         );
         let membership = if self.has_fixed_threshold() {
             "Membership followed the thresholds listed below."

@@ -105,7 +105,7 @@ impl Training<'_> {
         run: &Run,
     ) -> Result<Snapshot> {
         let options = self.network.options;
-        let all_epochs = options.schedule.epochs;
+        let all_epochs = options.epochs;
         let pretraining_epochs = (options.pretraining * all_epochs as f64).round() as usize;
         let mut best: Option<(f64, Snapshot)> = None;
         for done in 0..all_epochs {

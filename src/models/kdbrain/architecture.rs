@@ -33,7 +33,7 @@ impl Recipe for KdBrainOptions {
     }
 
     fn describe(&self, _: &FitFacts) -> Vec<String> {
-        let mut sentences = vec![self.deep.describe()];
+        let mut sentences = self.deep.describe();
         if let Some(disorder) = self.priors.disorder {
             sentences.push(format!(
                 "The priors were bnkit's model-written ones for '{}', which are not clinically \

@@ -4,7 +4,7 @@
 //! embedding. The embeddings then attend to each other in *rounds*. A subnetwork's *identity* is a
 //! vector that says what it is, made from the semantic prior.
 
-use ndarray::ArrayD;
+use ndarray::{Array2, ArrayD};
 
 use super::options::{Interaction, KdBrainOptions, Pool, View};
 use super::priors::Priors;
@@ -50,9 +50,7 @@ impl Network for KdBrainNetwork<'_> {
     fn forward<'g>(&self, graph: &'g Graph, sizes: Sizes) -> Forward<'g> {
         let mut inputs = Vec::new();
         let mut encoded = Vec::new();
-        for (number, block) in sizes.layout.blocks.iter().enumerate() {
-            let input =
-                graph.rows(number, &[block.height, sizes.channel_count * block.columns.len()]);
+        for (number, input) in sizes.blocks(graph).enumerate() {
             encoded.push(self.encode(graph, number, input, sizes));
             inputs.push(input);
         }
@@ -70,6 +68,10 @@ impl Network for KdBrainNetwork<'_> {
             log_attention.iter().map(|&round| attention(round).expand(1)).collect();
         let details = vec![scores, Tensor::concat(&rounds, 1), embeddings];
         Forward { scores, penalty: Some(penalty), inputs, details }
+    }
+
+    fn attention_prior(&self) -> Option<Array2<f32>> {
+        Some(self.priors.prior.clone())
     }
 
     fn details(&self, values: Vec<ArrayD<f32>>, _: &Layout) -> Details {
@@ -99,10 +101,9 @@ impl KdBrainNetwork<'_> {
         // equally long however few rows share a kernel. `balance` evens those out, by scaling to
         // the mean size of all blocks. Without it, a block's usual size is its own.
         let blocks = &sizes.layout.blocks;
-        let peers = if self.options.balance { &blocks[..] } else { &blocks[number..=number] };
-        let usual_height = mean(peers.iter().map(|block| block.height as f64));
-        let usual_columns = mean(peers.iter().map(|block| block.columns.len() as f64));
-        let usual_length = usual_columns * sizes.channel_count as f64;
+        let peers = if self.options.balance { 0..blocks.len() } else { number..number + 1 };
+        let usual_height = mean(peers.clone().map(|block| blocks[block].height as f64));
+        let usual_length = mean(peers.map(|block| sizes.row_length(block) as f64));
         let relative_size = height as f64 / usual_height;
 
         let kernel_init = fan_in(usual_length * relative_size);

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::priors::PriorOptions;
 use crate::base::options::{Options, Preset};
-use crate::models::neural::{DeepOptions, Schedule};
+use crate::models::neural::DeepOptions;
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct KdBrainOptions {
@@ -49,20 +49,20 @@ pub struct KdBrainOptions {
 
 impl Options for KdBrainOptions {
     fn defaults(preset: Preset) -> Self {
-        let epochs = preset.choose(8, 60);
-        let rate = preset.choose(3e-4, 1e-3);
+        let epochs = preset.choose(None, Some(60));
+        let rate = preset.choose(1e-2, 1e-3);
         Self {
-            deep: DeepOptions::new(preset, Schedule::new(epochs, rate)),
+            deep: DeepOptions::new(preset, epochs, rate),
             view: preset.choose(View::Rows, View::Block),
-            pool: Pool::Node,
+            pool: preset.choose(Pool::Mean, Pool::Node),
             balance: preset.is_tuned(),
-            channels: 32,
-            hidden: 16,
-            width: 64,
+            channels: preset.choose(8, 32),
+            hidden: preset.choose(8, 16),
+            width: preset.choose(8, 64),
             order: 2,
             lambda_sp: 0.5,
             beta: 0.1,
-            dropout: 0.5,
+            dropout: preset.choose(0.0, 0.5),
             interaction: Interaction::Semantic,
             priors: PriorOptions::default(),
         }

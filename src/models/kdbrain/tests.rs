@@ -32,7 +32,7 @@ fn both_poolings_match_the_oracle() {
         let rounds_first = named(&details, "attention").permuted_axes(vec![1, 0, 2, 3]);
         oracle.check_output("out.log_attention", rounds_first.iter().map(|share| share.ln()));
         oracle.check_training(&tables.views(), 0.0, |graph| {
-            loss(graph, network.forward(graph, tables.sizes(2)), false)
+            loss(graph, &network, tables.sizes(2), false)
         });
     }
 }

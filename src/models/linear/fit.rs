@@ -56,7 +56,7 @@ impl Method for Linear {
         let is_logistic = self.solver == Solver::Logistic && split.width > 1;
         let penalty_factor = if is_logistic { RIDGE_PER_LOGISTIC_PENALTY } else { 1.0 };
         let ridge_penalty = self.penalty.map(|penalty| penalty_factor * penalty);
-        let families = Kinship::of(train).families.iter().map(|family| family.concat()).collect();
+        let families = Kinship::of(train).rows_by_family();
         let removed = self.inputs.specs[0].removed_columns(train)?;
         let basis = Basis::new(inputs, &removed, families, ridge_penalty, run)?;
         let test = match &split.test {

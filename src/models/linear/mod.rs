@@ -7,6 +7,7 @@ mod predictor;
 mod solve;
 
 pub use options::{baseline, on_confounds};
+pub(super) use solve::{Basis, LeftOutFits, RidgeByFolds};
 
 use super::Model;
 

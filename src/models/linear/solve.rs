@@ -4,6 +4,7 @@
 //! depends on the rows beside it. A *component* is an eigenvector of the Gram matrix, and the
 //! *nuisance* is what is fitted with no penalty: the intercept, and any sites and covariates.
 
+mod by_folds;
 mod leave_out;
 mod logistic;
 
@@ -11,6 +12,7 @@ use std::ops::{Range, RangeInclusive};
 
 use ndarray::{Array1, Array2, Axis, s};
 
+pub use self::by_folds::{LeftOutFits, RidgeByFolds};
 use self::leave_out::Candidate;
 use crate::base::linalg::{eigen, gram, orthonormal, product, project_out, to_f32, to_f64};
 use crate::base::{Result, Run, memory};

@@ -8,18 +8,18 @@
 
 use ndarray::{Array2, Array3, ArrayView3, Axis, s};
 
+use super::feed::{Rows, Sizes};
 use super::inputs::Block;
-use super::loaded::{Loaded, scores};
-use super::network::Sizes;
+use super::loaded::Loaded;
+use super::network::Wiring;
 use super::output::Output;
 use super::weights::EnsembleWeights;
 use crate::base::state::damaged;
 use crate::base::{Result, Run};
-use crate::engine::Inference;
 use crate::models::Ablation;
 
 /// Each region costs a pass, so only the first members are used.
-const MOST_MEMBERS: usize = 2;
+pub const MOST_MEMBERS: usize = 2;
 
 /// The final scores with all regions, and without each. `layer` names the first layer's weights.
 pub fn ablate(
@@ -31,9 +31,10 @@ pub fn ablate(
 ) -> Result<Ablation> {
     let tables = &loaded.tables;
     let people = tables.person_count();
-    let sizes = Sizes { projected: true, ..tables.sizes(loaded.output_count) };
+    let whole_wiring = loaded.wiring();
     let block = &tables.layout.blocks[0];
-    let length = sizes.channel_count * sizes.region_count;
+    let region_count = block.columns.len();
+    let length = whole_wiring.sizes.row_length(0);
     let by_row = |cells: Array2<f32>| {
         cells.into_shape_with_order((people, block.height, length)).expect("row-major")
     };
@@ -41,29 +42,26 @@ pub fn ablate(
     let deviations = by_row(&tables.views()[0] - &mean);
     let mean = by_row(mean);
 
-    let later_layers =
-        Inference::new(people, |graph| graph.output(loaded.network.forward(graph, sizes).scores))?;
+    let first_layers = ensemble.weights.get(layer).ok_or_else(|| damaged(layer))?;
+    let width = first_layers.len_of(Axis(first_layers.ndim() - 1));
+    let sizes = Sizes { rows: Rows::Projected { width }, ..whole_wiring.sizes };
+    let later_layers = Wiring { sizes, ..whole_wiring }.scoring_plan()?;
     let mut members = ensemble.members(later_layers.parameters())?;
     members.truncate(MOST_MEMBERS);
-    let first_layers = ensemble.weights.get(layer).ok_or_else(|| damaged(layer))?;
 
     // One for each region, and a last one with no region taken out.
-    let mut totals = vec![Array2::zeros((people, loaded.output_count)); sizes.region_count + 1];
+    let mut totals = vec![Array2::zeros((people, loaded.output_count)); region_count + 1];
     for (member, weights) in members.iter().zip(first_layers.outer_iter()) {
-        let width = weights.len_of(Axis(weights.ndim() - 1));
         // A layer that all rows share has no axis for them.
         let weights = weights.broadcast((block.height, length, width));
         let first =
             FirstLayer::new(block, &mean, &deviations, weights.ok_or_else(|| damaged(layer))?);
         run.map_owned(&mut totals, |region, total| {
-            let values = if region < sizes.region_count {
-                first.without(region)
-            } else {
-                first.whole.clone()
-            };
+            let values =
+                if region < region_count { first.without(region) } else { first.whole.clone() };
             let table = values.into_shape_with_order((people, block.height * width));
             let blocks = [table.expect("row-major")];
-            let scores = scores(&later_layers, &tables.views_with(&blocks), member);
+            let scores = member.scores(&later_layers, &tables.layout.tables(&blocks));
             total.scaled_add(1.0 / members.len() as f64, &scores);
             Ok(())
         })?;

@@ -8,14 +8,11 @@
 //! A network reads a person's edges as *blocks*: parts of their connectivity matrix, whose entries
 //! are *cells*. One edge may fill several cells. The *members* are the networks of an ensemble.
 
-use ndarray::{Array1, Array2, ArrayD, Ix2};
+use ndarray::{Array1, Array2, ArrayD};
 
 use super::loaded::Loaded;
-use super::network::Forward;
 use super::weights::MemberWeights;
-use crate::base::linalg::to_f32;
 use crate::base::{Result, Run};
-use crate::engine::Inference;
 use crate::models::{Attribution, Workings};
 
 pub const INTEGRATED_GRADIENTS: Attribution = Attribution {
@@ -26,7 +23,7 @@ pub const INTEGRATED_GRADIENTS: Attribution = Attribution {
 
 /// Where the gradient is taken, as shares of the way from the training mean to each person: the two
 /// Gauss-Legendre points, `(1 -+ 1/sqrt(3)) / 2`. The networks are nearly linear on that way.
-const PATH_SHARES: [f32; 2] = [0.211_324_87, 0.788_675_1];
+pub const PATH_SHARES: [f32; 2] = [0.211_324_87, 0.788_675_1];
 
 /// Each edge's part in the separation: summed over people, the edge's distance from the training
 /// mean times the separation's gradient, which is averaged over the path and the members.
@@ -40,42 +37,20 @@ pub fn edge_scores(
     run: &Run,
 ) -> Result<Array1<f64>> {
     let tables = &loaded.tables;
-    let plan = gradient_plan(loaded)?;
-    let contrast = to_f32(contrast);
+    let plan = loaded.wiring().gradient_plan()?;
     let weight = calibration_slope / (PATH_SHARES.len() * members.len()) as f64;
     let mut total = Array1::zeros(tables.edge_count());
     for share in PATH_SHARES {
         let blocks = tables.blocks_part_way_from_mean(share);
-        let mut plan_inputs = tables.views_with(&blocks);
-        plan_inputs.push(contrast.view());
+        let views = tables.layout.tables(&blocks);
         let by_member = run.map_owned(members, |_, member| {
-            let as_matrix =
-                |block: ArrayD<f32>| block.into_dimensionality::<Ix2>().expect("people x cells");
-            let gradients: Vec<_> =
-                member.run_plan(&plan, &plan_inputs).into_iter().map(as_matrix).collect();
-            Ok(tables.distance_times_gradient(&gradients))
+            Ok(tables.distance_times_gradient(&member.gradients(&plan, &views, contrast)))
         })?;
         for by_edge in &by_member {
             total.scaled_add(weight, by_edge);
         }
     }
     Ok(total)
-}
-
-/// A compiled graph that gives the separation's gradient by each block, as people x cells.
-/// It reads the network's own tables, and then the contrast as one more.
-fn gradient_plan(loaded: &Loaded) -> Result<Inference> {
-    const UNSCALED: f32 = 1.0;
-    let contrast_position = loaded.tables.views().len();
-    Inference::new(loaded.tables.person_count(), |graph| {
-        let Forward { scores, inputs: blocks, .. } = loaded.forward(graph);
-        let contrast = graph.rows(contrast_position, &[loaded.output_count]);
-        let separation = scores.sum_of_products(contrast, UNSCALED);
-        for gradient in graph.gradient(separation, &blocks) {
-            let cells_per_person = gradient.shape().iter().product::<usize>() / graph.batch;
-            graph.output(gradient.reshape(&[graph.batch, cells_per_person]));
-        }
-    })
 }
 
 /// Each person's *workings*, averaged over the members. Those are the arrays from inside a network
@@ -85,6 +60,8 @@ pub fn mean_workings(
     members: &[MemberWeights],
     run: &Run,
 ) -> Result<Workings<ArrayD<f32>>> {
-    let by_member = run.map_owned(members, |_, member| Ok(loaded.details(member)?.workings))?;
-    Ok(Workings::mean(by_member))
+    let tables = loaded.tables.views();
+    let evenly = 1.0;
+    let of_member = |_, member| Ok((loaded.wiring().details(&tables, member)?.workings, evenly));
+    Ok(Workings::mean(run.map_owned(members, of_member)?))
 }

@@ -8,27 +8,30 @@ use std::sync::Arc;
 
 use ndarray::Array2;
 
-use super::left_out::{MemberScores, pool_left_out};
+use super::left_out::pool_left_out;
 use super::loaded::{LabelFree, Loaded};
-use super::network::Architecture;
-use super::output::{Output, TargetScale};
+use super::network::{Architecture, Wiring};
+use super::output::{Output, TargetScale, mean_of};
 use super::predictor::{FittedNetwork, NetworkState};
-use super::training::{TrainedMember, Training};
-use super::weights::EnsembleWeights;
+use super::training::{Job, TrainedMember, Training};
+use super::weights::{EnsembleWeights, MemberWeights};
 use crate::base::{Result, Run, memory};
-use crate::models::blend::Blend;
-use crate::models::fit::{InnerFold, inner_folds};
-use crate::models::{CommonOptions, Fitted, NetworkRegions, Predictor, Prepared, Split, Task};
+use crate::engine::Device;
+use crate::models::blend::{Blend, Weighing};
+use crate::models::common::ClassWeight;
+use crate::models::fit::{InnerFold, MOST_INNER_FOLDS, inner_folds};
+use crate::models::{CommonOptions, FitNotes, Fitted, Predictor, Prepared, Split, Task};
 
-/// Members leave out a tenth of the training people at least.
-const MOST_INNER_FOLDS: usize = 10;
 /// A kept weight is a single-precision number in three places: as trained, as stored and in use.
 const BYTES_PER_KEPT_WEIGHT: f64 = 12.0;
 
 pub struct Ensemble<'a, A: Architecture> {
     architecture: &'a A,
     label_free: Arc<LabelFree<A::State>>,
-    training: Training<'a>,
+    class_weight: ClassWeight,
+    device: &'a Device,
+    train: Loaded<'a>,
+    test: Option<Loaded<'a>>,
     /// Members take these in turn. Without calibration there is one, which keeps everyone.
     folds: Vec<InnerFold>,
     member_count: usize,
@@ -50,79 +53,107 @@ impl<'a, A: Architecture> Ensemble<'a, A> {
         } else {
             vec![InnerFold { kept: (0..cohort.size()).collect(), left_out: Vec::new() }]
         };
-        let test = test.map(|test| test.scoring_plan().map(|plan| (test, plan))).transpose()?;
-        let training = Training {
-            schedule: &options.schedule,
+        Ok(Self {
+            architecture,
+            label_free: label_free.into(),
             class_weight: common.class_weight,
             device: &split.device,
             train,
             test,
-        };
-        let member_count = options.ensemble.max(folds.len());
-        Ok(Self { architecture, label_free: label_free.into(), training, folds, member_count })
+            member_count: options.ensemble.max(folds.len()),
+            folds,
+        })
     }
 
-    fn fold_of(&self, member: usize) -> &InnerFold {
-        &self.folds[member % self.folds.len()]
+    /// For each member, its fit to each task.
+    fn train(&self, tasks: &[Task], run: &Run) -> Result<Vec<Vec<TrainedMember>>> {
+        let tables = self.train.tables.views();
+        let options = self.architecture.deep_options();
+        let is_nonlinear = false;
+        let training = Training {
+            schedule: &options.schedule,
+            length: options.length(is_nonlinear),
+            class_weight: self.class_weight,
+            device: self.device,
+            wiring: self.train.wiring(),
+            tables: &tables,
+        };
+        let scorer =
+            |people: Option<&Loaded>| people.map(|of| of.wiring().scoring_plan()).transpose();
+        let calibrated_on = Some(&self.train).filter(|_| options.calibrate);
+        let training_plan = scorer(calibrated_on)?;
+        let test_plan = scorer(self.test.as_ref())?;
+        let score = |task: usize, weights: MemberWeights, notes| {
+            let scores = |plan: &Option<_>, people: Option<&Loaded>| match plan.as_ref().zip(people)
+            {
+                Some((plan, people)) => weights.scores(plan, &people.tables.views()),
+                None => Array2::zeros((0, self.train.output_count)),
+            };
+            TrainedMember {
+                test_scores: scores(&test_plan, self.test.as_ref()),
+                training_scores: scores(&training_plan, calibrated_on),
+                weights: tasks[task].keep.then_some(weights),
+                notes,
+            }
+        };
+        run.each(self.member_count, |member, run| {
+            let job = |task: usize| {
+                let Task { values, key, .. } = &tasks[task];
+                Job { values, key: key.at(member), own_blocks: &[] }
+            };
+            let jobs: Vec<Job> = (0..tasks.len()).map(job).collect();
+            training.train(&self.folds[member % self.folds.len()].kept, &jobs, score, run)
+        })
     }
 
     /// One task's fit, from its trained members.
     fn combine(&self, task: &Task, members: &[&TrainedMember]) -> Result<Fitted> {
         let (output, left_out_scores) = self.calibrate(task, members);
-        let mut total = members[0].test_scores.clone();
-        for member in &members[1..] {
-            total += &member.test_scores;
-        }
-        let scores = output.apply(total / members.len() as f64);
-        let mut notes = members[0].notes.clone();
-        if self.label_free.derived {
-            notes.derived_networks = Some(NetworkRegions::of_each(&self.label_free.networks));
-        }
+        let scores = output.apply(mean_of(members.iter().map(|member| &member.test_scores)));
+        let derived_networks = self.label_free.derived_networks();
+        let notes = FitNotes { derived_networks, ..members[0].notes.clone() };
         let predictor = if task.keep { Some(self.predictor(members, output)?) } else { None };
         Ok(Fitted { scores, left_out_scores, predictor, notes })
     }
 
     /// What turns the members' mean into final scores, and if they left people out, those people's.
     fn calibrate(&self, task: &Task, members: &[&TrainedMember]) -> (Output, Option<Array2<f64>>) {
-        let width = self.training.train.output_count;
+        let width = self.train.output_count;
         let target = TargetScale::of(&task.values, width);
         if !self.architecture.deep_options().calibrate {
             return (Output { target, blend: Blend::identity(width) }, None);
         }
-        let mut by_member = Vec::new();
-        for (number, member) in members.iter().enumerate() {
-            let left_out = &self.fold_of(number).left_out;
-            by_member.push(MemberScores { scores: &member.training_scores, left_out });
-        }
-        let left_out = pool_left_out(&by_member);
+        let by_member = members.iter().map(|member| &member.training_scores);
+        let left_out = pool_left_out(by_member, &self.folds);
         let scores = target.to_original_units(left_out.scores);
-        let class_weight = self.training.class_weight;
-        let for_ensemble =
-            Blend::fit_with_gain(&[&scores], &task.values, class_weight, left_out.gain);
-        let for_left_out = Blend::fit(&[&scores], &task.values, class_weight);
+        let weighing = Weighing { gain: left_out.gain, ..Weighing::evenly(self.class_weight) };
+        let for_ensemble = Blend::weigh(&[&scores], &task.values, weighing);
+        let for_left_out = Blend::fit(&[&scores], &task.values, self.class_weight);
         (Output { target, blend: for_ensemble }, Some(for_left_out.apply(&[&scores])))
     }
 
     fn predictor(&self, members: &[&TrainedMember], output: Output) -> Result<Box<dyn Predictor>> {
         let weights: Vec<_> = members.iter().filter_map(|member| member.weights.as_ref()).collect();
         let ensemble =
-            EnsembleWeights::new(self.training.train.smallest_plan()?.parameters(), &weights);
+            EnsembleWeights::new(self.train.wiring().smallest_plan()?.parameters(), &weights);
         let state = NetworkState { label_free: Arc::clone(&self.label_free), ensemble, output };
         Ok(Box::new(FittedNetwork { architecture: self.architecture.clone(), state }))
     }
 }
 
+pub fn require_memory_to_keep(wiring: Wiring, member_count: usize) -> Result<()> {
+    let plan = wiring.smallest_plan()?;
+    let weight_count = plan.parameters().last().map_or(0, |last| last.range.end);
+    let bytes = BYTES_PER_KEPT_WEIGHT * weight_count as f64 * member_count as f64;
+    memory::require(bytes, "This ensemble")
+}
+
 impl<A: Architecture> Prepared for Ensemble<'_, A> {
     fn fit(&self, tasks: &[Task], run: &Run) -> Result<Vec<Fitted>> {
         if tasks.iter().any(|task| task.keep) {
-            let plan = self.training.train.smallest_plan()?;
-            let weight_count = plan.parameters().last().map_or(0, |last| last.range.end);
-            let bytes = BYTES_PER_KEPT_WEIGHT * weight_count as f64 * self.member_count as f64;
-            memory::require(bytes, "This ensemble")?;
+            require_memory_to_keep(self.train.wiring(), self.member_count)?;
         }
-        let by_member = run.each(self.member_count, |member, run| {
-            self.training.train(member, self.fold_of(member), tasks, run)
-        })?;
+        let by_member = self.train(tasks, run)?;
         let combine = |(number, task): (usize, &Task)| {
             let members: Vec<_> = by_member.iter().map(|by_task| &by_task[number]).collect();
             self.combine(task, &members)

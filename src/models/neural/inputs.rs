@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayViewMut1, Zip};
 
-use super::Sizes;
+use super::feed::{Rows, Sizes};
 use crate::base::linalg::reciprocal;
 use crate::base::{Result, memory};
 use crate::cohort::edges;
@@ -30,6 +30,11 @@ impl Block {
         &self.rows[person.min(self.rows.len() - 1)]
     }
 
+    /// The regions that may be anyone's rows.
+    pub fn possible_rows(&self, region_count: usize) -> Vec<usize> {
+        if self.rows.len() == 1 { self.rows[0].clone() } else { (0..region_count).collect() }
+    }
+
     fn cells_per_channel(&self) -> usize {
         self.height * self.columns.len()
     }
@@ -38,10 +43,8 @@ impl Block {
     /// Where everyone has the same rows, only those are filled.
     fn edge_numbers(&self, region_count: usize) -> Array2<u32> {
         let diagonal = edges::count(region_count);
-        let rows =
-            if self.rows.len() == 1 { self.rows[0].clone() } else { (0..region_count).collect() };
         let mut numbers = Array2::zeros((region_count, self.columns.len()));
-        for row in rows {
+        for row in self.possible_rows(region_count) {
             for (number, &column) in numbers.row_mut(row).iter_mut().zip(&self.columns) {
                 *number = edges::index(region_count, row, column).unwrap_or(diagonal) as u32;
             }
@@ -56,6 +59,16 @@ pub struct Layout {
     pub blocks: Vec<Block>,
     /// The network's own tables, with a row for each person.
     pub extras: Vec<Array2<f32>>,
+}
+
+impl Layout {
+    /// These blocks and then the extras, in the order in which the network reads them.
+    pub fn tables<'a>(
+        &'a self,
+        blocks: impl IntoIterator<Item = &'a Array2<f32>>,
+    ) -> Vec<Table<'a>> {
+        blocks.into_iter().chain(&self.extras).map(|table| table.view()).collect()
+    }
 }
 
 /// One kind of connectivity, which the network sees as `(x - centre) * scale`.
@@ -138,22 +151,16 @@ impl Tables {
 
     pub fn sizes(&self, output_count: usize) -> Sizes<'_> {
         Sizes {
-            region_count: self.region_count,
-            channel_count: self.channels.len(),
             output_count,
             layout: &self.layout,
-            projected: false,
+            rows: Rows::Cells { channel_count: self.channels.len() },
+            own_blocks: false,
         }
     }
 
     /// All tables in the order that the network reads them: the blocks, then the extras.
     pub fn views(&self) -> Vec<Table<'_>> {
-        self.views_with(&self.blocks)
-    }
-
-    /// `views` with other blocks, such as those from `blocks_part_way_from_mean`.
-    pub fn views_with<'a>(&'a self, blocks: &'a [Array2<f32>]) -> Vec<Table<'a>> {
-        blocks.iter().chain(&self.layout.extras).map(|table| table.view()).collect()
+        self.layout.tables(&self.blocks)
     }
 
     /// Calls `visit(block, start, edges)` for each row of one person's blocks in one channel:

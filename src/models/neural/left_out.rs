@@ -2,6 +2,7 @@
 
 use ndarray::{Array2, Axis};
 
+use crate::models::fit::InnerFold;
 use crate::models::relative_logits;
 use crate::stats::mean;
 
@@ -11,9 +12,9 @@ const MOST_GAIN: f64 = 3.0;
 const LEAST_VARIANCE: f64 = 1e-300;
 
 /// One member's scores for all training people, and the rows that it did not train on.
-pub struct MemberScores<'a> {
-    pub scores: &'a Array2<f64>,
-    pub left_out: &'a [usize],
+struct MemberScores<'a> {
+    scores: &'a Array2<f64>,
+    left_out: &'a [usize],
 }
 
 pub struct LeftOut {
@@ -23,8 +24,8 @@ pub struct LeftOut {
     pub gain: f64,
 }
 
-/// Averages each person's scores from the members that left them out, and finds the gain. Everyone
-/// must have been left out by some members and trained on by others.
+/// Averages each person's scores from the members that left them out, and finds the gain. The
+/// members have scored all training people, and took the folds in turn.
 ///
 /// A member's score is the person's signal plus noise of its own. A left-out score is a mean of
 /// few members, so it keeps more of that noise than the ensemble of all `M` does, and a slope
@@ -34,7 +35,13 @@ pub struct LeftOut {
 ///
 /// where `total` is the variance of the left-out scores, and `noise` the variance between the
 /// members that did train on a person.
-pub fn pool_left_out(members: &[MemberScores]) -> LeftOut {
+pub fn pool_left_out<'a>(
+    by_member: impl IntoIterator<Item = &'a Array2<f64>>,
+    folds: &'a [InnerFold],
+) -> LeftOut {
+    let in_turn = by_member.into_iter().zip(folds.iter().cycle());
+    let members: &Vec<_> =
+        &in_turn.map(|(scores, fold)| MemberScores { scores, left_out: &fold.left_out }).collect();
     let (people, width) = members[0].scores.dim();
     let mut sums = Array2::<f64>::zeros((people, width));
     let mut times_left_out = Array2::<f64>::zeros((people, 1));

@@ -2,17 +2,15 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
-
 use super::ensemble::Ensemble;
 use super::loaded::{LabelFree, Loaded};
 use super::network::Architecture;
 use super::predictor::{FittedNetwork, NetworkState};
+use super::scaled::{FittedScales, ScaledEnsemble};
 use crate::base::state::Entries;
 use crate::base::{Result, Run};
-use crate::cohort::{Cohort, Network as Subnetwork};
 use crate::features::{self, Spec};
-use crate::models::{CommonOptions, Method, Predictor, Prepared, Split};
+use crate::models::{CommonOptions, Method, Predictor, Prepared, Split, scales};
 
 pub struct Neural<A: Architecture> {
     architecture: A,
@@ -23,23 +21,22 @@ pub struct Neural<A: Architecture> {
 
 impl<A: Architecture> Neural<A> {
     pub fn boxed(architecture: A, common: &CommonOptions) -> Result<Box<dyn Method>> {
-        let specs = Spec::on_edges(&architecture.deep_options().features)?;
+        let options = architecture.deep_options();
+        let specs = match options.scales()[..] {
+            [] => Spec::on_edges(&options.features)?,
+            _ => scales::specs(&options.features)?,
+        };
         let cache = A::Cache::default();
         Ok(Box::new(Self { architecture, common: common.clone(), specs, cache }))
     }
 
-    /// The subnetworks that the model's options choose, or else the cohort's options, or else the
-    /// architecture. None if they are to be derived from the data.
-    fn given_networks(&self, train: &Cohort) -> Result<Option<Vec<Subnetwork>>> {
-        let atlas_has = |name: &&str| train.atlas.groupings.iter().any(|(known, _)| known == name);
-        let preferred = self.architecture.preferred_grouping().filter(atlas_has).map(Value::from);
-        let of_model = self.architecture.deep_options().networks.0.as_ref();
-        train.atlas.networks(of_model.or(train.options.networks.as_ref()).or(preferred.as_ref()))
+    fn has_scales(&self) -> bool {
+        !self.architecture.deep_options().scales().is_empty()
     }
 
     fn fit_label_free(&self, split: &Split, run: &Run) -> Result<LabelFree<A::State>> {
         let train = &split.train.cohort;
-        let given = self.given_networks(train)?;
+        let given = self.architecture.given_networks(train)?;
         let derived = given.is_none();
         let networks = given.map_or_else(|| features::networks::derive(train), Ok)?;
         let network = self.architecture.fit(train, &networks, split.width)?;
@@ -54,6 +51,11 @@ impl<A: Architecture> Method for Neural<A> {
         let state = self.fit_label_free(split, run)?;
         // What depends on derived subnetworks holds for one fold only.
         let cache = (!state.derived).then_some(&self.cache);
+        if self.has_scales() {
+            let ensemble =
+                ScaledEnsemble::new(&self.architecture, &self.common, split, state, cache, run)?;
+            return Ok(Box::new(ensemble));
+        }
         let load =
             |people| Loaded::new(&self.architecture, &state, cache, people, split.width, run);
         let train = load(&split.train)?;
@@ -62,6 +64,9 @@ impl<A: Architecture> Method for Neural<A> {
     }
 
     fn restore(&self, entries: &Entries, width: usize) -> Result<Box<dyn Predictor>> {
+        if self.has_scales() {
+            return Ok(Box::new(FittedScales::restore(&self.architecture, entries, width)?));
+        }
         let state: NetworkState<A::State> = entries.read()?;
         state.output.check(width)?;
         Ok(Box::new(FittedNetwork { architecture: self.architecture.clone(), state }))

@@ -4,6 +4,7 @@
 mod ablate;
 mod attribute;
 mod ensemble;
+mod feed;
 mod inputs;
 mod left_out;
 mod loaded;
@@ -12,15 +13,17 @@ mod network;
 mod options;
 mod output;
 mod predictor;
+mod scaled;
 mod training;
 mod weights;
 
 pub use attribute::INTEGRATED_GRADIENTS;
+pub use feed::{Rows, Sizes};
 pub use inputs::{Block, Layout, Tables};
-#[cfg(test)]
-pub use loaded::details;
 pub use method::Neural;
-pub use network::{Architecture, Controller, Details, Forward, Network, Sizes, loss};
+#[cfg(test)]
+pub use network::Wiring;
+pub use network::{Architecture, Controller, Details, Forward, Network, loss};
 pub use options::{DeepOptions, Schedule, Subnetworks};
 #[cfg(test)]
 pub use weights::MemberWeights;

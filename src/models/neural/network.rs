@@ -4,14 +4,16 @@
 //! connectivity matrices, and then any of its own. A graph's *control* is one number that is set
 //! from outside before each epoch, such as how many of AFMDD's subgraphs vote.
 
-use ndarray::ArrayD;
+use ndarray::{Array2, ArrayD};
 
+use super::feed::Sizes;
 use super::inputs::Layout;
 use super::options::DeepOptions;
+use super::weights::MemberWeights;
 use crate::base::state::Stored;
 use crate::base::{Key, Result, Run};
 use crate::cohort::{Cohort, Network as Subnetwork};
-use crate::engine::{Graph, Tensor};
+use crate::engine::{Graph, Inference, Table, Tensor};
 use crate::models::{FitNotes, Workings};
 
 /// A deep model with its options, before it has met any data.
@@ -29,6 +31,11 @@ pub trait Architecture: Clone + Send + Sync + 'static {
     /// The grouping to use if the atlas has it and nobody chose another.
     fn preferred_grouping(&self) -> Option<&str> {
         None
+    }
+
+    /// None if the subnetworks are to be derived from the data.
+    fn given_networks(&self, cohort: &Cohort) -> Result<Option<Vec<Subnetwork>>> {
+        self.deep_options().networks.of(cohort, self.preferred_grouping())
     }
 
     /// `output_count` is the number of classes, or 1.
@@ -58,6 +65,11 @@ pub trait Network: Sync {
     /// Names the values of [`Forward::details`], and adds what is known outside the graph.
     fn details(&self, values: Vec<ArrayD<f32>>, layout: &Layout) -> Details;
 
+    /// Subnetworks x subnetworks: what attention is drawn toward, if the network has any.
+    fn attention_prior(&self) -> Option<Array2<f32>> {
+        None
+    }
+
     /// What sets the graph's control during one fit, if the graph has one.
     fn controller(&self, _: Key) -> Option<Box<dyn Controller>> {
         None
@@ -81,19 +93,6 @@ pub trait Controller {
     fn notes(&self) -> FitNotes;
 }
 
-/// The sizes that a graph is built for.
-#[derive(Clone, Copy)]
-pub struct Sizes<'a> {
-    pub region_count: usize,
-    /// The number of measures of connectivity.
-    pub channel_count: usize,
-    /// The number of classes, or 1 for a continuous target.
-    pub output_count: usize,
-    pub layout: &'a Layout,
-    /// Whether the first table has been through the layer that [`Network::ablated_layer`] names.
-    pub projected: bool,
-}
-
 /// One batch's way through a network.
 pub struct Forward<'g> {
     /// Batch x classes of logits, or one column.
@@ -114,13 +113,68 @@ pub struct Details {
     pub workings: Workings<ArrayD<f32>>,
 }
 
+/// A network at the sizes of some people's tables. A *plan* is its graph, compiled.
+#[derive(Clone, Copy)]
+pub struct Wiring<'a> {
+    pub network: &'a dyn Network,
+    pub sizes: Sizes<'a>,
+    pub person_count: usize,
+}
+
+impl Wiring<'_> {
+    pub fn forward<'g>(&self, graph: &'g Graph) -> Forward<'g> {
+        self.network.forward(graph, self.sizes)
+    }
+
+    /// The plan that scores all of these people.
+    pub fn scoring_plan(&self) -> Result<Inference> {
+        Inference::new(self.person_count, |graph| graph.output(self.forward(graph).scores))
+    }
+
+    /// The smallest plan, for when only the graph's parameters are wanted.
+    pub fn smallest_plan(&self) -> Result<Inference> {
+        Self { person_count: 1, ..*self }.scoring_plan()
+    }
+
+    /// The plan that gives the gradient of a weighted sum of the scores, by each block. It reads
+    /// those weights as one more table.
+    pub fn gradient_plan(&self) -> Result<Inference> {
+        const UNSCALED: f32 = 1.0;
+        let Layout { blocks, extras } = self.sizes.layout;
+        Inference::new(self.person_count, |graph| {
+            let Forward { scores, inputs, .. } = self.forward(graph);
+            let weights = graph.rows(blocks.len() + extras.len(), &[self.sizes.output_count]);
+            for gradient in graph.gradient(scores.sum_of_products(weights, UNSCALED), &inputs) {
+                let cells_per_person = gradient.shape().iter().product::<usize>() / graph.batch;
+                graph.output(gradient.reshape(&[graph.batch, cells_per_person]));
+            }
+        })
+    }
+
+    /// What happens inside one member.
+    pub fn details(&self, tables: &[Table], member: &MemberWeights) -> Result<Details> {
+        let plan = Inference::new(self.person_count, |graph| {
+            for tensor in self.forward(graph).details {
+                graph.output(tensor);
+            }
+        })?;
+        Ok(self.network.details(member.run_plan(&plan, tables), self.sizes.layout))
+    }
+}
+
 /// The batch's mean cross-entropy or squared error, plus the network's penalty. With `tally_hits`,
 /// the graph's tally counts the people whose highest score is their class.
-pub fn loss<'g>(graph: &'g Graph, forward: Forward<'g>, tally_hits: bool) -> Tensor<'g> {
+pub fn loss<'g>(
+    graph: &'g Graph,
+    network: &dyn Network,
+    sizes: Sizes,
+    tally_hits: bool,
+) -> Tensor<'g> {
+    let forward = network.forward(graph, sizes);
     // Outputs x batch, so that sums over the few classes run along the batch.
     let scores = forward.scores.t().dense();
     let output_count = scores.shape()[0];
-    let truth = graph.targets(output_count).t().dense();
+    let truth = sizes.targets(graph).t().dense();
     if tally_hits {
         let is_true_class = truth.above(graph.scalar(0.0));
         let is_highest = scores.top(graph.scalar(1.0));

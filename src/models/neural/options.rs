@@ -4,19 +4,41 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::base::Result;
 use crate::base::options::Preset;
+use crate::cohort::{Cohort, Network};
 use crate::engine::Optimiser;
 use crate::features::{FeatureOptions, Measure};
 use crate::models::Footprint;
+use crate::models::fit::MOST_INNER_FOLDS;
+use crate::models::scales::Scale;
 
 /// Calibration needs members that leave people out, so one network alone becomes this many.
 const MEMBERS_TO_CALIBRATE_ONE: usize = 5;
+/// A network on scales has so few inputs that it needs as many steps for any number of people.
+const USUAL_STEPS: usize = 64;
+/// A product is harder to learn than a sum.
+const NONLINEAR_STEPS: usize = 192;
+
+/// How long a network is trained.
+#[derive(Clone, Copy)]
+pub enum Length {
+    Epochs(usize),
+    /// At least so many, in whole epochs.
+    Steps(usize),
+}
+
+impl Length {
+    pub fn epochs(self, steps_per_epoch: usize) -> usize {
+        match self {
+            Self::Epochs(epochs) => epochs,
+            Self::Steps(steps) => steps.div_ceil(steps_per_epoch),
+        }
+    }
+}
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Schedule {
-    /// Passes over the training people.
-    #[schemars(range(min = 1, max = 100_000))]
-    pub epochs: usize,
     /// The learning rate.
     #[schemars(range(min = 1e-9, max = 10))]
     rate: f64,
@@ -42,15 +64,8 @@ enum OptimiserKind {
 
 impl Schedule {
     /// The weight decay and the momentum are those of AFMDD's paper.
-    pub fn new(epochs: usize, rate: f64) -> Self {
-        Self {
-            epochs,
-            rate,
-            batch: 32,
-            weight_decay: 0.01,
-            optimiser: OptimiserKind::AdamW,
-            momentum: 0.8,
-        }
+    pub fn new(rate: f64) -> Self {
+        Self { rate, batch: 32, weight_decay: 0.01, optimiser: OptimiserKind::AdamW, momentum: 0.8 }
     }
 
     pub fn optimiser(&self) -> Optimiser {
@@ -66,17 +81,37 @@ impl Schedule {
 /// training fold's mean connectivity.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
-pub struct Subnetworks(pub Option<Value>);
+pub struct Subnetworks(Option<Value>);
+
+impl Subnetworks {
+    /// Those that this option chooses, or else the cohort's, or else the `preferred` grouping if
+    /// the atlas has it. None if they are to be derived from the data.
+    pub fn of(&self, cohort: &Cohort, preferred: Option<&str>) -> Result<Option<Vec<Network>>> {
+        let atlas_has = |name: &&str| cohort.atlas.groupings.iter().any(|(known, _)| known == name);
+        let preferred = preferred.filter(atlas_has).map(Value::from);
+        let chosen = self.0.as_ref().or(cohort.options.networks.as_ref());
+        cohort.atlas.networks(chosen.or(preferred.as_ref()))
+    }
+}
 
 /// The options of a deep classifier that do not concern its architecture.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct DeepOptions {
     #[serde(flatten)]
     pub features: FeatureOptions,
+    /// Passes over the training people; unless it is set, as many as make 64 steps, or 192 at the
+    /// scale nonlinear.
+    #[schemars(range(min = 1, max = 100_000))]
+    epochs: Option<usize>,
     #[serde(flatten)]
     pub schedule: Schedule,
     pub networks: Subnetworks,
-    /// Fits from different seeds whose scores are averaged.
+    /// Where to look for the effect. Each scale weighs the edges inside the training fold, and has
+    /// members of its own if the people whom it left out bear it out. With scales=none, the
+    /// networks read every edge as it is.
+    #[serde(default)]
+    scales: Vec<Scale>,
+    /// Fits from different seeds whose scores are averaged, for each scale.
     #[schemars(range(min = 1, max = 1000))]
     pub ensemble: usize,
     /// Each member leaves out a tenth to a half of the training people, and their scores calibrate
@@ -85,39 +120,80 @@ pub struct DeepOptions {
 }
 
 impl DeepOptions {
-    pub fn new(preset: Preset, schedule: Schedule) -> Self {
+    pub fn new(preset: Preset, epochs: Option<usize>, rate: f64) -> Self {
         Self {
             features: FeatureOptions::new(
                 preset.choose(Measure::Tangent, Measure::Pearson),
                 preset,
             ),
-            schedule,
+            epochs,
+            schedule: Schedule { batch: preset.choose(16, 32), ..Schedule::new(rate) },
             networks: Subnetworks::default(),
-            ensemble: preset.choose(10, 1),
+            scales: preset.choose(Scale::EVERY.into(), Vec::new()),
+            ensemble: preset.choose(5, 1),
             calibrate: preset.is_tuned(),
         }
     }
 
-    /// How many networks are trained for one fit.
-    pub fn members(&self) -> usize {
-        if self.calibrate && self.ensemble == 1 { MEMBERS_TO_CALIBRATE_ONE } else { self.ensemble }
+    /// `is_nonlinear` says whether the network is one of that scale.
+    pub fn length(&self, is_nonlinear: bool) -> Length {
+        let steps = if is_nonlinear { NONLINEAR_STEPS } else { USUAL_STEPS };
+        self.epochs.map_or(Length::Steps(steps), Length::Epochs)
     }
 
-    pub fn footprint(&self, weights_per_edge: f64) -> Footprint {
+    /// Each once, and in one order however they were given.
+    pub fn scales(&self) -> Vec<Scale> {
+        Scale::EVERY.into_iter().filter(|scale| self.scales.contains(scale)).collect()
+    }
+
+    /// How many networks are trained for one fit, or with scales for one scale.
+    pub fn members(&self) -> usize {
+        let leave_people_out = self.calibrate || !self.scales.is_empty();
+        if leave_people_out && self.ensemble == 1 {
+            MEMBERS_TO_CALIBRATE_ONE
+        } else {
+            self.ensemble
+        }
+    }
+
+    /// `weights_per_edge` holds for a network that reads every edge. With scales, there is one in
+    /// each inner fold's kernel.
+    pub fn footprint(&self, mut weights_per_edge: f64) -> Footprint {
+        if !self.scales.is_empty() {
+            weights_per_edge = (self.scales().len() * MOST_INNER_FOLDS) as f64;
+        }
         Footprint { measures: self.features.measures.connectivity.len(), weights_per_edge }
     }
 
-    /// The sentence on training, for Methods.
-    pub fn describe(&self) -> String {
-        let Schedule { epochs, rate, batch, .. } = self.schedule;
+    /// The sentences on scales and training, for Methods.
+    pub fn describe(&self) -> Vec<String> {
+        let Schedule { rate, batch, .. } = self.schedule;
         let optimiser = match self.schedule.optimiser {
             OptimiserKind::AdamW => "adamw",
             OptimiserKind::Sgd => "sgd",
         };
-        format!(
-            "Each of {} networks was trained for {epochs} epochs ({optimiser}, rate {rate}, \
-             batches of {batch}).",
+        let length = match self.epochs {
+            Some(epochs) => format!("{epochs} epochs"),
+            None if !self.scales.contains(&Scale::Nonlinear) => format!("{USUAL_STEPS} steps"),
+            None => format!("{USUAL_STEPS} steps, or {NONLINEAR_STEPS} for non-linear patterns,"),
+        };
+        let training = format!(
+            "of {} networks was trained for {length} by {optimiser} (rate {rate}, batches of \
+             {batch}).",
             self.members()
-        )
+        );
+        if self.scales.is_empty() {
+            return vec![format!("Each {training}")];
+        }
+        let subjects: Vec<&str> = self.scales().into_iter().map(Scale::subject).collect();
+        vec![
+            format!(
+                "A region's input was a weighted sum of its connections, with weights fitted \
+                 inside the training data at each of these scales: {}.",
+                subjects.join("; ")
+            ),
+            format!("For each scale that predicted left-out training people, each {training}"),
+            "The scales were weighted by their networks' predictions for those people.".into(),
+        ]
     }
 }

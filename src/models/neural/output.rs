@@ -1,6 +1,6 @@
 //! From a network's raw output to the final scores.
 
-use ndarray::{Array1, Array2, array};
+use ndarray::{Array, Array1, Array2, Dimension, array};
 
 use crate::base::Result;
 use crate::base::linalg::to_f32;
@@ -10,6 +10,20 @@ use crate::stats::{mean, variance};
 
 /// A constant target has no spread to divide by.
 const LEAST_SPREAD: f64 = 1e-12;
+
+/// The element-wise mean of what each member gives. There is one member at least.
+pub fn mean_of<'a, D: Dimension + 'a>(
+    by_member: impl IntoIterator<Item = &'a Array<f64, D>>,
+) -> Array<f64, D> {
+    let mut by_member = by_member.into_iter();
+    let mut total = by_member.next().expect("one member at least").clone();
+    let mut count = 1.0;
+    for own in by_member {
+        total += own;
+        count += 1.0;
+    }
+    total / count
+}
 
 /// A network learns a continuous target in standard units, and classes as they are.
 #[derive(Clone, Copy)]
@@ -32,6 +46,10 @@ impl TargetScale {
 
     pub fn standardise(self, targets: &Array2<f64>) -> Array2<f32> {
         (to_f32(targets) - self.centre) / self.spread
+    }
+
+    pub fn spread(self) -> f64 {
+        self.spread.into()
     }
 
     pub fn to_original_units(self, scores: Array2<f64>) -> Array2<f64> {
@@ -67,7 +85,7 @@ impl Output {
 
     /// How much the final scores change for a unit of raw score.
     pub fn slope(&self) -> f64 {
-        self.blend.weights()[0] * f64::from(self.target.spread)
+        self.blend.weights()[0] * self.target.spread()
     }
 
     /// Fails unless an output from a file is for scores of this width.

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use ndarray::Array2;
 
-use super::loaded::{LabelFree, Loaded, scores};
+use super::loaded::{LabelFree, Loaded};
 use super::network::Architecture;
-use super::output::Output;
+use super::output::{Output, mean_of};
 use super::weights::EnsembleWeights;
 use super::{ablate, attribute};
 use crate::base::state::{Entries, stored_fields};
-use crate::base::{Result, Run, bad_usage};
+use crate::base::{Error, Result, Run, bad_usage};
+use crate::cohort::Network;
 use crate::features::{FeatureState, People};
 use crate::models::{Depth, Explained, Inside, Predictor};
 
@@ -35,16 +36,18 @@ impl<A: Architecture> FittedNetwork<A> {
     }
 }
 
+pub fn no_such_member(member_count: usize) -> Error {
+    bad_usage!("'member' must be from 1 to {member_count}.")
+}
+
 impl<A: Architecture> Predictor for FittedNetwork<A> {
     fn predict(&self, people: &People, run: &Run) -> Result<Array2<f64>> {
         let loaded = self.load(people, run)?;
-        let plan = loaded.scoring_plan()?;
+        let plan = loaded.wiring().scoring_plan()?;
         let tables = loaded.tables.views();
         let members = self.state.ensemble.members(plan.parameters())?;
-        let by_member = run.map_owned(&members, |_, member| Ok(scores(&plan, &tables, member)))?;
-        let total =
-            by_member.into_iter().reduce(|sum, next| sum + next).expect("one member at least");
-        Ok(self.state.output.apply(total / members.len() as f64))
+        let by_member = run.map_owned(&members, |_, member| Ok(member.scores(&plan, &tables)))?;
+        Ok(self.state.output.apply(mean_of(&by_member)))
     }
 
     fn explain(
@@ -56,12 +59,11 @@ impl<A: Architecture> Predictor for FittedNetwork<A> {
     ) -> Result<Explained> {
         let NetworkState { label_free, ensemble, output } = &self.state;
         let loaded = self.load(people, run)?;
-        let members = ensemble.members(loaded.smallest_plan()?.parameters())?;
+        let members = ensemble.members(loaded.wiring().smallest_plan()?.parameters())?;
         let mut explained = Explained {
             edges: Some(attribute::edge_scores(&loaded, &members, contrast, output.slope(), run)?),
-            networks: Some(
-                label_free.networks.iter().map(|network| network.name.clone()).collect(),
-            ),
+            networks: Some(label_free.network_names()),
+            prior: loaded.network.attention_prior(),
             ..Explained::default()
         };
         if depth == Depth::Scores {
@@ -80,15 +82,17 @@ impl<A: Architecture> Predictor for FittedNetwork<A> {
 
     fn forward(&self, people: &People, member: usize, run: &Run) -> Result<Inside> {
         let loaded = self.load(people, run)?;
-        let members = self.state.ensemble.members(loaded.smallest_plan()?.parameters())?;
-        let Some(chosen) = members.get(member) else {
-            return Err(bad_usage!("'member' must be from 1 to {}.", members.len()));
-        };
+        let members = self.state.ensemble.members(loaded.wiring().smallest_plan()?.parameters())?;
+        let chosen = members.get(member).ok_or_else(|| no_such_member(members.len()))?;
         Ok(Inside {
             networks: self.state.label_free.networks.clone(),
             members: members.len(),
-            arrays: loaded.details(chosen)?.arrays,
+            arrays: loaded.wiring().details(&loaded.tables.views(), chosen)?.arrays,
         })
+    }
+
+    fn networks(&self) -> Option<&[Network]> {
+        self.state.label_free.given_networks()
     }
 
     fn feature_states(&self) -> Vec<&FeatureState> {

@@ -1,23 +1,22 @@
-//! Trains one member of an ensemble, once for each task.
+//! Trains one member of an ensemble, once for each of several jobs.
 //!
-//! A *task* is one set of labels, and a *fit* is the member's training on one. A fit's *control* is
-//! the one number in its graph that a [`Controller`] may change between epochs, by the share of
-//! *hits*: training people whose highest score is their class.
+//! A *fit* is the member's training on one job. A fit's *control* is the one number in its graph
+//! that a [`Controller`] may change between epochs, by the share of *hits*: training people whose
+//! highest score is their class.
 
 use std::ops::Range;
 
 use ndarray::{Array2, Axis};
 
-use super::loaded::{Loaded, scores};
-use super::network::{Controller, loss};
-use super::options::Schedule;
+use super::network::{Controller, Wiring, loss};
+use super::options::{Length, Schedule};
 use super::output::TargetScale;
 use super::weights::MemberWeights;
-use crate::base::{Result, Run, bad_data};
-use crate::engine::{Device, Fit, Inference, Session, Trainer};
+use crate::base::{Key, Result, Run, bad_data};
+use crate::engine::{Device, Fit, Session, Table, Trainer};
 use crate::models::common::ClassWeight;
-use crate::models::fit::{InnerFold, loss_weights};
-use crate::models::{FitNotes, Task, targets};
+use crate::models::fit::loss_weights;
+use crate::models::{FitNotes, targets};
 
 /// The engine can train in phases with different losses; these networks have one.
 const PHASE_COUNT: usize = 1;
@@ -26,50 +25,57 @@ const ONLY_PHASE: usize = 0;
 /// What all members of a split train with.
 pub struct Training<'a> {
     pub schedule: &'a Schedule,
+    pub length: Length,
     pub class_weight: ClassWeight,
     pub device: &'a Device,
-    pub train: Loaded<'a>,
-    /// The test people, and the plan that scores them.
-    pub test: Option<(Loaded<'a>, Inference)>,
+    pub wiring: Wiring<'a>,
+    pub tables: &'a [Table<'a>],
 }
 
-/// One member, trained on one task.
+/// What sets one fit of a member apart from its others.
+pub struct Job<'a> {
+    /// Each training person's class number or value.
+    pub values: &'a [f64],
+    pub key: Key,
+    /// The training people's blocks, if a label shaped them.
+    pub own_blocks: &'a [Array2<f32>],
+}
+
+/// One member, trained on one job.
 pub struct TrainedMember {
     pub test_scores: Array2<f64>,
     /// For all training people, if the member left some out.
     pub training_scores: Array2<f64>,
-    /// Only if the task asked to keep the model.
+    /// Only if the model is to be kept.
     pub weights: Option<MemberWeights>,
     pub notes: FitNotes,
 }
 
 impl Training<'_> {
-    /// Trains the numbered member on the rows that its fold keeps.
+    /// Trains on the `kept` rows. `score` gets each job's number and weights as soon as it is done,
+    /// so that weights which are not kept never pile up.
     pub fn train(
         &self,
-        member: usize,
-        fold: &InnerFold,
-        tasks: &[Task],
+        kept: &[usize],
+        jobs: &[Job],
+        score: impl Fn(usize, MemberWeights, FitNotes) -> TrainedMember + Sync,
         run: &Run,
     ) -> Result<Vec<TrainedMember>> {
-        let Self { schedule, train, .. } = self;
-        let tables = train.tables.views();
-        let rows: Vec<u32> = fold.kept.iter().map(|&row| row as u32).collect();
-        let controller = |task: usize| train.network.controller(tasks[task].key.at(member));
+        let Wiring { network, sizes, .. } = self.wiring;
+        let rows: Vec<u32> = kept.iter().map(|&row| row as u32).collect();
+        let controller = |job: usize| network.controller(jobs[job].key);
         let has_controller = controller(0).is_some();
         let trainer = Trainer::new(
-            &tables,
-            (rows.len(), schedule.batch),
-            schedule.optimiser(),
+            self.tables,
+            (rows.len(), self.schedule.batch),
+            self.schedule.optimiser(),
             PHASE_COUNT,
-            |graph, _phase| loss(graph, train.forward(graph), has_controller),
+            |graph, _phase| loss(graph, network, sizes, has_controller),
         )?;
-        let training_plan =
-            if fold.left_out.is_empty() { None } else { Some(train.scoring_plan()?) };
 
-        let start = |task: usize| {
-            let key = tasks[task].key.at(member);
-            let targets = self.weighted_targets(&tasks[task]);
+        let start = |job: usize| {
+            let key = jobs[job].key;
+            let targets = self.own_values(&jobs[job]);
             Fit { key, rows: rows.clone(), targets, weights: trainer.initial_weights(key) }
         };
         let train_group = |session: &mut dyn Session, group: Range<usize>, group_run: &Run| {
@@ -78,21 +84,25 @@ impl Training<'_> {
                 self.run_epochs(session, group.len(), &mut controllers, rows.len(), group_run)?;
             let notes: Vec<FitNotes> = controllers.iter().map(|steered| steered.notes()).collect();
             group_run.map_owned(session.weights()?, |fit, flat| {
+                check_finite(&flat)?;
                 let weights = MemberWeights { flat, control: controls[fit] };
-                let keep = tasks[group.start + fit].keep;
-                let notes = notes.get(fit).cloned().unwrap_or_default();
-                self.score(weights, training_plan.as_ref(), keep, notes)
+                Ok(score(group.start + fit, weights, notes.get(fit).cloned().unwrap_or_default()))
             })
         };
-        trainer.train((self.device, run), tasks.len(), start, train_group)
+        trainer.train((self.device, run), jobs.len(), start, train_group)
     }
 
-    /// Training people x outputs. The loss is linear in a class's target, so multiplying a
-    /// person's targets by their weight weighs their loss.
-    fn weighted_targets(&self, task: &Task) -> Array2<f32> {
-        let width = self.train.output_count;
-        let weights = loss_weights(&task.values, width, self.class_weight).insert_axis(Axis(1));
-        TargetScale::of(&task.values, width).standardise(&(targets(&task.values, width) * weights))
+    /// For each training person, their targets and then their rows of the job's own blocks. The
+    /// loss is linear in a class's target, so multiplying the targets by a weight weighs the loss.
+    fn own_values(&self, Job { values, own_blocks, .. }: &Job) -> Array2<f32> {
+        let width = self.wiring.sizes.output_count;
+        let weights = loss_weights(values, width, self.class_weight).insert_axis(Axis(1));
+        let mut own =
+            TargetScale::of(values, width).standardise(&(targets(values, width) * weights));
+        for block in *own_blocks {
+            own.append(Axis(1), block.view()).expect("the same people");
+        }
+        own.as_standard_layout().into_owned()
     }
 
     /// Trains a group of fits, and returns their controls in the last epoch.
@@ -106,7 +116,9 @@ impl Training<'_> {
         run: &Run,
     ) -> Result<Vec<f32>> {
         let mut controls = vec![0.0; fit_count];
-        for epochs_left in (1..=self.schedule.epochs).rev() {
+        for epochs_left in
+            (1..=self.length.epochs(person_count.div_ceil(self.schedule.batch))).rev()
+        {
             let _progress = run.part(1.0 / epochs_left as f64);
             for (control, controller) in controls.iter_mut().zip(controllers.iter()) {
                 *control = controller.control();
@@ -120,31 +132,13 @@ impl Training<'_> {
         }
         Ok(controls)
     }
+}
 
-    /// Scores the test people with trained weights, and with `training_plan` the training people.
-    fn score(
-        &self,
-        weights: MemberWeights,
-        training_plan: Option<&Inference>,
-        keep: bool,
-        notes: FitNotes,
-    ) -> Result<TrainedMember> {
-        // With no early exit, this check vectorises.
-        let all_finite = weights.flat.iter().fold(true, |all, weight| all & weight.is_finite());
-        if !all_finite {
-            return Err(bad_data!(
-                "Training diverged. Lower 'rate', or look for extreme values in the data."
-            ));
-        }
-        let nobody = || Array2::zeros((0, self.train.output_count));
-        let test_scores = match &self.test {
-            Some((test, plan)) => scores(plan, &test.tables.views(), &weights),
-            None => nobody(),
-        };
-        let training_scores = match training_plan {
-            Some(plan) => scores(plan, &self.train.tables.views(), &weights),
-            None => nobody(),
-        };
-        Ok(TrainedMember { test_scores, training_scores, weights: keep.then_some(weights), notes })
+fn check_finite(weights: &[f32]) -> Result<()> {
+    // With no early exit, this check vectorises.
+    if weights.iter().fold(true, |all, weight| all & weight.is_finite()) {
+        Ok(())
+    } else {
+        Err(bad_data!("Training diverged. Lower 'rate', or look for extreme values in the data."))
     }
 }

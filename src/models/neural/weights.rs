@@ -1,8 +1,9 @@
 //! An ensemble's weights: flat for the engine, and by parameter in a model file.
 
-use ndarray::{ArrayD, Axis};
+use ndarray::{Array2, ArrayD, Axis};
 
 use crate::base::Result;
+use crate::base::linalg::{to_f32, to_f64};
 use crate::base::state::{NamedArrays, check_shape, damaged, stored_fields};
 use crate::engine::{Inference, Parameter, Table};
 
@@ -21,6 +22,28 @@ impl MemberWeights {
         let all_rows = None;
         plan.run(tables, all_rows, &self.flat, self.control)
     }
+
+    /// People x outputs, from a scoring plan.
+    pub fn scores(&self, plan: &Inference, tables: &[Table]) -> Array2<f64> {
+        to_f64(&as_matrix(self.run_plan(plan, tables).swap_remove(0)))
+    }
+
+    /// People x cells for each block, from a gradient plan. `contrast` weighs the scores.
+    pub fn gradients(
+        &self,
+        plan: &Inference,
+        tables: &[Table],
+        contrast: &Array2<f64>,
+    ) -> Vec<Array2<f32>> {
+        let contrast = to_f32(contrast);
+        let mut tables: Vec<Table> = tables.iter().map(|table| table.view()).collect();
+        tables.push(contrast.view());
+        self.run_plan(plan, &tables).into_iter().map(as_matrix).collect()
+    }
+}
+
+fn as_matrix(output: ArrayD<f32>) -> Array2<f32> {
+    output.into_dimensionality().expect("a row for each person")
 }
 
 pub struct EnsembleWeights {

@@ -7,21 +7,21 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use ndarray::{Array1, Array2};
+use ndarray::Array2;
 
+use super::entry::Entry;
 use crate::base::options::Settings;
 use crate::base::state::{Entries, damaged, stored_fields};
 use crate::base::{Result, Run};
+use crate::cohort::Network;
 use crate::features::{FeatureState, People};
-use crate::models::blend::Blend;
-use crate::models::common::{ClassWeight, CommonOptions};
-use crate::models::{
-    Depth, Explained, FitNotes, Fitted, Method, Model, Predictor, Prepared, Split, Task,
-};
+use crate::models::blend::{Blend, Weighing};
+use crate::models::scales::{Scale, ScalePart};
+use crate::models::{Depth, Explained, FitNotes, Fitted, Method, Predictor, Prepared, Split, Task};
 
 pub struct Stack {
     pub members: Vec<Member>,
-    pub class_weight: ClassWeight,
+    pub weighing: Weighing,
 }
 
 pub struct Member {
@@ -56,7 +56,7 @@ impl Method for Stack {
         let mut members = Vec::new();
         for (entry, member_state) in mixture.used.iter().zip(&stored) {
             let saved = mixture.options.get(entry).ok_or_else(|| damaged("options"))?;
-            let model = Model::named(&saved.read::<CommonOptions>()?.model)?;
+            let model = Entry::parse(entry)?.model;
             let settings = Settings::check(&model.declarations(), &saved.clone().into_given())?;
             members.push(model.method(&settings)?.restore(member_state, width)?);
         }
@@ -93,7 +93,7 @@ impl PreparedStack<'_> {
     fn blend(&self, task: &Task, fits: Vec<Fitted>) -> Fitted {
         let left_out = fits.iter().map(|fit| fit.left_out_scores.as_ref());
         let left_out: Vec<_> = left_out.collect::<Option<_>>().expect("members are calibrated");
-        let blend = Blend::fit(&left_out, &task.values, self.stack.class_weight);
+        let blend = Blend::weigh(&left_out, &task.values, self.stack.weighing);
         let mut fitted = Fitted {
             scores: blend.apply(&fits.iter().map(|fit| &fit.scores).collect::<Vec<_>>()),
             notes: FitNotes {
@@ -153,12 +153,20 @@ impl Predictor for FittedStack {
         let mut total = Explained::default();
         for (member, weight) in self.members.iter().zip(self.mixture.blend.weights()) {
             if weight > 0.0 {
-                let explained = member.explain(people, contrast, Depth::Scores, run)?;
-                add_weighted(&mut total.edges, explained.edges, weight);
-                add_weighted(&mut total.regions, explained.regions, weight);
+                let mut explained = member.explain(people, contrast, Depth::Scores, run)?;
+                if explained.scales.is_empty() {
+                    let scale = if explained.edges.is_some() { Scale::All } else { Scale::Regions };
+                    let score = (member.predict(people, run)? * contrast).sum();
+                    explained.scales.push(ScalePart { scale, score });
+                }
+                total.add(explained, weight);
             }
         }
         Ok(total)
+    }
+
+    fn networks(&self) -> Option<&[Network]> {
+        self.members.iter().find_map(|member| member.networks())
     }
 
     fn feature_states(&self) -> Vec<&FeatureState> {
@@ -168,13 +176,5 @@ impl Predictor for FittedStack {
     fn store(&self) -> Entries {
         let members = self.members.iter().map(|member| member.store()).collect();
         Entries::of(&StackState { mixture: self.mixture.clone(), members })
-    }
-}
-
-fn add_weighted(total: &mut Option<Array1<f64>>, scores: Option<Array1<f64>>, weight: f64) {
-    let Some(scores) = scores else { return };
-    match total {
-        Some(total) => total.scaled_add(weight, &scores),
-        None => *total = Some(scores * weight),
     }
 }

@@ -1,6 +1,7 @@
 //! `stack`: several models and feature sets, weighted by their predictions inside the training
 //! fold.
 
+mod entry;
 mod fit;
 mod options;
 

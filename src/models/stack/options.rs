@@ -4,15 +4,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::MODEL;
+use super::entry::Entry;
 use super::fit::{Member, Stack};
 use crate::base::options::{Options, Preset, Settings};
 use crate::base::{Result, bad_usage, list};
 use crate::features::{Harmonise, MeasureOptions};
+use crate::models::blend::Weighing;
 use crate::models::neural::{INTEGRATED_GRADIENTS, Subnetworks};
-use crate::models::{
-    Attribution, CommonOptions, FitFacts, Footprint, Method, Model, Recipe, Sources,
-};
+use crate::models::{Attribution, CommonOptions, FitFacts, Footprint, Method, Recipe, Sources};
 
 const MOST_MEMBERS: usize = 20;
 /// How many kinds of feature the default members have between them.
@@ -20,35 +19,34 @@ const USUAL_MEASURES: usize = 3;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct StackOptions {
-    /// Each member as model or model:connectivity, with its preset's other defaults. regional is
+    /// Each member as a model or a scale, perhaps followed by :connectivity, with its preset's
+    /// other defaults. Under tuned, the first is trusted and the others must add to it. regional is
     /// passed over where there are no time series.
     members: Vec<String>,
-    /// Options for members, by their entry in 'members', such as {"kdbrain": {"epochs": 8}}.
+    /// Options for members, by their entry in 'members', such as {"kdbrain": {"epochs": 8}}. One
+    /// that is named here joins the default members.
     member_options: Option<Value>,
     harmonise: Harmonise,
     networks: Subnetworks,
 }
 
+fn default_members(preset: Preset) -> Vec<String> {
+    let entries: &[&str] = preset.choose(
+        &["all", "edges", "regions", "networks", "nonlinear", "linear:regional"],
+        &["linear", "kdbrain", "afmdd"],
+    );
+    entries.iter().map(|&entry| entry.into()).collect()
+}
+
 impl Options for StackOptions {
     fn defaults(preset: Preset) -> Self {
-        let members: &[&str] = preset.choose(
-            &["linear:tangent", "linear:pearson", "linear:regional", "kdbrain"],
-            &["linear", "kdbrain", "afmdd"],
-        );
         Self {
-            members: members.iter().map(|&entry| entry.into()).collect(),
+            members: default_members(preset),
             member_options: None,
             harmonise: Harmonise::default(),
             networks: Subnetworks::default(),
         }
     }
-}
-
-/// The options that an entry such as `linear:pearson` sets.
-#[derive(Serialize)]
-struct FromEntry<'a> {
-    model: &'a str,
-    connectivity: Option<&'a str>,
 }
 
 /// What the stack insists on. It weighs members by the left-out scores that calibration makes.
@@ -58,7 +56,8 @@ struct Required {
 }
 
 /// The options that a member cannot have of its own, each with the reason.
-const NOT_FOR_MEMBERS: [(&str, &str); 2] = [
+const NOT_FOR_MEMBERS: [(&str, &str); 3] = [
+    ("scale", "its entry in 'members' names the scale"),
     ("model", "its entry in 'members' names the model"),
     ("decision", "only the stack decides on a class"),
 ];
@@ -78,16 +77,26 @@ fn check_all_are_used(own: &Value, asked: &Settings) -> Result<()> {
 }
 
 impl StackOptions {
+    fn entries(&self) -> Vec<String> {
+        let mut entries = self.members.clone();
+        if entries == default_members(Preset::Tuned) {
+            let with_options = self.member_options.iter().filter_map(Value::as_object).flatten();
+            let others = with_options.filter(|(entry, _)| !self.members.contains(entry));
+            entries.extend(others.map(|(entry, _)| entry.clone()));
+        }
+        entries
+    }
+
     fn check(&self) -> Result<()> {
-        let is_for_a_member = |(entry, options): (&String, &Value)| {
-            self.members.contains(entry) && options.is_object()
-        };
+        let entries = self.entries();
+        let is_for_a_member =
+            |(entry, options): (&String, &Value)| entries.contains(entry) && options.is_object();
         let options_fit = match &self.member_options {
             None => true,
             Some(Value::Object(by_entry)) => by_entry.iter().all(is_for_a_member),
             Some(_) => false,
         };
-        if !(1..=MOST_MEMBERS).contains(&self.members.len()) || !options_fit {
+        if !(1..=MOST_MEMBERS).contains(&entries.len()) || !options_fit {
             return Err(bad_usage!(
                 "'members' must name 1 to {MOST_MEMBERS} models, and 'member_options' give an \
                  object for some of those names."
@@ -108,7 +117,7 @@ impl StackOptions {
             .with(&CommonOptions { search: None, ..common.clone() })
             .with(self)
             .only(&declared)
-            .with(&FromEntry { model: entry.model.name, connectivity: entry.connectivity })
+            .with(&entry.options)
             .with(&Required { calibrate: true })
             .with(self.own_options(entry.text));
         Settings::parse(&declared, &given.into_given()).map_err(|error| error.at(entry.text))
@@ -119,7 +128,7 @@ impl StackOptions {
         let settings = self.member_settings(&entry, common)?.with(&Required { calibrate: true });
         Ok(Member {
             entry: text.into(),
-            needs_time_series: entry.connectivity == Some("regional"),
+            needs_time_series: entry.options.connectivity == Some("regional"),
             method: entry.model.method(&settings).map_err(|error| error.at(text))?,
             settings,
         })
@@ -144,27 +153,6 @@ impl StackOptions {
     }
 }
 
-/// One item of the option `members`, such as `linear:pearson`.
-struct Entry<'a> {
-    text: &'a str,
-    model: &'static Model,
-    connectivity: Option<&'a str>,
-}
-
-impl<'a> Entry<'a> {
-    fn parse(text: &'a str) -> Result<Self> {
-        let (name, connectivity) = match text.split_once(':') {
-            Some((name, connectivity)) => (name, Some(connectivity)),
-            None => (text, None),
-        };
-        let model = Model::named(name)?;
-        if model.name == MODEL.name {
-            return Err(bad_usage!("A stack cannot be a member of a stack."));
-        }
-        Ok(Self { text, model, connectivity })
-    }
-}
-
 #[derive(Serialize)]
 struct Resolved {
     member_options: Map<String, Value>,
@@ -173,9 +161,15 @@ struct Resolved {
 impl Recipe for StackOptions {
     fn method(&self, common: &CommonOptions) -> Result<Box<dyn Method>> {
         self.check()?;
-        let members = self.members.iter().map(|entry| self.member(entry, common));
-        let members = members.collect::<Result<_>>()?;
-        Ok(Box::new(Stack { members, class_weight: common.class_weight }))
+        let entries = self.entries();
+        let members = entries.iter().map(|entry| self.member(entry, common));
+        Ok(Box::new(Stack {
+            members: members.collect::<Result<_>>()?,
+            weighing: Weighing {
+                favours_first: common.preset.is_tuned(),
+                ..Weighing::evenly(common.class_weight)
+            },
+        }))
     }
 
     fn resolve(&self, settings: Settings, sources: &dyn Sources) -> Result<Settings> {
