@@ -2,11 +2,18 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::SIGNIFICANCE;
 use crate::base::tree::Numbers;
-use crate::models::Workings;
+use crate::models::scales::Scale;
+use crate::models::{NetworkRegions, Workings};
 
 /// What stands for a class in the pathways of a continuous target.
 pub const EVERYONE: &str = "everyone";
+
+/// Whether a row with this q-value, which may be NaN, passes its test.
+pub fn is_finding(q_value: f64) -> bool {
+    q_value <= SIGNIFICANCE
+}
 
 #[derive(Serialize, Deserialize)]
 pub struct Explanation {
@@ -18,11 +25,16 @@ pub struct Explanation {
     pub regions: Vec<RankedRegion>,
     /// Every edge's score, in the order of edges.
     pub edge_scores: Option<Vec<f64>>,
+    pub interactions: Option<Vec<Interaction>>,
+    /// The networks of `interactions`, if neither atlas nor option gave any.
+    pub derived_networks: Option<Vec<NetworkRegions>>,
+    pub scales: Option<Vec<RankedScale>>,
     pub ablation: Option<Vec<AblatedRegion>>,
     /// The subnetworks of `workings`.
     pub networks: Option<Vec<String>>,
     pub pathways: Option<Vec<Pathway>>,
-    /// Whether attention is so even that the order of the pathways means nothing.
+    pub subgraphs: Option<Vec<KeptSubgraphs>>,
+    /// Whether attention is so even that the scores of the pathways mean nothing.
     pub uniform_attention: Option<bool>,
     /// Each class's mean.
     #[serde(flatten)]
@@ -67,6 +79,49 @@ pub struct RankedRegion {
     pub null_stability: Option<f64>,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct RankedScale {
+    pub scale: Scale,
+    pub score: f64,
+    /// Of the scores that are positive.
+    pub share: f64,
+}
+
+/// Two networks, or one with itself. Their *coupling* is the mean r of their edges.
+#[derive(Serialize, Deserialize)]
+pub struct Interaction {
+    pub from: String,
+    pub to: String,
+    /// The sum of their edges' scores.
+    pub score: f64,
+    /// In their coupling, with its test.
+    pub difference: f64,
+    pub p_value: f64,
+    pub q_value: f64,
+}
+
+impl Interaction {
+    pub fn name(&self) -> String {
+        if self.from == self.to {
+            format!("within {}", self.from)
+        } else {
+            format!("{} - {}", self.from, self.to)
+        }
+    }
+}
+
+/// The subgraphs that grow from one network.
+#[derive(Serialize, Deserialize)]
+pub struct KeptSubgraphs {
+    pub network: String,
+    /// The share of them that vote.
+    pub kept: f64,
+    /// In the coupling within the network, with its test.
+    pub difference: f64,
+    pub p_value: f64,
+    pub q_value: f64,
+}
+
 /// What is lost when a region's connections are set to the training mean.
 #[derive(Serialize, Deserialize)]
 pub struct AblatedRegion {
@@ -83,6 +138,11 @@ pub struct Pathway {
     pub group: String,
     /// Such as `DMN > SN > CEN`.
     pub path: String,
-    /// The product of attention along it.
+    /// The product of attention along it, and that of the prior.
     pub score: f64,
+    pub prior: Option<f64>,
+    /// In the coupling at its least certain step, with that step's test. None in results of 0.1.0.
+    pub difference: Option<f64>,
+    pub p_value: Option<f64>,
+    pub q_value: Option<f64>,
 }

@@ -15,7 +15,7 @@ fn ends(edge: &Node) -> [&str; 2] {
 }
 
 /// The contents of `report.html`.
-fn report_page(result: &Node) -> String {
+pub fn report_page(result: &Node) -> String {
     let files = api::result_files(result).unwrap();
     let page = files.into_iter().find(|file| file.name == "report.html").unwrap();
     String::from_utf8(page.bytes).unwrap()
@@ -77,8 +77,9 @@ fn the_regions_of_a_small_subnetwork_weigh_no_more_than_others() {
     // The edges of the first two regions come first.
     let tiny_edges = edges::count(40) - edges::count(38);
     let tiny_against_rest = |balance: bool| {
+        let unscaled = json!({"scales": "none", "pool": "node", "rate": 3e-4, "epochs": 8});
         let options = json!({"networks": networks, "repeats": 1, "balance": balance});
-        let result = evaluate(&cohort, options);
+        let result = evaluate(&cohort, and(unscaled, options));
         let (tiny, rest) = result.values("explanation.edge_scores").split_at(tiny_edges);
         root_mean_square(tiny) / root_mean_square(rest)
     };
@@ -121,7 +122,7 @@ fn a_saved_model_is_explained_on_new_people_only() {
     let inside = api::forward(&model, &test, &json!({"member": 2}), None).unwrap();
     let attention_rows = inside.values("attention").chunks(3);
     assert_all(attention_rows, |row| (row.iter().sum::<f64>() - 1.0).abs() < 1e-5);
-    assert_eq!(inside.shape("embeddings"), [60, 3, 64]);
+    assert_eq!(inside.shape("embeddings"), [60, 3, 8]);
 
     let linear = api::fit(&train, &json!({"model": "linear"}), None).unwrap();
     assert_fault(api::forward(&linear, &test, &Value::Null, None), &["deep model"]);

@@ -3,7 +3,9 @@
 use super::text::Text;
 use crate::base::{Result, list};
 use crate::models::{FitFacts, FitNotes, Model};
-use crate::results::{Checks, Evaluation, FoldAssignment, ForwardPass, Prediction, Predictions};
+use crate::results::{
+    Checks, Evaluation, Explanation, FoldAssignment, ForwardPass, Prediction, Predictions,
+};
 use crate::study::evaluate::EvaluateOptions;
 
 const INTERVALS: &str = "Nadeau C, Bengio Y (2003). Inference for the generalization error. \
@@ -24,8 +26,8 @@ pub fn of_evaluation(result: &Evaluation) -> Result<Text<'_>> {
             options.permutations
         ));
     }
-    if result.explanation.is_some() {
-        text.attribution(model)?;
+    if let Some(explanation) = &result.explanation {
+        text.attribution(model, explanation)?;
     }
     Ok(text)
 }
@@ -43,8 +45,8 @@ pub fn of_prediction(result: &Prediction) -> Result<Text<'_>> {
         );
         text.checks(&validation.checks, &result.predictions);
     }
-    if result.explanation.is_some() {
-        text.attribution(model)?;
+    if let Some(explanation) = &result.explanation {
+        text.attribution(model, explanation)?;
     }
     Ok(text)
 }
@@ -118,7 +120,7 @@ impl Text<'_> {
         }
     }
 
-    fn attribution(&mut self, model: &Model) -> Result<()> {
+    fn attribution(&mut self, model: &Model, explanation: &Explanation) -> Result<()> {
         let attribution = model.recipe(self.options)?.attribution();
         self.say(format!(
             "Edges were ranked by their part in the separation of held-out people, according \
@@ -126,6 +128,16 @@ impl Text<'_> {
             attribution.method
         ));
         self.cite(attribution.citation);
+        if explanation.interactions.is_some() {
+            self.say(
+                "The mean correlation within and between networks was regressed on the label \
+                 beside the confounds, with robust standard errors and the false discovery rate \
+                 controlled over all pairs.",
+            );
+            if explanation.pathways.is_some() {
+                self.say("A pathway was given the q-value of its least certain step.");
+            }
+        }
         Ok(())
     }
 }

@@ -1,12 +1,12 @@
 //! Which connections and regions carry a model's predictions.
 
-use super::connections::{Connections, NetworkMap};
-use super::{ROWS_SHOWN, workings};
+use super::connections::Connections;
+use super::{ROWS_SHOWN, interactions, workings};
 use crate::report::brain::Brain;
 use crate::report::charts::{self, Bar};
 use crate::report::page::{Page, Table};
 use crate::report::words::{Participants, metric_title};
-use crate::results::{AblatedRegion, Explanation, RankedEdge, RankedRegion};
+use crate::results::{AblatedRegion, Explanation, RankedEdge, RankedRegion, RankedScale};
 use crate::stats::metrics::Metric;
 
 pub const BARS_DRAWN: usize = 12;
@@ -25,11 +25,14 @@ pub fn section(page: &mut Page, people: &Participants, explanation: &Explanation
     );
     top_edges(page, &brain, &people.whom(), &explanation.edges);
     top_regions(page, &explanation.regions);
-    if let Some(scores) = &explanation.edge_scores {
-        network_scores(page, &brain, scores);
+    if let Some(scales) = &explanation.scales {
+        scale_scores(page, scales);
     }
     if let Some(regions) = &explanation.ablation {
         ablation(page, regions, Metric::headline(people.header.width()));
+    }
+    if let Some(pairs) = &explanation.interactions {
+        interactions::section(page, pairs, explanation.derived_networks.is_some());
     }
     workings::section(page, people, explanation);
 }
@@ -61,15 +64,11 @@ fn top_regions(page: &mut Page, regions: &[RankedRegion]) {
     page.figure("regions", caption, charts::bars(&bars, 0.0, "Score"));
 }
 
-fn network_scores(page: &mut Page, brain: &Brain, edge_scores: &[f64]) {
-    let scaled: Vec<f64> = edge_scores.iter().map(|score| 1000.0 * score).collect();
-    let map = NetworkMap {
-        name: "networks",
-        caption: "The mean score of the edges between each pair of networks.",
-        edge_values: &scaled,
-        unit: "Score \u{d7} 1000",
-    };
-    map.add_to(page, brain);
+fn scale_scores(page: &mut Page, scales: &[RankedScale]) {
+    let bars: Vec<_> = scales.iter().map(|own| Bar::new(own.scale.subject(), own.score)).collect();
+    let caption = "What the members at each scale add to the separation. A scale that earned no \
+                   weight in any fold is not shown.";
+    page.figure("scales", caption, charts::bars(&bars, 0.0, "Score"));
 }
 
 fn ablation(page: &mut Page, regions: &[AblatedRegion], metric: Metric) {

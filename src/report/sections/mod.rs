@@ -5,6 +5,7 @@ mod comparison;
 mod connections;
 mod data;
 mod explanation;
+mod interactions;
 mod scores;
 mod workings;
 

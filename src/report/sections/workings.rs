@@ -1,40 +1,53 @@
 //! What goes on inside a deep model: which subgraphs vote, and how subnetworks attend.
 
-use ndarray::{ArrayView4, Axis};
+use ndarray::ArrayView4;
 
 use super::explanation::BARS_DRAWN;
-use crate::base::tree::Numbers;
 use crate::report::charts::{self, Bar};
-use crate::report::page::Page;
-use crate::report::words::Participants;
-use crate::results::{EVERYONE, Explanation};
+use crate::report::page::{Page, Table};
+use crate::report::words::{Participants, counted};
+use crate::results::{EVERYONE, Explanation, KeptSubgraphs, Pathway, is_finding};
 
 pub fn section(page: &mut Page, people: &Participants, explanation: &Explanation) {
     let networks: Vec<&str> = explanation.networks.iter().flatten().map(String::as_str).collect();
-    if let Some(shares) = &explanation.workings.kept_networks {
-        kept_subgraphs(page, &networks, shares);
+    if let Some(subgraphs) = &explanation.subgraphs {
+        kept_subgraphs(page, subgraphs);
     }
     let Some(attention) = &explanation.workings.attention else { return };
     let Ok(attention) = attention.view().into_dimensionality() else { return };
-    page.heading("How subnetworks attend to each other");
+    page.heading("Pathways between subnetworks");
+    page.paragraph(
+        "Attention follows its prior whatever the labels are. So a pathway counts only if the \
+         coupling differs at each of its steps, and its q is that of its least certain step.",
+    );
+    let group = people.header.positive.as_deref().unwrap_or(EVERYONE);
+    let passes =
+        |pathway: &&Pathway| pathway.group == group && pathway.q_value.is_some_and(is_finding);
+    let found: Vec<_> = explanation.pathways.iter().flatten().filter(passes).collect();
+    if found.is_empty() {
+        page.paragraph("No pathway passes the test. pathways.tsv lists them.");
+        return;
+    }
     if explanation.uniform_attention == Some(true) {
         page.caution(
-            "Attention is everywhere within 10% of uniform, so the order of the pathways means \
-             nothing.",
+            "Attention is everywhere within 10% of uniform, so its product along the pathways \
+             means nothing.",
         );
     }
+    pathways(page, &found, &people.class_name(group));
     attention_maps(page, people, &networks, attention);
-    let rounds = attention.len_of(Axis(1));
-    let uniform_score = (networks.len() as f64).powi(-(rounds as i32));
-    strongest_pathways(page, people, explanation, uniform_score);
 }
 
-/// `shares` is classes x networks.
-fn kept_subgraphs(page: &mut Page, networks: &[&str], shares: &Numbers) {
-    let means = shares.mean_axis(Axis(0)).unwrap_or_default();
-    let bars: Vec<_> =
-        networks.iter().zip(means).map(|(name, mean)| Bar::new(name, mean)).collect();
-    let caption = "How often each network's subgraphs are kept to vote.";
+fn kept_subgraphs(page: &mut Page, subgraphs: &[KeptSubgraphs]) {
+    page.heading("Subgraphs");
+    let found = subgraphs.iter().filter(|own| is_finding(own.q_value));
+    let bars: Vec<_> = found.map(|own| Bar::new(&own.network, own.kept)).collect();
+    if bars.is_empty() {
+        page.paragraph("No network's subgraphs pass the test. subgraphs.tsv lists them all.");
+        return;
+    }
+    let caption = "How often a network's subgraphs are kept to vote, for each network whose own \
+                   coupling differs with q of 0.05 or less.";
     page.figure("subgraphs", caption, charts::bars(&bars, 0.0, "Share kept"));
 }
 
@@ -62,20 +75,20 @@ fn attention_maps(
     }
 }
 
-/// Those of the positive class, or for a continuous target everyone's.
-fn strongest_pathways(
-    page: &mut Page,
-    people: &Participants,
-    explanation: &Explanation,
-    uniform: f64,
-) {
-    let group = people.header.positive.as_deref().unwrap_or(EVERYONE);
-    let pathways = explanation.pathways.iter().flatten().filter(|pathway| pathway.group == group);
-    let top = pathways.take(BARS_DRAWN);
-    let bars: Vec<_> = top.map(|pathway| Bar::new(&pathway.path, pathway.score)).collect();
+fn pathways(page: &mut Page, found: &[&Pathway], class_name: &str) {
+    let shown = &found[..found.len().min(BARS_DRAWN)];
+    let bars: Vec<_> = shown.iter().map(|pathway| Bar::new(&pathway.path, pathway.score)).collect();
     let caption = format!(
-        "The strongest pathways for {}. The dashed line is what uniform attention gives.",
-        people.class_name(group)
+        "Attention in {class_name} along the surest {} of {} with q of 0.05 or less.",
+        shown.len(),
+        counted(found.len(), "pathway")
     );
-    page.figure("pathways", &caption, charts::bars(&bars, uniform, "Product of attention"));
+    page.figure("pathways", &caption, charts::bars(&bars, 0.0, "Product of attention"));
+    let table = Table::of(shown.iter().copied())
+        .column("Pathway", |pathway| &pathway.path)
+        .figures("Learned", |pathway| pathway.score)
+        .figures("Prior", |pathway| pathway.prior.unwrap_or(f64::NAN))
+        .figures("Difference in r", |pathway| pathway.difference.unwrap_or(f64::NAN))
+        .figures("q", |pathway| pathway.q_value.unwrap_or(f64::NAN));
+    page.table("The same pathways. The difference is that of the least certain step.", table);
 }

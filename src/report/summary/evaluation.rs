@@ -1,7 +1,7 @@
 //! A cross-validation, in words.
 
-use super::design;
-use super::scores::{headline_score, main_scores, rare_class, threshold, top_connections};
+use super::scores::{headline_score, main_scores, rare_class, threshold};
+use super::{design, explanation};
 use crate::report::words::{Participants, figure, metric_title, model_title};
 use crate::results::{Evaluation, FEWEST_PERMUTATIONS, SIGNIFICANCE};
 use crate::stats::metrics::Metric;
@@ -26,7 +26,7 @@ pub fn summary(result: &Evaluation) -> Vec<String> {
     lines.extend(design::checks(&result.checks, result.performance.headline(), &people));
     lines.extend(derived_networks(result));
     if let Some(explanation) = &result.explanation {
-        lines.extend(top_connections(explanation, &people));
+        lines.extend(explanation::lines(explanation, &people));
     }
     lines
 }

@@ -5,6 +5,7 @@ mod cohort;
 mod comparison;
 mod design;
 mod evaluation;
+mod explanation;
 mod prediction;
 mod scores;
 

@@ -1,7 +1,7 @@
 //! A saved model's predictions, in words.
 
-use super::design;
-use super::scores::{main_scores, rare_class, threshold, top_connections};
+use super::scores::{main_scores, rare_class, threshold};
+use super::{design, explanation};
 use crate::report::words::{Participants, figure, model_title};
 use crate::results::{Prediction, Predictions, Validation};
 
@@ -28,7 +28,7 @@ pub fn summary(result: &Prediction) -> Vec<String> {
         ));
     }
     if let Some(explanation) = &result.explanation {
-        lines.extend(top_connections(explanation, &people));
+        lines.extend(explanation::lines(explanation, &people));
     }
     lines
 }

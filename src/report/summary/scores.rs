@@ -1,12 +1,10 @@
 //! The words that an evaluation and a prediction share.
 
 use crate::base::list;
-use crate::cohort::column;
 use crate::report::words::{Participants, figure, metric_title};
-use crate::results::{Explanation, Performance, Predictions};
+use crate::results::{Performance, Predictions};
 use crate::stats::metrics::Metric;
 
-const EDGES_NAMED: usize = 3;
 /// Classes are unequal if the largest is more than so many times the smallest.
 const UNEQUAL: f64 = 1.5;
 
@@ -56,23 +54,4 @@ pub fn main_scores(performance: &Performance, classes_are_unequal: bool) -> Stri
         let error = figure(performance.value(Metric::Mae));
         format!("{headline}, MAE {error}, R\u{b2} {:.3}", performance.value(Metric::R2))
     }
-}
-
-/// Names the highest-ranked connections, or says why the ranking means nothing.
-pub fn top_connections(explanation: &Explanation, people: &Participants) -> Vec<String> {
-    if let Some(note) = &explanation.note {
-        return vec![note.clone()];
-    }
-    if explanation.edges.is_empty() {
-        return Vec::new();
-    }
-    let top = explanation.edges.iter().take(EDGES_NAMED);
-    let named = top.map(|edge| format!("{} to {} ({})", edge.from, edge.to, edge.direction.word()));
-    let mut lines =
-        vec![format!("The connections that carry most, {}: {}.", people.whom(), list(named))];
-    let first_region = people.header.regions.names.first();
-    if first_region.is_some_and(|name| column::number(name).is_some()) {
-        lines.push("Set 'atlas' to see the regions' names.".into());
-    }
-    lines
 }

@@ -59,6 +59,9 @@ fn of_explanation(explanation: &Explanation) -> Vec<Sheet> {
     vec![
         Sheet::of_rows("edges", &explanation.edges),
         Sheet::of_rows("regions", &explanation.regions),
+        Sheet::of_rows("interactions", rows(&explanation.interactions)),
+        Sheet::of_rows("scales", rows(&explanation.scales)),
+        Sheet::of_rows("subgraphs", rows(&explanation.subgraphs)),
         Sheet::of_rows("ablation", rows(&explanation.ablation)),
         Sheet::of_rows("pathways", rows(&explanation.pathways)),
     ]

@@ -14,12 +14,14 @@ use crate::base::{Key, Result, Run, memory};
 use crate::cohort::{Cohort, Exchange, Outcome};
 use crate::engine::Device;
 use crate::features::People;
-use crate::models::{CommonOptions, Fitted, Method, Model, Split, Task, linear, mean_targets};
+use crate::models::{
+    CommonOptions, Fitted, Method, Model, Predictor, Split, Task, linear, mean_targets,
+};
 use crate::results::{Findings, FoldAssignment, Header};
 use crate::stats::{metrics, pick};
 use crate::study::compare::demographics;
 use crate::study::design::{Adjust, Design, Frame};
-use crate::study::explain::ExplanationPiece;
+use crate::study::explain::{Couplings, ExplanationPiece};
 use crate::study::memory::Workload;
 use crate::study::shards::{Ledger, Plan};
 
@@ -35,6 +37,7 @@ struct CrossValidation<'a> {
     folds: &'a FoldAssignment,
     /// Who may swap labels; None without permutations.
     exchange: Option<Exchange>,
+    design: &'a Design,
     /// What explanations are adjusted for.
     adjusted: Frame,
     method: Box<dyn Method>,
@@ -122,6 +125,7 @@ pub fn evaluate(
         key: common.seed.key(),
         folds,
         exchange,
+        design: &design,
         adjusted,
         method,
         linear: needs_baseline.then(baseline).transpose()?,
@@ -196,7 +200,7 @@ impl CrossValidation<'_> {
         };
         let prepared = self.method.prepare(&split, run)?;
         let observed_fit = self.folds.fits(*fold, self.options.permutations).start;
-        let explains = self.explains(*fold, &test);
+        let explains = self.explains(*fold);
         // Few enough that a kill loses little, and enough to fill the device.
         let at_once =
             if self.method.is_deep() { self.device.fits_at_once(run) } else { LINEAR_FITS_AT_ONCE };
@@ -214,7 +218,7 @@ impl CrossValidation<'_> {
             let mut pieces = Vec::new();
             for (position, fitted) in prepared.fit(&tasks, run)?.into_iter().enumerate() {
                 let piece = if group[position] == observed_fit {
-                    let observed = self.observe(&split, &tasks[position], fitted, &test, run)?;
+                    let observed = self.observe(&split, &tasks[position], fitted, *fold, run)?;
                     Piece::Observed(observed.into())
                 } else {
                     let predicted = metrics::probabilities(fitted.scores);
@@ -229,7 +233,8 @@ impl CrossValidation<'_> {
 
     /// Whether a fold is explained: only in the first repeat, and only if its held-out people have
     /// different labels for the model to tell apart.
-    fn explains(&self, fold: usize, test: &[usize]) -> bool {
+    fn explains(&self, fold: usize) -> bool {
+        let test = self.folds.rows(fold, &self.by_id).test;
         let values = &self.outcome.values;
         let labels_differ = test.iter().any(|&row| values[row] != values[test[0]]);
         fold < self.folds.count && labels_differ && !self.options.scores_only.is_on()
@@ -244,25 +249,38 @@ impl CrossValidation<'_> {
         pick(&self.outcome.values, &sources)
     }
 
+    fn explain(
+        &self,
+        predictor: &dyn Predictor,
+        split: &Split,
+        fold: usize,
+        run: &Run,
+    ) -> Result<ExplanationPiece> {
+        let held_out = split.test.as_ref().expect("a fold has test people");
+        let test = self.folds.rows(fold, &self.by_id).test;
+        let truth = pick(&self.outcome.values, &test);
+        let adjusted = self.adjusted.adjusted_labels(self.outcome, &test);
+        let mut piece = ExplanationPiece::new(predictor, held_out, &truth, &adjusted, run)?;
+        let is_first = !(0..fold).any(|earlier| self.explains(earlier));
+        if is_first {
+            piece.couplings =
+                Some(Couplings::test(predictor, self.cohort, self.outcome, self.design, run)?);
+        }
+        Ok(piece)
+    }
+
     /// All that the fit with the true labels leaves: its predictions and explanation, and the other
-    /// models' predictions. `test` is the held-out rows.
+    /// models' predictions.
     fn observe(
         &self,
         split: &Split,
         task: &Task,
         fitted: Fitted,
-        test: &[usize],
+        fold: usize,
         run: &Run,
     ) -> Result<ObservedFold> {
-        let held_out = split.test.as_ref().expect("a fold has test people");
-        let explanation = match &fitted.predictor {
-            Some(predictor) => {
-                let truth = pick(&self.outcome.values, test);
-                let adjusted = self.adjusted.adjusted_labels(self.outcome, test);
-                Some(ExplanationPiece::new(&**predictor, held_out, &truth, &adjusted, run)?)
-            }
-            None => None,
-        };
+        let explain = |predictor| self.explain(predictor, split, fold, run);
+        let explanation = fitted.predictor.as_deref().map(explain).transpose()?;
         let predictions_of = |method: &dyn Method| -> Result<Matrix> {
             let task = Task { keep: false, ..task.clone() };
             let scores = method.prepare(split, run)?.fit_one(task, run)?.scores;

@@ -8,12 +8,14 @@
 use ndarray::{Array1, Array2, ArrayD, Axis, azip};
 use serde::{Deserialize, Serialize};
 
+use super::coupling::Couplings;
 use crate::base::linalg::to_f64;
-use crate::base::tree::Numbers;
+use crate::base::tree::{Matrix, Numbers};
 use crate::base::{Result, Run};
 use crate::cohort::{Cohort, edges};
 use crate::features::People;
 use crate::features::networks::mean_edges;
+use crate::models::scales::ScalePart;
 use crate::models::{Ablation, Depth, Predictor, Workings, targets};
 use crate::stats::metrics;
 
@@ -33,6 +35,11 @@ pub struct ExplanationPiece {
     pub(super) sums: Workings<Numbers>,
     pub(super) ablation: Option<Losses>,
     pub(super) networks: Option<Vec<String>>,
+    /// Networks x networks: what attention is drawn toward.
+    pub(super) prior: Option<Matrix>,
+    pub(super) scales: Option<Vec<ScalePart>>,
+    /// These are of the whole study, so only one piece has them.
+    pub couplings: Option<Couplings>,
 }
 
 /// For each region, what is lost without it.
@@ -76,6 +83,9 @@ impl ExplanationPiece {
             sums: explained.workings.map(|by_person| sum_by_class(&by_person, &membership)),
             ablation: explained.ablation.map(|ablation| Losses::of(&ablation, truth, &contrast)),
             networks: explained.networks,
+            prior: explained.prior.map(|prior| to_f64(&prior).into()),
+            scales: (!explained.scales.is_empty()).then_some(explained.scales),
+            couplings: None,
         })
     }
 }

@@ -1,4 +1,4 @@
-//! From the folds' pieces to rankings of edges and regions.
+//! From the folds' pieces to rankings of edges, regions, pairs of networks and scales.
 //!
 //! A score here is an edge's or region's part in how far the model's outputs set people with
 //! different labels apart. Ablation removes one region at a time: its gap is what is lost of that
@@ -6,12 +6,18 @@
 
 use ndarray::Array2;
 
+use super::coupling::{CouplingTest, Couplings};
 use super::piece::ExplanationPiece;
 use super::stability::{self, NullStability};
 use super::workings;
 use crate::base::Result;
 use crate::cohort::edges;
-use crate::results::{AblatedRegion, Direction, Explanation, Header, RankedEdge, RankedRegion};
+use crate::features::network_pairs::NetworkPair;
+use crate::models::scales::Scale;
+use crate::results::{
+    AblatedRegion, Direction, Explanation, Header, Interaction, RankedEdge, RankedRegion,
+    RankedScale,
+};
 use crate::stats::{largest_first, mean, variance};
 use crate::study::options::Top;
 use crate::study::shards::damaged;
@@ -55,7 +61,10 @@ pub fn summarise(
     let edge_scores = ByFold::new(pieces, edge_count, |piece| piece.edges.as_ref())?;
     let differences = ByFold::new(pieces, edge_count, |piece| Some(&piece.differences))?;
     let region_scores = ByFold::new(pieces, names.len(), |piece| Some(&piece.regions))?;
-    let workings = workings::summarise(&header.classes, pieces).ok_or_else(damaged)?;
+    let couplings = pieces.iter().find_map(|piece| piece.couplings.as_ref());
+    let by_pair = couplings.map_or(Some(Vec::new()), |tests| tests.by_pair(names.len()));
+    let by_pair = by_pair.ok_or_else(damaged)?;
+    let workings = workings::summarise(&header.classes, pieces, &by_pair).ok_or_else(damaged)?;
     let listed_count = if edge_scores.is_empty() { 0 } else { top.edge_count() };
     let null = NullStability::new(names.len(), pieces.len());
     Ok(Explanation {
@@ -64,9 +73,15 @@ pub fn summarise(
         edges: ranked_edges(names, &edge_scores, &differences.means(), &null.edges, listed_count),
         regions: ranked_regions(names, &region_scores, &null.regions),
         edge_scores: (!edge_scores.is_empty()).then(|| edge_scores.means()),
+        interactions: couplings.map(|tests| interactions(tests, &by_pair, &edge_scores)),
+        derived_networks: couplings
+            .filter(|tests| tests.derived)
+            .map(|tests| tests.networks.clone()),
+        scales: ranked_scales(pieces),
         ablation: ablated_regions(names, pieces)?,
         networks: workings.networks,
         pathways: workings.pathways,
+        subgraphs: workings.subgraphs,
         uniform_attention: workings.uniform_attention,
         workings: workings.means,
     })
@@ -135,6 +150,43 @@ fn ranked_regions(names: &[String], by_fold: &ByFold, null_by_rank: &[f64]) -> V
         null_stability: Some(null_by_rank[rank]),
     };
     largest_first(&scores).into_iter().enumerate().map(ranked).collect()
+}
+
+fn interactions(
+    Couplings { networks, .. }: &Couplings,
+    by_pair: &[(NetworkPair, CouplingTest)],
+    by_fold: &ByFold,
+) -> Vec<Interaction> {
+    let edge_scores = by_fold.means();
+    let scored = |(pair, test): &(NetworkPair, CouplingTest)| Interaction {
+        from: networks[pair.first].name.clone(),
+        to: networks[pair.second].name.clone(),
+        score: pair.edges.iter().map(|&edge| edge_scores[edge]).sum(),
+        difference: test.difference,
+        p_value: test.p_value,
+        q_value: test.q_value,
+    };
+    let mut interactions: Vec<Interaction> = by_pair.iter().map(scored).collect();
+    interactions.sort_by(|a, b| b.score.total_cmp(&a.score));
+    interactions
+}
+
+/// Those that any fold used. A fold that did not use a scale counts with a score of 0.
+fn ranked_scales(pieces: &[&ExplanationPiece]) -> Option<Vec<RankedScale>> {
+    let parts: Vec<_> = pieces.iter().filter_map(|piece| piece.scales.as_ref()).flatten().collect();
+    let mut ranked = Vec::new();
+    for scale in Scale::EVERY {
+        let own = parts.iter().filter(|part| part.scale == scale).map(|part| part.score);
+        if let Some(total) = own.reduce(|total, score| total + score) {
+            ranked.push(RankedScale { scale, score: total / pieces.len() as f64, share: 0.0 });
+        }
+    }
+    let helping: f64 = ranked.iter().map(|own| own.score.max(0.0)).sum();
+    for own in &mut ranked {
+        own.share = own.score.max(0.0) / helping.max(f64::MIN_POSITIVE);
+    }
+    ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
+    (!ranked.is_empty()).then_some(ranked)
 }
 
 /// By the drop in the headline metric. That moves in steps, so the gap breaks its ties.

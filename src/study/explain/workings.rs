@@ -1,19 +1,18 @@
-//! A deep model's workings, averaged by class over all held-out people, and the pathways in them.
+//! A deep model's workings, averaged by class over all held-out people, and the findings in them.
 //!
 //! Workings are arrays from inside the model: the attention between networks of regions in each
-//! round, and which regions and networks it kept. A pathway is a chain of networks along which
-//! attention is strong.
+//! round, and which regions and networks it kept.
 
-use ndarray::{Array1, ArrayView2, ArrayView3, Ix4};
+use ndarray::{Array1, Array2, Axis, Ix4};
 
+use super::coupling::CouplingTest;
+use super::pathways::{Steps, pathways};
 use super::piece::ExplanationPiece;
 use crate::base::tree::Numbers;
+use crate::features::network_pairs::NetworkPair;
 use crate::models::Workings;
-use crate::results::{EVERYONE, Pathway};
-use crate::stats::pick;
+use crate::results::{EVERYONE, KeptSubgraphs, Pathway};
 
-/// So many are listed for each class.
-const PATHWAYS_LISTED: usize = 10;
 /// Attention that never departs from uniform by this share has learned no pathway.
 const FLAT_ATTENTION: f64 = 0.1;
 
@@ -23,27 +22,54 @@ pub struct WorkingsSummary {
     pub means: Workings<Numbers>,
     pub networks: Option<Vec<String>>,
     pub pathways: Option<Vec<Pathway>>,
+    pub subgraphs: Option<Vec<KeptSubgraphs>>,
     pub uniform_attention: Option<bool>,
 }
 
 /// None if the pieces do not fit each other.
-pub fn summarise(classes: &[String], pieces: &[&ExplanationPiece]) -> Option<WorkingsSummary> {
+pub fn summarise(
+    classes: &[String],
+    pieces: &[&ExplanationPiece],
+    by_pair: &[(NetworkPair, CouplingTest)],
+) -> Option<WorkingsSummary> {
     let means = class_means(pieces)?;
     let has_no_workings = means.iter().next().is_none();
     if has_no_workings {
         return Some(WorkingsSummary::default());
     }
     let networks = pieces[0].networks.clone()?;
+    let mut tests = Array2::from_elem([networks.len(); 2], CouplingTest::NONE);
+    for &(NetworkPair { first, second, .. }, test) in by_pair {
+        *tests.get_mut([first, second])? = test;
+        *tests.get_mut([second, first])? = test;
+    }
     let mut summary = WorkingsSummary::default();
+    if let Some(by_class) = &means.kept_networks {
+        let shares = by_class.mean_axis(Axis(0)).filter(|all| all.shape() == [networks.len()])?;
+        let of_network = |(number, name): (usize, &String)| {
+            let CouplingTest { difference, p_value, q_value } = tests[[number; 2]];
+            KeptSubgraphs {
+                network: name.clone(),
+                kept: shares[number],
+                difference,
+                p_value,
+                q_value,
+            }
+        };
+        summary.subgraphs = Some(networks.iter().enumerate().map(of_network).collect());
+    }
     if let Some(attention) = &means.attention {
         // Classes x rounds x attending x attended.
         let attention = attention.view().into_dimensionality::<Ix4>().ok()?;
-        if attention.shape()[2..] != [networks.len(); 2] {
+        let prior = pieces[0].prior.as_ref().map(|prior| prior.view());
+        let square = tests.shape();
+        if &attention.shape()[2..] != square || prior.is_some_and(|prior| prior.shape() != square) {
             return None;
         }
+        let steps = Steps { names: &networks, tests: &tests, prior };
         let groups = classes.iter().map(String::as_str).chain([EVERYONE]);
         let by_group = groups.zip(attention.outer_iter());
-        let pathways = by_group.flat_map(|(group, rounds)| pathways(group, rounds, &networks));
+        let pathways = by_group.flat_map(|(group, rounds)| pathways(group, rounds, &steps));
         summary.pathways = Some(pathways.collect());
         let is_flat = |share: &f64| {
             let relative_to_uniform = share * networks.len() as f64;
@@ -77,45 +103,4 @@ fn class_means(pieces: &[&ExplanationPiece]) -> Option<Workings<Numbers>> {
 
 fn shapes(workings: &Workings<Numbers>) -> Vec<&[usize]> {
     workings.iter().map(|array| array.shape()).collect()
-}
-
-/// A way through the subnetworks, one step in each round.
-struct Path {
-    networks: Vec<usize>,
-    /// The product of attention along it.
-    score: f64,
-}
-
-impl Path {
-    fn extended(&self, to: usize, attention: ArrayView2<f64>) -> Self {
-        let from = self.networks[self.networks.len() - 1];
-        Self {
-            networks: [&self.networks[..], &[to]].concat(),
-            score: self.score * attention[[from, to]],
-        }
-    }
-}
-
-fn strongest(paths: impl IntoIterator<Item = Path>) -> Vec<Path> {
-    let mut paths: Vec<Path> = paths.into_iter().collect();
-    paths.sort_by(|a, b| b.score.total_cmp(&a.score));
-    paths.truncate(PATHWAYS_LISTED);
-    paths
-}
-
-/// The strongest paths, from attention as rounds x attending network x attended network. They are
-/// among the strongest that end at each network, so only those are followed.
-fn pathways(group: &str, rounds: ArrayView3<f64>, names: &[String]) -> Vec<Pathway> {
-    let mut paths: Vec<Path> =
-        (0..names.len()).map(|start| Path { networks: vec![start], score: 1.0 }).collect();
-    for attention in rounds.outer_iter() {
-        let ending_at = |to| strongest(paths.iter().map(|path| path.extended(to, attention)));
-        paths = (0..names.len()).flat_map(ending_at).collect();
-    }
-    let named = |Path { networks, score }| Pathway {
-        group: group.into(),
-        path: pick(names, &networks).join(" > "),
-        score,
-    };
-    strongest(paths).into_iter().map(named).collect()
 }

@@ -15,7 +15,7 @@ use crate::results::{ForwardPass, Header, Prediction, Predictions};
 use crate::stats::{metrics, pick};
 use crate::study::Saved;
 use crate::study::design::Adjust;
-use crate::study::explain::{self, ExplanationPiece};
+use crate::study::explain::{self, Couplings, ExplanationPiece};
 use crate::study::options::Top;
 use crate::study::saved::FittedModel;
 use crate::study::scoring;
@@ -101,7 +101,8 @@ pub fn explain(
     let people = People::new(accepted.cohort.select(&rows));
     let Validating { design, outcome } = &validating;
     let adjusted = design.frame()?.adjusted_labels(outcome, &rows);
-    let piece = ExplanationPiece::new(predictor, &people, &labels, &adjusted, run)?;
+    let mut piece = ExplanationPiece::new(predictor, &people, &labels, &adjusted, run)?;
+    piece.couplings = Some(Couplings::test(predictor, &accepted.cohort, outcome, design, run)?);
     let has_confounds = !design.confounds().is_empty();
     let checks = result.validation.as_ref().map(|validation| &validation.checks);
     let caveat = checks.and_then(|checks| scoring::caveat(checks, has_confounds));
