@@ -40,8 +40,8 @@ pub struct SimulateOptions {
     /// The number of sites, each with its own offset in connectivity.
     #[schemars(range(min = 1, max = 1000))]
     sites: usize,
-    /// What patients have: stronger coupling within one network, on one edge alone, or (three in
-    /// four of them) within one of three networks.
+    /// What patients have: stronger coupling within one network, within and between a pair, on one
+    /// edge alone, or (three in four of them) within one of three networks.
     planted: Planted,
     /// The variance of the extra signal that patients' affected regions share; 0 gives pure noise.
     #[schemars(range(min = 0, max = 10))]
@@ -68,6 +68,7 @@ impl Options for SimulateOptions {
 #[serde(rename_all = "snake_case")]
 enum Planted {
     Network,
+    Pair,
     Edge,
     Subtypes,
 }
@@ -130,7 +131,7 @@ impl Simulation<'_> {
         let site = person / 2 % sites;
         let subtype = match planted {
             Planted::Subtypes => person / (2 * sites) % (SUBTYPES + 1),
-            Planted::Network | Planted::Edge => 0,
+            Planted::Network | Planted::Pair | Planted::Edge => 0,
         };
         let key = self.key.at(person);
         let mut normal = key.normals();
@@ -146,10 +147,14 @@ impl Simulation<'_> {
             add_shared_signal(&mut series, third, SITE_VARIANCE, &mut normal);
         }
         let network = &self.affected[subtype % SUBTYPES].regions;
-        let regions = if planted == Planted::Edge { &network[..2] } else { network };
+        let regions = match planted {
+            Planted::Network | Planted::Subtypes => network.clone(),
+            Planted::Pair => [&network[..], &self.affected[1].regions].concat(),
+            Planted::Edge => network[..2].to_vec(),
+        };
         let is_affected = is_patient && subtype < SUBTYPES;
         let variance = if is_affected { effect } else { 0.0 };
-        add_shared_signal(&mut series, regions, variance, &mut normal);
+        add_shared_signal(&mut series, &regions, variance, &mut normal);
 
         // The score is 10 +- 2 in controls, and two standard deviations more with each subtype.
         let symptoms = if is_patient { 4.0 * (subtype + 1) as f64 } else { 0.0 };
@@ -170,6 +175,7 @@ impl Simulation<'_> {
         let name = |rank: usize| &self.affected[rank].name;
         let place = match self.options.planted {
             Planted::Network => format!("within {}", name(0)),
+            Planted::Pair => format!("within and between {} and {}", name(0), name(1)),
             Planted::Edge => {
                 let regions = &self.affected[0].regions;
                 format!("between {} and {}", atlas.names[regions[0]], atlas.names[regions[1]])

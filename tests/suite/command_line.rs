@@ -19,6 +19,10 @@ fn the_demo_runs_every_model_and_says_that_it_is_simulated() {
         assert!(result.flag("simulated"), "{model}");
         assert!(result.flag("above_chance"), "{model}");
     }
+    let kdbrain = folder.result("bnkit-demo");
+    assert!(kdbrain.number("baselines.linear.difference") > 0.05);
+    assert_eq!(kdbrain.text("explanation.scales.0.scale"), "networks");
+    assert!(kdbrain.number("explanation.pathways.0.q_value") < 0.05);
     assert!(folder.result("bnkit-demo/bicluster").flag("subtypes.distinct"));
     assert!(folder.read("bnkit-demo/report.html").contains("simulated"));
 }

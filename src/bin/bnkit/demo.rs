@@ -14,6 +14,9 @@ use crate::arguments::{FORCE, OUT, demo_options};
 use crate::flags;
 use crate::terminal::{say, show, with_progress};
 
+/// So faint that it drowns among all edges, while the means of two networks still show it.
+const FAINT: f64 = 0.06;
+
 pub fn run(arguments: &ArgMatches) -> Result<()> {
     let out = arguments.get_one::<PathBuf>(OUT).expect("it has a default");
     let force = arguments.get_flag(FORCE);
@@ -21,7 +24,11 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
     let given = flags::given(arguments, &demo_options())?;
     let mut files = Vec::new();
 
-    let cohort = api::simulate(&Value::Object(given.clone()), None)?;
+    let cohort = api::simulate(&merged(&given, json!({"planted": "pair", "effect": FAINT})), None)?;
+    for description in &cohort.record.assumptions {
+        say(description);
+    }
+    say("");
     for model in MODELS {
         let mut options = merged(&given, evaluation_options(model.name));
         options["model"] = model.name.into();
@@ -47,7 +54,7 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
 /// Enough to show each model's whole report, and few enough to take seconds.
 fn evaluation_options(model: &str) -> Value {
     if model == kdbrain::MODEL.name {
-        json!({"disorder": "asd", "ensemble": 2, "permutations": 39, "repeats": 1})
+        json!({"disorder": "asd", "permutations": 99, "repeats": 1})
     } else if model == linear::MODEL.name {
         json!({"permutations": 999})
     } else {
