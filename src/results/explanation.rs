@@ -10,6 +10,9 @@ use crate::models::{NetworkRegions, Workings};
 /// What stands for a class in the pathways of a continuous target.
 pub const EVERYONE: &str = "everyone";
 
+/// So many are listed for each class. Nine networks have fewer in two rounds.
+pub const MOST_PATHWAYS: usize = 1000;
+
 /// Whether a row with this q-value, which may be NaN, passes its test.
 pub fn is_finding(q_value: f64) -> bool {
     q_value <= SIGNIFICANCE
@@ -94,6 +97,8 @@ pub struct Interaction {
     pub to: String,
     /// The sum of their edges' scores.
     pub score: f64,
+    /// Among three or more classes, the one that most surely differs from the rest.
+    pub group: Option<String>,
     /// In their coupling, with its test.
     pub difference: f64,
     pub p_value: f64,

@@ -102,3 +102,22 @@ fn without_an_atlas_the_result_lists_the_networks_that_it_tested() {
     assert_eq!(result.items("explanation.interactions").len(), 3);
     assert!(!result.values("explanation.derived_networks.1.region_index").is_empty());
 }
+
+#[test]
+fn among_three_classes_any_may_be_the_one_that_differs() {
+    let labels: Vec<&str> = (0..90).map(|person| ["low", "high", "middle"][person % 3]).collect();
+    // The first edge is the only one within A.
+    let mut values = noise(90, 15, 1);
+    for (person, value) in values.column_mut(0).iter_mut().enumerate() {
+        *value += [-1.5, 1.5, 0.0][person % 3];
+    }
+    let networks = json!({"A": "1-2", "B": "3-6"});
+    let options = json!({"labels": labels, "positive": "middle", "networks": networks});
+    let result = evaluate(&from_edges(&values, options), quick("kdbrain"));
+    let top = &result.items("explanation.interactions")[0];
+    assert!(passes(&top) && top.text("group") != "middle");
+    let found = result.items("explanation.pathways").iter().filter(passes);
+    let mut found: Vec<_> = found.map(|row| [row.text("group"), row.text("path")]).collect();
+    found.sort_unstable();
+    assert_eq!(found, [["high", "A > A > A"], ["low", "A > A > A"]]);
+}

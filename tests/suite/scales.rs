@@ -92,6 +92,7 @@ fn explanations_follow_the_scale() {
 
         let of_hub = evaluate_once(&Shape::Hub.cohort(2), model);
         assert_eq!(of_hub.text("explanation.regions.0.name"), "6", "{model}");
+        assert_says(&of_hub, "summary", "their own signal: 6");
 
         let of_opposite = evaluate_once(&Shape::Opposite.cohort(2), model);
         let top = &of_opposite.items("explanation.interactions")[0];

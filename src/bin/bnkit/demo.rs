@@ -25,10 +25,9 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
     let mut files = Vec::new();
 
     let cohort = api::simulate(&merged(&given, json!({"planted": "pair", "effect": FAINT})), None)?;
-    for description in &cohort.record.assumptions {
-        say(description);
+    if let Some(planted) = cohort.record.assumptions.first() {
+        say(&format!("{planted}\n"));
     }
-    say("");
     for model in MODELS {
         let mut options = merged(&given, evaluation_options(model.name));
         options["model"] = model.name.into();

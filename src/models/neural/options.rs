@@ -11,7 +11,7 @@ use crate::engine::Optimiser;
 use crate::features::{FeatureOptions, Measure};
 use crate::models::Footprint;
 use crate::models::fit::MOST_INNER_FOLDS;
-use crate::models::scales::Scale;
+use crate::models::scales::{self, Scale};
 
 /// Calibration needs members that leave people out, so one network alone becomes this many.
 const MEMBERS_TO_CALIBRATE_ONE: usize = 5;
@@ -174,8 +174,12 @@ impl DeepOptions {
         };
         let length = match self.epochs {
             Some(epochs) => format!("{epochs} epochs"),
-            None if !self.scales.contains(&Scale::Nonlinear) => format!("{USUAL_STEPS} steps"),
-            None => format!("{USUAL_STEPS} steps, or {NONLINEAR_STEPS} for non-linear patterns,"),
+            None if !self.scales.contains(&Scale::Nonlinear) => {
+                format!("at least {USUAL_STEPS} steps")
+            }
+            None => format!(
+                "at least {USUAL_STEPS} steps, or {NONLINEAR_STEPS} for non-linear patterns,"
+            ),
         };
         let training = format!(
             "of {} networks was trained for {length} by {optimiser} (rate {rate}, batches of \
@@ -185,15 +189,12 @@ impl DeepOptions {
         if self.scales.is_empty() {
             return vec![format!("Each {training}")];
         }
-        let subjects: Vec<&str> = self.scales().into_iter().map(Scale::subject).collect();
-        vec![
-            format!(
-                "A region's input was a weighted sum of its connections, with weights fitted \
-                 inside the training data at each of these scales: {}.",
-                subjects.join("; ")
-            ),
+        let mut sentences = scales::describe(&self.scales());
+        sentences.extend([
+            "A region's part of that weighted sum was its input to the network.".into(),
             format!("For each scale that predicted left-out training people, each {training}"),
             "The scales were weighted by their networks' predictions for those people.".into(),
-        ]
+        ]);
+        sentences
     }
 }

@@ -57,7 +57,7 @@ impl Recipe for MemberOptions {
     }
 
     fn describe(&self, _: &FitFacts) -> Vec<String> {
-        vec![format!("It looked at {}.", self.scale.subject())]
+        super::describe(&[self.scale])
     }
 
     fn attribution(&self) -> Attribution {

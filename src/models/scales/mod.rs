@@ -63,6 +63,31 @@ impl Scale {
     }
 }
 
+/// The sentences for Methods on these scales.
+pub fn describe(scales: &[Scale]) -> Vec<String> {
+    let subjects: Vec<&str> = scales.iter().map(|scale| scale.subject()).collect();
+    let mut sentences = vec![format!(
+        "Z-scored connectivity was weighted inside the training data at these scales: {}.",
+        subjects.join("; ")
+    )];
+    if scales.contains(&Scale::All) {
+        let ridge = "All edges were weighted by their estimated reliability and ridge regression.";
+        sentences.push(ridge.into());
+    }
+    if scales.iter().any(|&scale| scale != Scale::All) {
+        let narrow = "Narrower features were weighted by their empirical Bayes effect sizes.";
+        sentences.push(narrow.into());
+    }
+    if scales.contains(&Scale::Regions) {
+        sentences.push(
+            "A region's features were its mean connectivity and the share of its variance that the \
+             other regions left unexplained."
+                .into(),
+        );
+    }
+    sentences
+}
+
 /// One scale's part in a model's separation of held-out people.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct ScalePart {

@@ -18,7 +18,7 @@ pub struct Entry<'a> {
 #[derive(Serialize)]
 pub struct EntryOptions<'a> {
     model: &'a str,
-    scale: Option<Scale>,
+    pub scale: Option<Scale>,
     pub connectivity: Option<&'a str>,
 }
 

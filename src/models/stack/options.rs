@@ -11,7 +11,9 @@ use crate::base::{Result, bad_usage, list};
 use crate::features::{Harmonise, MeasureOptions};
 use crate::models::blend::Weighing;
 use crate::models::neural::{INTEGRATED_GRADIENTS, Subnetworks};
-use crate::models::{Attribution, CommonOptions, FitFacts, Footprint, Method, Recipe, Sources};
+use crate::models::{
+    Attribution, CommonOptions, FitFacts, Footprint, Method, Recipe, Sources, scales,
+};
 
 const MOST_MEMBERS: usize = 20;
 /// How many kinds of feature the default members have between them.
@@ -196,11 +198,19 @@ impl Recipe for StackOptions {
     }
 
     fn describe(&self, fit: &FitFacts) -> Vec<String> {
-        let used = fit.notes.and_then(|notes| notes.members.as_ref()).unwrap_or(&self.members);
-        vec![format!(
+        let used = fit.notes.and_then(|notes| notes.members.clone()).unwrap_or(self.entries());
+        let mut sentences = vec![format!(
             "Its members ({}) were weighted by their predictions inside the training data.",
-            list(used)
-        )]
+            list(&used)
+        )];
+        let scale_of = |entry: &String| Entry::parse(entry).ok()?.options.scale;
+        let own_scales: Vec<_> = used.iter().filter_map(scale_of).collect();
+        if !own_scales.is_empty() {
+            sentences.extend(scales::describe(&own_scales));
+            sentences
+                .push("Their connectivity was the tangent space, unless set otherwise.".into());
+        }
+        sentences
     }
 
     fn attribution(&self) -> Attribution {

@@ -130,9 +130,9 @@ impl Text<'_> {
         self.cite(attribution.citation);
         if explanation.interactions.is_some() {
             self.say(
-                "The mean correlation within and between networks was regressed on the label \
-                 beside the confounds, with robust standard errors and the false discovery rate \
-                 controlled over all pairs.",
+                "The mean connectivity within and between networks was regressed on the \
+                 label beside the confounds, with robust standard errors and the false discovery \
+                 rate controlled over all pairs.",
             );
             if explanation.pathways.is_some() {
                 self.say("A pathway was given the q-value of its least certain step.");

@@ -9,9 +9,9 @@ use crate::results::{Interaction, is_finding};
 pub fn section(page: &mut Page, interactions: &[Interaction], are_derived: bool) {
     page.heading("Which networks differ in their coupling");
     page.paragraph(
-        "A pair's coupling is the mean r of its edges. It is tested on everyone, with no model, \
-         and q is corrected over all pairs. The score is what the pair's edges add to the model's \
-         separation.",
+        "A pair's coupling is the mean connectivity of its edges. It is tested on everyone, with \
+         no model, and q is corrected over all pairs. The score is what the pair's edges add to \
+         the model's separation.",
     );
     if are_derived {
         page.paragraph(
@@ -36,9 +36,12 @@ pub fn section(page: &mut Page, interactions: &[Interaction], are_derived: bool)
         names.iter().zip(shown).map(|(name, pair)| Bar::new(name, pair.score)).collect();
     page.figure("networks", &caption, charts::bars(&bars, 0.0, "Score"));
     let table = Table::of(shown.iter().copied())
-        .column("Networks", Interaction::name)
+        .column("Networks", |pair| match &pair.group {
+            Some(class) => format!("{}, in {class}", pair.name()),
+            None => pair.name(),
+        })
         .figures("Score", |pair| pair.score)
-        .figures("Difference in r", |pair| pair.difference)
+        .figures("Difference", |pair| pair.difference)
         .figures("q", |pair| pair.q_value);
     page.table("The same pairs, with their tests.", table);
 }

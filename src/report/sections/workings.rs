@@ -6,7 +6,7 @@ use super::explanation::BARS_DRAWN;
 use crate::report::charts::{self, Bar};
 use crate::report::page::{Page, Table};
 use crate::report::words::{Participants, counted};
-use crate::results::{EVERYONE, Explanation, KeptSubgraphs, Pathway, is_finding};
+use crate::results::{EVERYONE, Explanation, KeptSubgraphs, MOST_PATHWAYS, Pathway, is_finding};
 
 pub fn section(page: &mut Page, people: &Participants, explanation: &Explanation) {
     let networks: Vec<&str> = explanation.networks.iter().flatten().map(String::as_str).collect();
@@ -20,12 +20,17 @@ pub fn section(page: &mut Page, people: &Participants, explanation: &Explanation
         "Attention follows its prior whatever the labels are. So a pathway counts only if the \
          coupling differs at each of its steps, and its q is that of its least certain step.",
     );
-    let group = people.header.positive.as_deref().unwrap_or(EVERYONE);
+    // Of two classes, both have the same tests.
+    let is_shown = |group: &str| {
+        people.header.classes.len() != 2 || people.header.positive.as_deref() == Some(group)
+    };
     let passes =
-        |pathway: &&Pathway| pathway.group == group && pathway.q_value.is_some_and(is_finding);
+        |pathway: &&Pathway| is_shown(&pathway.group) && pathway.q_value.is_some_and(is_finding);
     let found: Vec<_> = explanation.pathways.iter().flatten().filter(passes).collect();
     if found.is_empty() {
-        page.paragraph("No pathway passes the test. pathways.tsv lists them.");
+        page.paragraph(format!(
+            "No pathway passes the test. pathways.tsv lists up to {MOST_PATHWAYS} for each group."
+        ));
         return;
     }
     if explanation.uniform_attention == Some(true) {
@@ -34,7 +39,10 @@ pub fn section(page: &mut Page, people: &Participants, explanation: &Explanation
              means nothing.",
         );
     }
-    pathways(page, &found, &people.class_name(group));
+    for (number, of_group) in found.chunk_by(|a, b| a.group == b.group).enumerate() {
+        let name = if number == 0 { "pathways".into() } else { format!("pathways_{}", number + 1) };
+        pathways(page, &name, of_group, &people.class_name(&of_group[0].group));
+    }
     attention_maps(page, people, &networks, attention);
 }
 
@@ -75,7 +83,7 @@ fn attention_maps(
     }
 }
 
-fn pathways(page: &mut Page, found: &[&Pathway], class_name: &str) {
+fn pathways(page: &mut Page, name: &str, found: &[&Pathway], class_name: &str) {
     let shown = &found[..found.len().min(BARS_DRAWN)];
     let bars: Vec<_> = shown.iter().map(|pathway| Bar::new(&pathway.path, pathway.score)).collect();
     let caption = format!(
@@ -83,12 +91,12 @@ fn pathways(page: &mut Page, found: &[&Pathway], class_name: &str) {
         shown.len(),
         counted(found.len(), "pathway")
     );
-    page.figure("pathways", &caption, charts::bars(&bars, 0.0, "Product of attention"));
+    page.figure(name, &caption, charts::bars(&bars, 0.0, "Product of attention"));
     let table = Table::of(shown.iter().copied())
         .column("Pathway", |pathway| &pathway.path)
         .figures("Learned", |pathway| pathway.score)
         .figures("Prior", |pathway| pathway.prior.unwrap_or(f64::NAN))
-        .figures("Difference in r", |pathway| pathway.difference.unwrap_or(f64::NAN))
+        .figures("Difference", |pathway| pathway.difference.unwrap_or(f64::NAN))
         .figures("q", |pathway| pathway.q_value.unwrap_or(f64::NAN));
     page.table("The same pathways. The difference is that of the least certain step.", table);
 }

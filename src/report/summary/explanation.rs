@@ -2,6 +2,7 @@
 
 use crate::base::list;
 use crate::cohort::column;
+use crate::models::scales::Scale;
 use crate::report::words::Participants;
 use crate::results::{Explanation, Interaction, is_finding};
 
@@ -13,7 +14,12 @@ pub fn lines(explanation: &Explanation, people: &Participants) -> Vec<String> {
         return vec![note.clone()];
     }
     let mut lines = Vec::from_iter(leading_scale(explanation));
-    lines.extend(top_connections(explanation, people));
+    let leading = explanation.scales.iter().flatten().next().map(|own| own.scale);
+    if leading == Some(Scale::Regions) {
+        lines.push(top_regions(explanation));
+    } else {
+        lines.extend(top_connections(explanation, people));
+    }
     lines.extend(explanation.interactions.as_ref().map(|pairs| interactions(pairs, people)));
     let first_region = people.header.regions.names.first();
     let are_numbered = first_region.is_some_and(|name| column::number(name).is_some());
@@ -32,6 +38,16 @@ fn leading_scale(explanation: &Explanation) -> Option<String> {
     ))
 }
 
+/// Those that score at least a tenth of the first, so that one hub is not named among noise.
+fn top_regions(Explanation { regions, .. }: &Explanation) -> String {
+    const LEAST_SHARE: f64 = 0.1;
+    let top = regions.iter().take(NAMED).filter(|own| own.score >= LEAST_SHARE * regions[0].score);
+    format!(
+        "The regions that carry most, by their connections or their own signal: {}.",
+        list(top.map(|region| &region.name))
+    )
+}
+
 fn top_connections(explanation: &Explanation, people: &Participants) -> Option<String> {
     let top = explanation.edges.iter().take(NAMED);
     let named = top.map(|edge| format!("{} to {} ({})", edge.from, edge.to, edge.direction.word()));
@@ -44,15 +60,19 @@ fn interactions(pairs: &[Interaction], people: &Participants) -> String {
     if found.is_empty() {
         return "No pair of networks is shown to differ in its mean coupling.".into();
     }
-    let direction = |pair: &Interaction| if pair.difference > 0.0 { "stronger" } else { "weaker" };
-    let named =
-        found.iter().take(NAMED).map(|pair| format!("{} ({})", pair.name(), direction(pair)));
+    let described = |pair: &&Interaction| {
+        let direction = if pair.difference > 0.0 { "stronger" } else { "weaker" };
+        let whom = match &pair.group {
+            Some(class) => format!("in {}", people.class_name(class)),
+            None => people.whom(),
+        };
+        format!("{} ({direction} {whom})", pair.name())
+    };
     format!(
-        "Mean coupling differs for {} of {} pairs of networks (FDR 5%). Of those, the ones that \
-         carry most, {}: {}.",
+        "Mean coupling differs for {} of {} pairs of networks (FDR 5%){} {}.",
         found.len(),
-        pairs.len(),
-        people.whom(),
-        list(named)
+        pairs.iter().filter(|pair| !pair.q_value.is_nan()).count(),
+        if found.len() > NAMED { ", such as" } else { ":" },
+        list(found.iter().take(NAMED).map(described))
     )
 }

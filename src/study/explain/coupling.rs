@@ -3,31 +3,35 @@
 //! A pair's *coupling* is its edges' mean r. No model shapes it, so it can be tested on everyone.
 //! What a model learned cannot: its folds train on each other's labels.
 
-use ndarray::Axis;
+use ndarray::{Array2, s};
 use serde::{Deserialize, Serialize};
 
 use crate::base::linalg::to_f32;
+use crate::base::tree::Matrix;
 use crate::base::{Key, Result, Run};
 use crate::cohort::{Cohort, Network, Outcome};
 use crate::features::network_pairs::{NetworkPair, pair_means};
 use crate::features::networks::{check_stored, derive};
+use crate::models::scales::label_columns;
 use crate::models::{NetworkRegions, Predictor, targets};
 use crate::stats::hypothesis::fdr;
-use crate::stats::{pick, variance};
+use crate::stats::{largest_first, pick, variance};
 use crate::study::compare::{Family, Testing};
 use crate::study::design::Design;
 
-/// The tests, in the order of [`NetworkPair::all`]. Shards hold them.
+/// The tests of all pairs. Shards hold them.
 #[derive(Serialize, Deserialize)]
 pub struct Couplings {
     pub networks: Vec<NetworkRegions>,
     /// Whether no atlas or option gave the networks, so that they come from everyone's mean.
     pub derived: bool,
-    differences: Vec<f64>,
-    p_values: Vec<f64>,
+    /// Pairs, in the order of [`NetworkPair::all`], x what is tested: each of three or more classes
+    /// against the rest, and else the positive class or the continuous target.
+    differences: Matrix,
+    p_values: Matrix,
 }
 
-/// One pair's test. Its q-value is corrected over all pairs.
+/// Its q-value is corrected over all tests of all pairs.
 #[derive(Clone, Copy)]
 pub struct CouplingTest {
     pub difference: f64,
@@ -44,8 +48,27 @@ impl CouplingTest {
     }
 }
 
+pub struct TestedPair {
+    pub pair: NetworkPair,
+    /// One at least.
+    tests: Vec<CouplingTest>,
+}
+
+impl TestedPair {
+    pub fn for_class(&self, class: usize) -> CouplingTest {
+        self.tests[class.min(self.tests.len() - 1)]
+    }
+
+    /// The test with most evidence, and its class if there are three or more.
+    pub fn surest(&self) -> (CouplingTest, Option<usize>) {
+        let evidence: Vec<f64> = self.tests.iter().map(|test| -test.p_value).collect();
+        let class = largest_first(&evidence)[0];
+        (self.tests[class], (self.tests.len() > 1).then_some(class))
+    }
+}
+
 impl Couplings {
-    /// Tests the positive class against the rest, or a continuous target, as `compare` does.
+    /// The tests are those of `compare`.
     pub fn test(
         predictor: &dyn Predictor,
         cohort: &Cohort,
@@ -62,23 +85,31 @@ impl Couplings {
         let derived = given.is_none();
         let networks = given.map_or_else(|| derive(&tested), Ok)?;
         let means = pair_means(&tested.edges(), &NetworkPair::all(&networks, cohort.regions()));
+        let means = to_f32(&means);
 
         let width = outcome.width();
-        let label = targets(&outcome.values, width).index_axis(Axis(1), width - 1).to_vec();
-        let unit = if width == 1 { variance(&pick(&label, &frame.rows)).sqrt() } else { 1.0 };
-        let testing = Testing { regressors: frame.regressors(&label), flips: 0, key: Key(0) };
-        let effects = Family::new(&to_f32(&means), &testing, run)?.effects;
-        let claimable = |p_value: f64| if design.is_inseparable() { f64::NAN } else { p_value };
-        Ok(Self {
-            networks: NetworkRegions::of_each(&networks),
-            derived,
-            differences: effects.iter().map(|effect| effect.slope * unit).collect(),
-            p_values: effects.iter().map(|effect| claimable(effect.p)).collect(),
-        })
+        let labels = targets(&outcome.values, width);
+        let labels = labels.slice(s![.., width - label_columns(width)..]);
+        let mut differences = Array2::zeros((means.ncols(), labels.ncols()));
+        let mut p_values = differences.clone();
+        for (column, label) in labels.columns().into_iter().enumerate() {
+            let label = label.to_vec();
+            let unit = if width == 1 { variance(&pick(&label, &frame.rows)).sqrt() } else { 1.0 };
+            let testing = Testing { regressors: frame.regressors(&label), flips: 0, key: Key(0) };
+            for (pair, effect) in Family::new(&means, &testing, run)?.effects.iter().enumerate() {
+                differences[[pair, column]] = effect.slope * unit;
+                p_values[[pair, column]] = effect.p;
+            }
+        }
+        if design.is_inseparable() {
+            p_values.fill(f64::NAN);
+        }
+        let networks = NetworkRegions::of_each(&networks);
+        Ok(Self { networks, derived, differences: differences.into(), p_values: p_values.into() })
     }
 
-    /// Each pair with its test. None if tests from a file do not fit these regions.
-    pub fn by_pair(&self, region_count: usize) -> Option<Vec<(NetworkPair, CouplingTest)>> {
+    /// None if tests from a file do not fit these regions, or scores of this width.
+    pub fn by_pair(&self, region_count: usize, width: usize) -> Option<Vec<TestedPair>> {
         let network = |own: &NetworkRegions| Network {
             name: own.name.clone(),
             regions: own.region_index.clone(),
@@ -86,16 +117,19 @@ impl Couplings {
         let networks: Vec<Network> = self.networks.iter().map(network).collect();
         check_stored(&networks, region_count).ok()?;
         let pairs = NetworkPair::all(&networks, region_count);
-        if [self.differences.len(), self.p_values.len()] != [pairs.len(); 2] {
+        let columns = label_columns(width);
+        if [self.differences.dim(), self.p_values.dim()] != [(pairs.len(), columns); 2] {
             return None;
         }
-        let q_values = fdr(&self.p_values);
-        let test = |pair: usize| CouplingTest {
-            difference: self.differences[pair],
-            p_value: self.p_values[pair],
-            q_value: q_values[pair],
+        let q_values = fdr(&Vec::from_iter(self.p_values.iter().copied()));
+        let tested = |(row, pair)| {
+            let test = |column: usize| CouplingTest {
+                difference: self.differences[[row, column]],
+                p_value: self.p_values[[row, column]],
+                q_value: q_values[row * columns + column],
+            };
+            TestedPair { pair, tests: (0..columns).map(test).collect() }
         };
-        let tests = (0..pairs.len()).map(test);
-        Some(pairs.into_iter().zip(tests).collect())
+        Some(pairs.into_iter().enumerate().map(tested).collect())
     }
 }

@@ -7,11 +7,8 @@
 use ndarray::{Array2, ArrayView2, ArrayView3};
 
 use super::coupling::CouplingTest;
-use crate::results::Pathway;
+use crate::results::{MOST_PATHWAYS, Pathway};
 use crate::stats::pick;
-
-/// For each class. Nine networks have fewer than this in two rounds.
-const MOST_LISTED: usize = 1000;
 
 /// What is known of each step, as attending x attended network.
 pub struct Steps<'a> {
@@ -56,7 +53,7 @@ pub fn pathways(group: &str, rounds: ArrayView3<f64>, steps: &Steps) -> Vec<Path
             longer.extend(networks.clone().map(|to| path.extended(to, attention, steps)));
         }
         longer.sort_by(|a, b| a.doubt().total_cmp(&b.doubt()).then(b.score.total_cmp(&a.score)));
-        longer.truncate(MOST_LISTED);
+        longer.truncate(MOST_PATHWAYS);
         paths = longer;
     }
     let named = |Path { networks, score, weakest }| {

@@ -6,13 +6,12 @@
 
 use ndarray::Array2;
 
-use super::coupling::{CouplingTest, Couplings};
+use super::coupling::{Couplings, TestedPair};
 use super::piece::ExplanationPiece;
 use super::stability::{self, NullStability};
 use super::workings;
 use crate::base::Result;
 use crate::cohort::edges;
-use crate::features::network_pairs::NetworkPair;
 use crate::models::scales::Scale;
 use crate::results::{
     AblatedRegion, Direction, Explanation, Header, Interaction, RankedEdge, RankedRegion,
@@ -62,7 +61,8 @@ pub fn summarise(
     let differences = ByFold::new(pieces, edge_count, |piece| Some(&piece.differences))?;
     let region_scores = ByFold::new(pieces, names.len(), |piece| Some(&piece.regions))?;
     let couplings = pieces.iter().find_map(|piece| piece.couplings.as_ref());
-    let by_pair = couplings.map_or(Some(Vec::new()), |tests| tests.by_pair(names.len()));
+    let by_pair =
+        couplings.map_or(Some(Vec::new()), |tests| tests.by_pair(names.len(), header.width()));
     let by_pair = by_pair.ok_or_else(damaged)?;
     let workings = workings::summarise(&header.classes, pieces, &by_pair).ok_or_else(damaged)?;
     let listed_count = if edge_scores.is_empty() { 0 } else { top.edge_count() };
@@ -73,7 +73,8 @@ pub fn summarise(
         edges: ranked_edges(names, &edge_scores, &differences.means(), &null.edges, listed_count),
         regions: ranked_regions(names, &region_scores, &null.regions),
         edge_scores: (!edge_scores.is_empty()).then(|| edge_scores.means()),
-        interactions: couplings.map(|tests| interactions(tests, &by_pair, &edge_scores)),
+        interactions: couplings
+            .map(|tests| interactions(tests, &by_pair, &header.classes, &edge_scores)),
         derived_networks: couplings
             .filter(|tests| tests.derived)
             .map(|tests| tests.networks.clone()),
@@ -154,17 +155,23 @@ fn ranked_regions(names: &[String], by_fold: &ByFold, null_by_rank: &[f64]) -> V
 
 fn interactions(
     Couplings { networks, .. }: &Couplings,
-    by_pair: &[(NetworkPair, CouplingTest)],
+    by_pair: &[TestedPair],
+    classes: &[String],
     by_fold: &ByFold,
 ) -> Vec<Interaction> {
     let edge_scores = by_fold.means();
-    let scored = |(pair, test): &(NetworkPair, CouplingTest)| Interaction {
-        from: networks[pair.first].name.clone(),
-        to: networks[pair.second].name.clone(),
-        score: pair.edges.iter().map(|&edge| edge_scores[edge]).sum(),
-        difference: test.difference,
-        p_value: test.p_value,
-        q_value: test.q_value,
+    let scored = |tested: &TestedPair| {
+        let pair = &tested.pair;
+        let (test, class) = tested.surest();
+        Interaction {
+            from: networks[pair.first].name.clone(),
+            to: networks[pair.second].name.clone(),
+            score: pair.edges.iter().map(|&edge| edge_scores[edge]).sum(),
+            group: class.map(|class| classes[class].clone()),
+            difference: test.difference,
+            p_value: test.p_value,
+            q_value: test.q_value,
+        }
     };
     let mut interactions: Vec<Interaction> = by_pair.iter().map(scored).collect();
     interactions.sort_by(|a, b| b.score.total_cmp(&a.score));
@@ -176,7 +183,10 @@ fn ranked_scales(pieces: &[&ExplanationPiece]) -> Option<Vec<RankedScale>> {
     let parts: Vec<_> = pieces.iter().filter_map(|piece| piece.scales.as_ref()).flatten().collect();
     let mut ranked = Vec::new();
     for scale in Scale::EVERY {
-        let own = parts.iter().filter(|part| part.scale == scale).map(|part| part.score);
+        let own = parts
+            .iter()
+            .filter(|part| part.scale == scale && part.score != 0.0)
+            .map(|part| part.score);
         if let Some(total) = own.reduce(|total, score| total + score) {
             ranked.push(RankedScale { scale, score: total / pieces.len() as f64, share: 0.0 });
         }

@@ -5,7 +5,7 @@
 
 use ndarray::{Array1, Array2, Axis, Ix4};
 
-use super::coupling::CouplingTest;
+use super::coupling::{CouplingTest, TestedPair};
 use super::pathways::{Steps, pathways};
 use super::piece::ExplanationPiece;
 use crate::base::tree::Numbers;
@@ -30,7 +30,7 @@ pub struct WorkingsSummary {
 pub fn summarise(
     classes: &[String],
     pieces: &[&ExplanationPiece],
-    by_pair: &[(NetworkPair, CouplingTest)],
+    by_pair: &[TestedPair],
 ) -> Option<WorkingsSummary> {
     let means = class_means(pieces)?;
     let has_no_workings = means.iter().next().is_none();
@@ -38,16 +38,18 @@ pub fn summarise(
         return Some(WorkingsSummary::default());
     }
     let networks = pieces[0].networks.clone()?;
-    let mut tests = Array2::from_elem([networks.len(); 2], CouplingTest::NONE);
-    for &(NetworkPair { first, second, .. }, test) in by_pair {
-        *tests.get_mut([first, second])? = test;
-        *tests.get_mut([second, first])? = test;
+    let mut by_step = Array2::from_elem([networks.len(); 2], None);
+    for tested in by_pair {
+        let NetworkPair { first, second, .. } = tested.pair;
+        *by_step.get_mut([first, second])? = Some(tested);
+        *by_step.get_mut([second, first])? = Some(tested);
     }
     let mut summary = WorkingsSummary::default();
     if let Some(by_class) = &means.kept_networks {
         let shares = by_class.mean_axis(Axis(0)).filter(|all| all.shape() == [networks.len()])?;
         let of_network = |(number, name): (usize, &String)| {
-            let CouplingTest { difference, p_value, q_value } = tests[[number; 2]];
+            let CouplingTest { difference, p_value, q_value } =
+                by_step[[number; 2]].map_or(CouplingTest::NONE, |within| within.surest().0);
             KeptSubgraphs {
                 network: name.clone(),
                 kept: shares[number],
@@ -62,15 +64,22 @@ pub fn summarise(
         // Classes x rounds x attending x attended.
         let attention = attention.view().into_dimensionality::<Ix4>().ok()?;
         let prior = pieces[0].prior.as_ref().map(|prior| prior.view());
-        let square = tests.shape();
+        let square = by_step.shape();
         if &attention.shape()[2..] != square || prior.is_some_and(|prior| prior.shape() != square) {
             return None;
         }
-        let steps = Steps { names: &networks, tests: &tests, prior };
         let groups = classes.iter().map(String::as_str).chain([EVERYONE]);
-        let by_group = groups.zip(attention.outer_iter());
-        let pathways = by_group.flat_map(|(group, rounds)| pathways(group, rounds, &steps));
-        summary.pathways = Some(pathways.collect());
+        let mut listed = Vec::new();
+        for (class, (group, rounds)) in groups.zip(attention.outer_iter()).enumerate() {
+            let tests =
+                by_step.mapv(|step| step.map_or(CouplingTest::NONE, |own| own.for_class(class)));
+            listed.extend(pathways(
+                group,
+                rounds,
+                &Steps { names: &networks, tests: &tests, prior },
+            ));
+        }
+        summary.pathways = Some(listed);
         let is_flat = |share: &f64| {
             let relative_to_uniform = share * networks.len() as f64;
             (relative_to_uniform - 1.0).abs() < FLAT_ATTENTION
