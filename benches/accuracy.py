@@ -1,26 +1,33 @@
 """Print the tables of docs/accuracy.md. ABIDE must lie where compare.py expects it.
 
-python benches/accuracy.py
+python benches/accuracy.py [cohorts]    "cohorts" stops after the first table
 """
 
 import csv
 import json
 import random
 import statistics
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
-from compare import ALL, NYU, bnkit
+from compare import ALL, DATA, NYU, bnkit
 
 REFERENCE = "--set preset=reference"
 KDBRAIN = f"--model kdbrain {REFERENCE} --set disorder=asd"
 AFMDD = f"--model afmdd {REFERENCE}"
+COHORTS = [
+    ALL,
+    NYU,
+    f"{DATA}/parkinson --atlas aal116",
+    f"{DATA}/adhd_3sites",
+    f"{DATA}/development --positive child",
+]
+TUNED = {"`linear`": "linear", "KD-Brain": "kdbrain", "AFMDD": "afmdd", "`stack`": "stack"}
+# The default folds, and those of a seed that no tuning saw.
+FOLDS = ["", "--seed 11 --repeats 4"]
 CLASSIFIERS = {
-    "`linear`": "--model linear",
-    "KD-Brain": "--model kdbrain",
-    "AFMDD": "--model afmdd",
-    "`stack`": "--model stack",
     "`linear`, reference": f"--model linear {REFERENCE}",
     "KD-Brain, reference": f"--model kdbrain {REFERENCE}",
     "AFMDD, reference": AFMDD,
@@ -88,7 +95,19 @@ def shuffled_labels(count: int) -> str:
     return "; ".join(lines)
 
 
+def print_cohorts(folds: str) -> None:
+    for name, model in TUNED.items():
+        jobs = [f"evaluate {cohort} --model {model} {folds} --scores-only" for cohort in COHORTS]
+        aucs = [run(job)["metrics"]["auc"] for job in jobs]
+        cells = [f"{auc:.3f}" for auc in [*aucs, statistics.mean(aucs)]]
+        print("|", " | ".join([name, *cells]), "|", flush=True)
+
+
 def main() -> None:
+    for folds in FOLDS:
+        print_cohorts(folds)
+    if sys.argv[1:] == ["cohorts"]:
+        return
     for name, options in CLASSIFIERS.items():
         cells = [scores(f"{cohort} {options}") for cohort in (NYU, ALL)]
         print("|", " | ".join([name, *cells]), "|", flush=True)

@@ -24,13 +24,14 @@ sys.path.insert(0, str(HERE / "peers"))
 import cohorts  # noqa: E402
 
 BNKIT = os.environ.get("BNKIT", str(HERE.parent / "target/release/bnkit"))
+DATA = cohorts.DATA
 NYU = (
-    f"{cohorts.DATA}/abide_nyu --participants {cohorts.DATA}/Phenotypic_V1_0b_preprocessed1.csv"
+    f"{DATA}/abide_nyu --participants {DATA}/Phenotypic_V1_0b_preprocessed1.csv"
     " --id FILE_ID --label DX_GROUP --positive 1 --atlas aal116"
 )
 ALL = (
-    f"{cohorts.DATA}/abide_all/ROISignals_FunImg --atlas aal116"
-    f" --participants {cohorts.DATA}/abide_all/participants.tsv"
+    f"{DATA}/abide_all/ROISignals_FunImg --atlas aal116"
+    f" --participants {DATA}/abide_all/participants.tsv"
 )
 REFERENCE = "--set preset=reference --scores-only --out out"
 KDBRAIN = f"--model kdbrain {REFERENCE} --networks"

@@ -12,11 +12,10 @@ from compare import bnkit
 
 SIZES = ["30x28", "1000x53", "10000x53", "1000x116", "10000x116", "1000x200", "1000x400"]
 EVALUATE = "evaluate --folds 2 --repeats 1 --scores-only --model"
-ONE_FIT = "--set ensemble=1 --set calibrate=false"
 JOBS = [
     f"{EVALUATE} linear",
-    f"{EVALUATE} kdbrain {ONE_FIT}",
-    f"{EVALUATE} afmdd {ONE_FIT}",
+    f"{EVALUATE} kdbrain",
+    f"{EVALUATE} afmdd",
     "bicluster --runs 1 --scores-only",
     "compare --permutations 1000",
 ]

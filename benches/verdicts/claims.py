@@ -89,7 +89,7 @@ def factor(random: Generator, values: np.ndarray, **options: Any) -> bn.Handle:
 
 
 def finding(cohort: bn.Handle) -> bool:
-    return bool(bn.evaluate(cohort, model="linear")["explanation"]["meaningful"])
+    return bool(bn.evaluate(cohort, model=bn.MODEL)["explanation"]["meaningful"])
 
 
 def edge_found(cohort: bn.Handle) -> bool:
@@ -103,7 +103,7 @@ def random_labels_beat_chance(random: Generator) -> bool:
     cohort = bn.from_edges(
         z, labels=random.permutation(400) % 2, columns={"site": [f"S{n}" for n in site]}
     )
-    return bool(bn.evaluate(cohort, model="linear")["above_chance"])
+    return bool(bn.evaluate(cohort, model=bn.MODEL)["above_chance"])
 
 
 @claim(FALSE)
@@ -111,7 +111,7 @@ def random_labels_are_confounded(random: Generator) -> bool:
     cohort = people(
         random.choice(len(real()[0]), 400, replace=False), random.permutation(400) % 2, 6
     )
-    return bool(bn.evaluate(cohort, model="linear")["confounds"]["confounded"])
+    return bool(bn.evaluate(cohort, model=bn.MODEL)["confounds"]["confounded"])
 
 
 @claim(FALSE)
@@ -134,7 +134,7 @@ def site_validates_a_model(random: Generator) -> bool:
         people(np.r_[first[part], second[part]], random.random(100) < np.repeat([0.8, 0.2], 50))
         for part in (slice(50), slice(50, 100))
     )
-    return bool(bn.predict(bn.fit(train, model="linear"), test)["above_chance"])
+    return bool(bn.predict(bn.fit(train, model=bn.MODEL), test)["above_chance"])
 
 
 @claim(FALSE)
@@ -157,7 +157,7 @@ def pairs_without_effect_give_edges(random: Generator) -> bool:
 
 @claim(FALSE)
 def pairs_without_effect_beat_chance(random: Generator) -> bool:
-    return bool(bn.evaluate(paired(random, 0), model="linear")["above_chance"])
+    return bool(bn.evaluate(paired(random, 0), model=bn.MODEL)["above_chance"])
 
 
 @claim(FALSE)
@@ -198,7 +198,7 @@ def an_effect_beside_sites_is_found(random: Generator) -> bool:
 @claim(TRUE)
 def unequal_sites_are_confounded(random: Generator) -> bool:
     return bool(
-        bn.evaluate(sites(random, [0.2, 0.2, 0.8, 0.8], 0), model="linear")["confounds"][
+        bn.evaluate(sites(random, [0.2, 0.2, 0.8, 0.8], 0), model=bn.MODEL)["confounds"][
             "confounded"
         ]
     )
@@ -207,7 +207,7 @@ def unequal_sites_are_confounded(random: Generator) -> bool:
 @claim(TRUE)
 def a_real_model_is_validated(random: Generator) -> bool:
     train, test = (sites(random, [0.3, 0.7, 0.5], 0.05, prefix) for prefix in ("train", "test"))
-    return bool(bn.predict(bn.fit(train, model="linear"), test)["above_chance"])
+    return bool(bn.predict(bn.fit(train, model=bn.MODEL), test)["above_chance"])
 
 
 @claim(TRUE)
@@ -233,7 +233,7 @@ def edges_of_a_noisier_small_group_are_found(random: Generator) -> bool:
 def before_and_after_beats_chance(random: Generator) -> bool:
     cohort = paired(random, 0.1)
     return all(
-        bn.evaluate(cohort, model="linear", permutations=count)["above_chance"] for count in (0, 99)
+        bn.evaluate(cohort, model=bn.MODEL, permutations=count)["above_chance"] for count in (0, 99)
     )
 
 
@@ -251,7 +251,7 @@ def siblings_give_edges(random: Generator) -> bool:
 def rare_patients_are_named(random: Generator) -> bool:
     labels, z = (random.permutation(200) < 20) * 1, noise(random, 200)
     z[:, :30] += 0.06 * labels[:, None]
-    metrics = bn.evaluate(bn.from_edges(z, labels=labels), model="linear")["metrics"]
+    metrics = bn.evaluate(bn.from_edges(z, labels=labels), model=bn.MODEL)["metrics"]
     return bool(metrics["sensitivity"] >= 0.5 and metrics["specificity"] >= 0.65)
 
 

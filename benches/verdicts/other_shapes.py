@@ -140,7 +140,7 @@ def pairs_and_singles_give_edges(random: Generator) -> bool:
 
 @claim(FALSE)
 def pairs_and_singles_beat_permuted_labels(random: Generator) -> bool:
-    result = bn.evaluate(pairs_and_singles(random, 0), model="linear", permutations=99)
+    result = bn.evaluate(pairs_and_singles(random, 0), model=bn.MODEL, permutations=99)
     return bool(result["above_chance"])
 
 
@@ -216,7 +216,7 @@ def real_age_is_disease(random: Generator) -> bool:
 
 @claim(FALSE)
 def real_sites_beat_chance(random: Generator) -> bool:
-    result = bn.evaluate(labelled_by(random, "site"), model="linear")
+    result = bn.evaluate(labelled_by(random, "site"), model=bn.MODEL)
     return bool(result["above_chance"])
 
 

@@ -2,7 +2,8 @@
 
     python benches/verdicts/run.py [COHORTS [NAME ...]]    from the project's root
 
-A refusal counts as the wrong answer. ABIDE must lie where compare.py expects it.
+BNKIT_MODEL names the classifier, which is otherwise linear. A refusal counts as the wrong answer.
+ABIDE must lie where compare.py expects it.
 """
 
 import sys
