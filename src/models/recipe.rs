@@ -48,6 +48,8 @@ pub struct Footprint {
     pub measures: usize,
     /// The weights that it holds for each edge of each measure, where those are many.
     pub weights_per_edge: f64,
+    /// Whether it decomposes the training people, as ridge does.
+    pub decomposes: bool,
 }
 
 /// What a result tells of its fits, as far as Methods needs it.

@@ -38,11 +38,11 @@ impl Workload {
             (true, false) => DEEP_COPIES,
             (true, true) => DEEP_COPIES + BASELINE_COPIES + EXPLANATION_COPIES * self.held_out,
         };
-        let Footprint { measures, weights_per_edge } = self.footprint;
+        let Footprint { measures, weights_per_edge, decomposes } = self.footprint;
         let values_per_edge = copies * person_count + weights_per_edge;
         let value_count = measures as f64 * edge_count * values_per_edge;
         let mut bytes = size_of::<f32>() as f64 * value_count;
-        if self.in_full || !self.is_deep {
+        if self.in_full || decomposes {
             let training_count = person_count * (1.0 - self.held_out);
             let rank = training_count.min(edge_count);
             bytes += DECOMPOSITION_BYTES * training_count * rank;

@@ -67,7 +67,11 @@ impl Recipe for LinearOptions {
     }
 
     fn footprint(&self) -> Footprint {
-        Footprint { measures: self.features.measures.connectivity.len(), weights_per_edge: 0.0 }
+        Footprint {
+            measures: self.features.measures.connectivity.len(),
+            weights_per_edge: 0.0,
+            decomposes: true,
+        }
     }
 
     fn describe(&self, fit: &FitFacts) -> Vec<String> {

@@ -162,7 +162,11 @@ impl DeepOptions {
         if !self.scales.is_empty() {
             weights_per_edge = (self.scales().len() * MOST_INNER_FOLDS) as f64;
         }
-        Footprint { measures: self.features.measures.connectivity.len(), weights_per_edge }
+        Footprint {
+            measures: self.features.measures.connectivity.len(),
+            weights_per_edge,
+            decomposes: self.scales.contains(&Scale::All),
+        }
     }
 
     /// The sentences on scales and training, for Methods.

@@ -53,7 +53,11 @@ impl Recipe for MemberOptions {
     }
 
     fn footprint(&self) -> Footprint {
-        Footprint { measures: self.features.measures.connectivity.len(), weights_per_edge: 0.0 }
+        Footprint {
+            measures: self.features.measures.connectivity.len(),
+            weights_per_edge: 0.0,
+            decomposes: true,
+        }
     }
 
     fn describe(&self, _: &FitFacts) -> Vec<String> {

@@ -194,7 +194,7 @@ impl Recipe for StackOptions {
     }
 
     fn footprint(&self) -> Footprint {
-        Footprint { measures: USUAL_MEASURES, weights_per_edge: 0.0 }
+        Footprint { measures: USUAL_MEASURES, weights_per_edge: 0.0, decomposes: true }
     }
 
     fn describe(&self, fit: &FitFacts) -> Vec<String> {

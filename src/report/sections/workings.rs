@@ -17,7 +17,7 @@ pub fn section(page: &mut Page, people: &Participants, explanation: &Explanation
     let Ok(attention) = attention.view().into_dimensionality() else { return };
     page.heading("Pathways between subnetworks");
     page.paragraph(
-        "Attention follows its prior whatever the labels are. So a pathway counts only if the \
+        "Attention mostly follows its prior, whatever the labels. So a pathway counts only if the \
          coupling differs at each of its steps, and its q is that of its least certain step.",
     );
     // Of two classes, both have the same tests.
