@@ -24,7 +24,7 @@ COHORTS = [
     f"{DATA}/adhd_3sites",
     f"{DATA}/development --positive child",
 ]
-TUNED = {"`linear`": "linear", "KD-Brain": "kdbrain", "AFMDD": "afmdd", "`stack`": "stack"}
+TUNED = {"`linear`": "linear", "`stack`": "stack", "KD-Brain": "kdbrain", "AFMDD": "afmdd"}
 # The default folds, and those of a seed that no tuning saw.
 FOLDS = ["", "--seed 11 --repeats 4"]
 CLASSIFIERS = {
