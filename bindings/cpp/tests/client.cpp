@@ -49,8 +49,9 @@ void same_as_the_command_line(const bnkit::Cohort &cohort) {
 }
 
 void models_shards_and_faults(const bnkit::Cohort &cohort) {
-    const auto model = bnkit::Model::from_bytes(bnkit::fit(cohort, {{"ensemble", 2}}).bytes());
-    check(bnkit::forward(model, cohort)["embeddings"].array().shape[2] == 64, "forward");
+    const auto fitted = bnkit::fit(cohort, {{"ensemble", 2}, {"scales", "all"}});
+    const auto model = bnkit::Model::from_bytes(fitted.bytes());
+    check(bnkit::forward(model, cohort)["embeddings"].array().shape[2] == 8, "forward");
     check(bnkit::kdbrain_forward(model, cohort)["members"].number() == 2, "kdbrain_forward");
     check(bnkit::predict(model, cohort)["predictions.labels"].size() == 30, "predict");
     check(bnkit::compare(cohort, {{"permutations", 9}})["edges.tests"].number() == 78, "compare");
