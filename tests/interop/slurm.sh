@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Under slurm-sandbox: an array of three, with one task killed, gives the single run's result.
 set -euo pipefail
-command=(evaluate signals --participants people.csv --permutations 199 --set ensemble=2 --set epochs=80 --device cpu)
+# So many epochs that a shard lasts well past its first checkpoint.
+command=(evaluate signals --participants people.csv --permutations 199 --set ensemble=2 --set epochs=800 --device cpu)
 wait_until() {
     for _ in {1..1200}; do "$@" && return; sleep 0.1; done
     return 1
