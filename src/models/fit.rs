@@ -1,6 +1,6 @@
 //! What goes into one fit, and what it reports.
 
-use ndarray::{Array1, Array2, Axis};
+use ndarray::{Array1, Array2, Axis, array};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -95,6 +95,21 @@ pub fn relative_logits(scores: Array2<f64>) -> Array2<f64> {
         1 => scores,
         classes => &scores - &(scores.sum_axis(Axis(1)) / classes as f64).insert_axis(Axis(1)),
     }
+}
+
+/// How many columns of labels are fitted, for scores of this width. Two classes need only one.
+pub fn label_columns(width: usize) -> usize {
+    if width == 2 { 1 } else { width }
+}
+
+/// From people x columns to people x `width`. For two classes, the one column is their log odds.
+pub fn as_scores(columns: Array2<f64>, width: usize) -> Array2<f64> {
+    if width == 2 { columns.dot(&array![[-0.5, 0.5]]) } else { columns }
+}
+
+/// The way back, for the weights of a sum of scores.
+pub fn as_columns(weights: &Array2<f64>) -> Array2<f64> {
+    if weights.ncols() == 2 { weights.dot(&array![[-0.5], [0.5]]) } else { weights.clone() }
 }
 
 /// With so many inner folds, each leaves nine people in ten to learn from.

@@ -23,7 +23,9 @@ mod search;
 mod stack;
 
 pub use common::CommonOptions;
-pub use fit::{FitNotes, NetworkRegions, Split, Task, mean_targets, relative_logits, targets};
+pub use fit::{
+    FitNotes, NetworkRegions, Split, Task, label_columns, mean_targets, relative_logits, targets,
+};
 pub use method::{
     Ablation, Depth, Explained, Fitted, Inside, Method, Predictor, Prepared, Workings,
 };

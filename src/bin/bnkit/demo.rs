@@ -14,7 +14,7 @@ use crate::arguments::{FORCE, OUT, demo_options};
 use crate::flags;
 use crate::terminal::{say, show, with_progress};
 
-/// So faint that it drowns among all edges, while the means of two networks still show it.
+/// So faint that the means of two networks show it clearly better than all edges together do.
 const FAINT: f64 = 0.06;
 
 pub fn run(arguments: &ArgMatches) -> Result<()> {

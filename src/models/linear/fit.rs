@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use ndarray::{Array2, ArrayView2, Axis, array, s};
+use ndarray::{Array2, ArrayView2, Axis, s};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -19,7 +19,7 @@ use crate::cohort::folds::Kinship;
 use crate::features::terms;
 use crate::models::blend::Blend;
 use crate::models::common::ClassWeight;
-use crate::models::fit::loss_weights;
+use crate::models::fit::{as_scores, label_columns, loss_weights};
 use crate::models::{FitNotes, Fitted, Method, Predictor, Prepared, Split, Task, targets};
 
 /// The logistic loss curves a quarter as much as the squared one, so it takes a quarter of the
@@ -102,19 +102,14 @@ impl Prepared for Decomposed<'_> {
 impl Decomposed<'_> {
     /// How many targets one task has to fit. Two classes need only one, the log odds.
     fn rows_per_task(&self) -> usize {
-        if self.width == 2 { 1 } else { self.width }
+        label_columns(self.width)
     }
 
     /// One task's rows of an array with rows for all, as columns: one for each output.
     fn columns_of(&self, task: usize, rows: ArrayView2<f64>) -> Array2<f64> {
         let count = self.rows_per_task();
         let columns = rows.slice(s![task * count..(task + 1) * count, ..]).t().to_owned();
-        if self.width == 2 {
-            let log_odds_to_logits = array![[-0.5, 0.5]];
-            columns.dot(&log_odds_to_logits)
-        } else {
-            columns
-        }
+        as_scores(columns, self.width)
     }
 
     fn fit_together(&self, tasks: &[Task], run: &Run) -> Result<Vec<Fitted>> {

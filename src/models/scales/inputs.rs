@@ -72,6 +72,12 @@ impl InputShape {
         (edge..self.edge_inputs()).step_by(self.edge_count())
     }
 
+    /// The inputs that join two regions; none for a region with itself.
+    pub fn between(self, region: usize, other: usize) -> impl Iterator<Item = usize> {
+        let edge = edges::index(self.region_count, region, other);
+        edge.into_iter().flat_map(move |edge| self.of_edge(edge))
+    }
+
     pub fn of_uniqueness(self, region: usize) -> usize {
         self.edge_inputs() + region
     }

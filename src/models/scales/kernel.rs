@@ -8,7 +8,6 @@ use ndarray::{Array1, Array2, Array3, ArrayView2, ArrayView3, Axis, aview1, s};
 use super::inputs::InputShape;
 use crate::base::Result;
 use crate::base::state::{check_shape, stored_fields};
-use crate::cohort::edges;
 
 pub struct Kernel {
     /// Columns x inputs.
@@ -67,8 +66,7 @@ impl Kernel {
         let mut without = shares.clone();
         without.index_axis_mut(Axis(1), region).fill(0.0);
         for other in 0..shape.region_count {
-            let edge = edges::index(shape.region_count, region, other);
-            for input in edge.into_iter().flat_map(|edge| shape.of_edge(edge)) {
+            for input in shape.between(region, other) {
                 for (column, &weight) in self.weights.column(input).iter().enumerate() {
                     let mut of_other = without.slice_mut(s![.., other, column]);
                     of_other.scaled_add(-0.5 * weight, &inputs.column(input));
@@ -114,6 +112,7 @@ mod tests {
 
     use super::*;
     use crate::base::Key;
+    use crate::cohort::edges;
 
     proptest! {
         #![proptest_config(crate::base::property_cases(20))]

@@ -4,7 +4,7 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 
 use super::inputs::InputShape;
 use crate::base::linalg::{column_moments, reciprocal};
-use crate::cohort::{Network, edges};
+use crate::cohort::Network;
 use crate::features::network_pairs::NetworkPair;
 
 /// The inputs of each feature.
@@ -17,10 +17,8 @@ impl Groups {
     /// For each region, all its edges; and then for each, its uniqueness.
     pub fn of_regions(shape: InputShape) -> Self {
         let regions = 0..shape.region_count;
-        let row_of = |region| {
-            let edge_to = |other| edges::index(shape.region_count, region, other);
-            regions.clone().filter_map(edge_to).flat_map(|edge| shape.of_edge(edge)).collect()
-        };
+        let row_of =
+            |region| regions.clone().flat_map(|other| shape.between(region, other)).collect();
         let rows = regions.clone().map(row_of);
         let own = regions.clone().map(|region| vec![shape.of_uniqueness(region)]);
         Self { members: rows.chain(own).collect(), input_count: shape.input_count() }

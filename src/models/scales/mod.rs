@@ -22,7 +22,7 @@ pub use inputs::{InputShape, input_scale, specs, standardised};
 pub use kernel::Kernel;
 pub use member::MEMBER;
 use schemars::JsonSchema;
-pub use screen::{Screen, Screened, Screening, label_columns};
+pub use screen::{Screen, Screened, Screening};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

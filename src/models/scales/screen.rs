@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ndarray::{Array1, Array2, ArrayView2, Axis, array, s};
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
 use super::Scale;
 use super::dense::Dense;
@@ -15,24 +15,9 @@ use crate::base::linalg::to_f64;
 use crate::base::{Result, Run};
 use crate::cohort::{Cohort, Network};
 use crate::features::Spec;
-use crate::models::fit::InnerFold;
+use crate::models::fit::{InnerFold, as_scores, label_columns};
 use crate::models::linear::LeftOutFits;
 use crate::models::targets;
-
-/// The number of columns of labels, for scores of this width.
-pub fn label_columns(width: usize) -> usize {
-    if width == 2 { 1 } else { width }
-}
-
-/// From people x columns to people x `width`. For two classes, the one column is their log odds.
-pub(super) fn as_scores(columns: Array2<f64>, width: usize) -> Array2<f64> {
-    if width == 2 { columns.dot(&array![[-0.5, 0.5]]) } else { columns }
-}
-
-/// The way back, for the weights of a sum of scores.
-pub(super) fn as_columns(weights: &Array2<f64>) -> Array2<f64> {
-    if weights.ncols() == 2 { weights.dot(&array![[-0.5], [0.5]]) } else { weights.clone() }
-}
 
 /// The training people, as every scale gets them.
 pub struct Screening<'a> {

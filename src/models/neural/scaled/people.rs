@@ -7,13 +7,13 @@ use std::sync::Arc;
 use ndarray::{Array1, Array2, Array3, s};
 
 use crate::base::{Result, Run};
-use crate::cohort::edges;
 use crate::features::People;
+use crate::models::label_columns;
 use crate::models::neural::feed::{Rows, Sizes};
 use crate::models::neural::inputs::{Block, Layout};
 use crate::models::neural::loaded::LabelFree;
 use crate::models::neural::network::{Architecture, Network, Wiring};
-use crate::models::scales::{self, InputShape, Kernel, label_columns};
+use crate::models::scales::{self, InputShape, Kernel};
 
 pub struct ScaledPeople<'a> {
     network: Box<dyn Network + 'a>,
@@ -92,10 +92,7 @@ fn seen_inputs(layout: &Layout, shape: InputShape) -> Array1<f32> {
     let mut seen = Array1::zeros(shape.input_count());
     for block in &layout.blocks {
         for region in block.possible_rows(shape.region_count) {
-            let edge_to = |&column: &usize| edges::index(shape.region_count, region, column);
-            for input in
-                block.columns.iter().filter_map(edge_to).flat_map(|edge| shape.of_edge(edge))
-            {
+            for input in block.columns.iter().flat_map(|&column| shape.between(region, column)) {
                 seen[input] = 1.0;
             }
             // Uniqueness is a matter of the whole row.

@@ -15,8 +15,8 @@ use crate::models::neural::network::{Architecture, Details};
 use crate::models::neural::output::{TargetScale, mean_of};
 use crate::models::neural::predictor::no_such_member;
 use crate::models::neural::weights::{EnsembleWeights, MemberWeights};
-use crate::models::scales::{Kernel, Scale, label_columns};
-use crate::models::{Depth, Explained, Inside, Predictor};
+use crate::models::scales::{Kernel, Scale};
+use crate::models::{Depth, Explained, Inside, Predictor, label_columns};
 
 pub struct ScaleMembers {
     pub scale: Scale,

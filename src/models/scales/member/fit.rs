@@ -11,8 +11,7 @@ use crate::base::state::Entries;
 use crate::base::{Result, Run};
 use crate::features::{self, Spec};
 use crate::models::blend::Blend;
-use crate::models::fit::{MOST_INNER_FOLDS, inner_folds};
-use crate::models::scales::screen::as_scores;
+use crate::models::fit::{MOST_INNER_FOLDS, as_scores, inner_folds};
 use crate::models::scales::{InputShape, Scale, Screen, Screening, input_scale, standardised};
 use crate::models::{CommonOptions, FitNotes, Fitted, Method, Predictor, Prepared, Split, Task};
 

@@ -11,9 +11,9 @@ use crate::cohort::Network;
 use crate::features::networks::check_stored;
 use crate::features::{FeatureState, People, Spec};
 use crate::models::blend::Blend;
+use crate::models::fit::{as_columns, as_scores, label_columns};
 use crate::models::scales::products::{ProductState, Products};
-use crate::models::scales::screen::{as_columns, as_scores};
-use crate::models::scales::{InputShape, Scale, ScalePart, label_columns, standardised};
+use crate::models::scales::{InputShape, Scale, ScalePart, standardised};
 use crate::models::{Depth, Explained, Predictor};
 
 /// All that a scale learns without labels.
