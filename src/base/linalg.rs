@@ -8,7 +8,7 @@ use ndarray::{
     LinalgScalar, s,
 };
 
-use super::{Result, Run, bad_data};
+use super::{Result, Run, bad_data, memory};
 
 /// Rows that one thread multiplies at a time. Each sum's order is the same for any split.
 const ROWS_IN_A_BLOCK: usize = 128;
@@ -44,7 +44,7 @@ fn for_faer<'a>(matrix: &'a CowArray<f32, Ix2>) -> MatRef<'a, f32> {
 pub fn product(a: ArrayView2<f32>, b: ArrayView2<f32>, run: &Run) -> Result<Array2<f32>> {
     let a = contiguous(a);
     let b = contiguous(b);
-    let mut out = Array2::zeros((a.nrows(), b.ncols()));
+    let mut out = memory::zeros((a.nrows(), b.ncols()), "A product of matrices")?;
     run.map_owned(out.axis_chunks_iter_mut(Axis(0), ROWS_IN_A_BLOCK), |block, out| {
         let (rows, columns) = out.dim();
         let out = MatMut::from_row_major_slice_mut(out.into_slice().expect("rows"), rows, columns);
@@ -58,7 +58,7 @@ pub fn product(a: ArrayView2<f32>, b: ArrayView2<f32>, run: &Run) -> Result<Arra
 /// `x x'`, of which only one triangle is multiplied.
 pub fn gram(x: ArrayView2<f32>, run: &Run) -> Result<Array2<f32>> {
     let size = x.nrows();
-    let mut out = Array2::<f32>::zeros((size, size));
+    let mut out = memory::zeros::<f32, _>((size, size), "A product of matrices")?;
     run.map_owned(out.axis_chunks_iter_mut(Axis(0), ROWS_IN_A_BLOCK), |block, mut out| {
         let start = block * ROWS_IN_A_BLOCK;
         let rows = x.slice(s![start..start + out.nrows(), ..]);

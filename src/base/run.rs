@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, mpsc};
 use std::thread;
 use std::time::Duration;
 
-use super::{Error, Kind, Result};
+use super::{Error, Kind, Result, memory};
 
 /// Hears the stage and the finished fraction of it, on the calling thread. `false` cancels.
 pub type Observer<'a> = &'a mut dyn FnMut(&str, f64) -> bool;
@@ -52,6 +52,14 @@ impl Run {
         work: impl FnOnce(&Run) -> Result<T> + Send,
     ) -> Result<T> {
         let run = Self::new(threads);
+        // Settling the threads first lets every later check see the memory that they take.
+        let work = |run: &Run| {
+            if memory::has_address_limit() {
+                memory::require(0.0, "Any call")?;
+                run.threads();
+            }
+            work(run)
+        };
         let Some(observer) = observer else { return work(&run) };
         let mut report = || {
             let stage = run.shared.stage.lock().map_or("", |stage| *stage);
@@ -85,10 +93,13 @@ impl Run {
     /// The most threads that work at once, the calling one included.
     pub fn threads(&self) -> usize {
         *self.shared.threads.get_or_init(|| {
-            let threads = match self.shared.wanted_threads {
+            let mut threads = match self.shared.wanted_threads {
                 0 => thread::available_parallelism().map_or(1, usize::from),
                 given => given,
             };
+            if memory::has_address_limit() {
+                threads = memory::prepare_threads(threads);
+            }
             self.shared.idle_threads.store(threads as isize - 1, Relaxed);
             threads
         })

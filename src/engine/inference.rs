@@ -55,16 +55,19 @@ impl Inference {
         rows: Option<&[u32]>,
         weights: &[f32],
         control: f32,
-    ) -> Vec<ArrayD<f32>> {
+    ) -> Result<Vec<ArrayD<f32>>> {
         let rows = rows.map_or_else(|| (0..self.row_count as u32).collect(), <[u32]>::to_vec);
         assert_eq!(rows.len(), self.row_count);
-        let mut machine = Machine::new(&self.program, weights);
+        let mut machine = Machine::new(&self.program, weights)?;
         machine.set_control(control);
         let views = &self.program.routines[FULL_ROUTINE].outputs;
-        let mut outputs: Vec<Vec<f32>> = views
-            .iter()
-            .map(|view| Vec::with_capacity(view.size() / self.batch_size * self.row_count))
-            .collect();
+        let room_for = |view: &View| {
+            memory::with_capacity(
+                view.size() / self.batch_size * self.row_count,
+                "Running this model",
+            )
+        };
+        let mut outputs: Vec<Vec<f32>> = views.iter().map(room_for).collect::<Result<_>>()?;
         for batch_rows in rows.chunks(self.batch_size) {
             let is_short = batch_rows.len() < self.batch_size;
             let routine = if is_short { SHORT_ROUTINE } else { FULL_ROUTINE };
@@ -75,7 +78,7 @@ impl Inference {
                 values.extend_from_slice(machine.read(view.offset..view.end()));
             }
         }
-        outputs.into_iter().zip(views).map(|(values, view)| self.shaped(values, view)).collect()
+        Ok(outputs.into_iter().zip(views).map(|(values, view)| self.shaped(values, view)).collect())
     }
 
     /// An output's values for all rows, each row in the shape that it has in one batch's view.

@@ -78,7 +78,7 @@ impl<'a> Trainer<'a> {
         memory::require(self.bytes_per_fit() * fits_at_once as f64, "Training this model")?;
         let groups = match device {
             Device::Cpu => run.each(count, |number, run| {
-                let mut session = cpu::SingleFit::new(&self.training, make_fit(number), run);
+                let mut session = cpu::SingleFit::new(&self.training, make_fit(number), run)?;
                 drive(&mut session, number..number + 1, run)
             })?,
             Device::Gpu(gpu) => gpu::train(gpu, &self.training, count, &make_fit, &drive, run)?,

@@ -7,7 +7,7 @@ use ndarray::{Array2, ArrayViewMut1, Axis};
 use super::options::TangentMean;
 use super::positive::{self, Reference};
 use crate::base::linalg::{spectral, to_f32, to_f64};
-use crate::base::{Result, Run};
+use crate::base::{Result, Run, memory};
 use crate::cohort::{Cohort, Scale, edges};
 use crate::stats::mean;
 
@@ -47,7 +47,7 @@ fn write_edges(cohort: &Cohort, person: usize, matrix: &Array2<f32>, out: ArrayV
 /// People x edges of partial correlations: `-P_ij / sqrt(P_ii P_jj)`, where `P` is the inverse of
 /// the shrunk matrix.
 pub fn partial(cohort: &Cohort, shrinkages: &[f32], run: &Run) -> Result<Array2<f32>> {
-    let mut out = Array2::zeros((cohort.size(), cohort.edge_count()));
+    let mut out = memory::zeros((cohort.size(), cohort.edge_count()), "Partial correlation")?;
     run.map_owned(out.rows_mut(), |person, row| {
         let precision = positive::inverse(&shrunk(cohort, person, shrinkages[person]))?;
         let scale = precision.diag().mapv(|value| value.sqrt().recip());
@@ -98,7 +98,7 @@ pub fn embed(
 ) -> Result<Embedding> {
     let people = cohort.size();
     let regions = cohort.regions();
-    let mut edges = Array2::zeros((people, cohort.edge_count()));
+    let mut edges = memory::zeros((people, cohort.edge_count()), "The tangent space")?;
     let mut mean = Array2::zeros((regions, regions));
     let mut curvature = 0.0;
     for (wave, mut rows) in edges.axis_chunks_iter_mut(Axis(0), WAVE).enumerate() {

@@ -7,7 +7,7 @@ use nifti::{Endianness, NiftiHeader, NiftiType};
 use super::contents::{Class, Contents, Entry};
 use super::numbers::{Number, damaged, element_count, read_exactly};
 use super::value::{Value, column_major};
-use crate::base::{Result, bad_data};
+use crate::base::{Result, bad_data, memory};
 
 /// Fixed by the NIfTI-1 standard.
 const HEADER_BYTES: usize = 348;
@@ -33,7 +33,12 @@ pub fn open(from: &mut dyn Read) -> Result<Contents> {
         values = values * f64::from(header.scl_slope) + f64::from(header.scl_inter);
     }
     let entries = vec![Entry { name: "image".into(), shape, class: Class::Numbers }];
-    Ok(Contents { entries, reader: Box::new(move |_, _| Ok(Value::Numbers(values.clone()))) })
+    let reader = move |_, _| {
+        let mut copy = memory::zeros(values.raw_dim(), "This image")?;
+        copy.assign(&values);
+        Ok(Value::Numbers(copy))
+    };
+    Ok(Contents { entries, reader: Box::new(reader) })
 }
 
 fn number_type(stored: NiftiType) -> Result<Number> {

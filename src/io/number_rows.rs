@@ -4,7 +4,7 @@
 use ndarray::{Array2, s};
 
 use super::delimited::{Line, WHITE_SPACE, split};
-use crate::base::{Result, bad_data};
+use crate::base::{Result, bad_data, memory};
 use crate::cohort::column::{is_missing, number};
 
 pub struct NumberRows {
@@ -42,8 +42,8 @@ pub fn read(lines: &[Line], separator: u8, header_width: usize) -> Result<Number
     let width = first_cells.len();
     // A line holds no more cells than bytes, so a wide first line cannot claim much memory.
     let capacity = lines.iter().map(|line| width.min(line.text.len())).sum();
-    let mut cells =
-        Cells { values: Vec::with_capacity(capacity), words: Vec::new(), filled_width: 0 };
+    let values = memory::with_capacity(capacity, "This text")?;
+    let mut cells = Cells { values, words: Vec::new(), filled_width: 0 };
     for (row, &line) in lines.iter().enumerate() {
         let count = cells.append(line, separator, width)?;
         // A separator at the end of this line, or of the first, is no column.

@@ -6,8 +6,9 @@ use crate::base::{Error, Result, bad_data, memory};
 
 /// No real array is this large, and a count below it times a number's bytes cannot overflow.
 const ABSURD_COUNT: usize = 1 << 40;
-/// The most bytes that are set aside on a file's word alone.
-const MOST_RESERVED_BYTES: usize = 1 << 22;
+/// Numbers are decoded in pieces of this many bytes, so that an array is never held twice.
+const PIECE_BYTES: usize = 1 << 20;
+const WHAT: &str = "An array in this file";
 
 /// How a number is stored: its kind, and its width in bytes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,11 +31,9 @@ pub fn element_count(shape: &[usize]) -> Result<usize> {
     Ok(if shape.contains(&0) { 0 } else { count })
 }
 
-/// Exactly `count` bytes. Memory grows only as they arrive, so a false claim costs nothing.
+/// Exactly `count` bytes. Pages are touched only as they arrive, so a false claim costs nothing.
 pub fn read_exactly(from: &mut dyn Read, count: usize) -> Result<Vec<u8>> {
-    // A growing vector may take twice its length.
-    memory::require(2.0 * count as f64, "An array in this file")?;
-    let mut bytes = Vec::with_capacity(count.min(MOST_RESERVED_BYTES));
+    let mut bytes = memory::with_capacity(count, WHAT)?;
     from.take(count as u64).read_to_end(&mut bytes).map_err(damaged)?;
     if bytes.len() < count { Err(damaged("it ends inside an array")) } else { Ok(bytes) }
 }
@@ -45,29 +44,35 @@ impl Number {
         bytes
     }
 
-    /// Fails unless there is memory for `count` numbers, both as stored and as `f64`.
-    pub fn require_memory(self, count: usize) -> Result<()> {
-        let bytes_each = size_of::<f64>() + self.bytes();
-        memory::require(bytes_each as f64 * count as f64, "An array in this file")
-    }
-
     pub fn read(self, from: &mut dyn Read, count: usize, big_endian: bool) -> Result<Vec<f64>> {
-        self.require_memory(count)?;
-        self.decode(&read_exactly(from, count.saturating_mul(self.bytes()))?, big_endian)
+        let mut values = memory::with_capacity(count, WHAT)?;
+        // A width that is not supported is refused even if there are no numbers.
+        self.decode_into(&[], big_endian, &mut values)?;
+        while values.len() < count {
+            let piece = ((count - values.len()) * self.bytes()).min(PIECE_BYTES);
+            self.decode_into(&read_exactly(from, piece)?, big_endian, &mut values)?;
+        }
+        Ok(values)
     }
 
     pub fn decode(self, bytes: &[u8], big_endian: bool) -> Result<Vec<f64>> {
+        let mut values = memory::with_capacity(bytes.len() / self.bytes().max(1), WHAT)?;
+        self.decode_into(bytes, big_endian, &mut values)?;
+        Ok(values)
+    }
+
+    fn decode_into(self, bytes: &[u8], big_endian: bool, values: &mut Vec<f64>) -> Result<()> {
         macro_rules! decode_as {
             ($type:ty) => {{
                 let (chunks, _) = bytes.as_chunks();
                 if big_endian {
-                    chunks.iter().map(|&chunk| <$type>::from_be_bytes(chunk) as f64).collect()
+                    values.extend(chunks.iter().map(|&chunk| <$type>::from_be_bytes(chunk) as f64))
                 } else {
-                    chunks.iter().map(|&chunk| <$type>::from_le_bytes(chunk) as f64).collect()
+                    values.extend(chunks.iter().map(|&chunk| <$type>::from_le_bytes(chunk) as f64))
                 }
             }};
         }
-        Ok(match self {
+        match self {
             Self::Float(8) => decode_as!(f64),
             Self::Float(4) => decode_as!(f32),
             Self::Signed(1) => decode_as!(i8),
@@ -84,6 +89,7 @@ impl Number {
                      single."
                 ));
             }
-        })
+        }
+        Ok(())
     }
 }

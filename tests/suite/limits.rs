@@ -81,16 +81,40 @@ fn under_any_memory_cap_a_job_finishes_or_is_refused() {
         --threads 2 --set connectivity=pearson --set epochs=1 --set ensemble=2 --force --out out";
     for model in ["kdbrain", "afmdd"] {
         let mut finished = Vec::new();
-        for megabytes in [300, 400, 500, 700, 2000] {
+        for megabytes in [150, 300, 400, 500, 700, 2000] {
             let line = format!("ulimit -v {megabytes}000; exec $BNKIT {job} --model {model}");
             let output = folder.shell(&line).output().unwrap();
             if output.status.success() {
                 finished.push(megabytes);
             } else {
-                assert_exit(&output, 1, " GB");
+                assert_exit(&output, 1, "more than is free");
             }
         }
-        assert!(!finished.contains(&300) && finished.contains(&2000), "{model}: {finished:?}");
+        assert!(!finished.contains(&150) && finished.contains(&2000), "{model}: {finished:?}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn under_any_memory_cap_a_large_file_and_a_biclustering_finish_or_are_refused() {
+    let folder = Folder::new();
+    let values = noise(500, bnkit::cohort::edges::count(200), 0).mapv(|z| (0.1 * z).tanh());
+    ndarray_npy::write_npy(folder.path("large.npy"), &values).unwrap();
+    ndarray_npy::write_npy(folder.path("edges.npy"), &values.slice(ndarray::s![..300, ..]))
+        .unwrap();
+    for job in
+        ["inspect large.npy", "bicluster edges.npy --runs 1 --set epochs=1 --force --out out"]
+    {
+        let finishes = |megabytes: &usize| {
+            let line = format!("ulimit -v {megabytes}000; exec $BNKIT {job}");
+            let output = folder.shell(&line).output().unwrap();
+            if !output.status.success() {
+                assert_exit(&output, 1, "memory");
+            }
+            output.status.success()
+        };
+        let finished: Vec<usize> = (100..=400).step_by(25).filter(finishes).take(3).collect();
+        assert!(finished.len() == 3 && finished[0] > 100, "{job}: {finished:?}");
     }
 }
 

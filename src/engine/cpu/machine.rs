@@ -12,6 +12,7 @@ use super::map::Map;
 use super::product::Product;
 use super::rows::{self, Batch};
 use super::update::Update;
+use crate::base::{Result, memory};
 use crate::engine::op::{Instruction, Op};
 use crate::engine::optimiser::Optimiser;
 use crate::engine::program::{LINE, Program, Routine};
@@ -53,15 +54,15 @@ pub struct Machine<'p> {
 }
 
 impl<'p> Machine<'p> {
-    pub fn new(program: &'p Program, weights: &[f32]) -> Self {
-        let mut memory = vec![0.0; program.arena_length + LINE];
+    pub fn new(program: &'p Program, weights: &[f32]) -> Result<Self> {
+        let mut memory = memory::zeroed::<f32>(program.arena_length + LINE, "This model")?;
         let start = memory.as_ptr().align_offset(size_of::<f32>() * LINE).min(LINE);
         let arena = &mut memory[start..];
         arena[..program.weight_count].copy_from_slice(weights);
         arena[program.constants_start..][..program.constants.len()]
             .copy_from_slice(&program.constants);
         let routines = program.routines.iter().map(prepare).collect();
-        Self { program, routines, memory, start, scratch: Vec::new(), arch: Arch::new() }
+        Ok(Self { program, routines, memory, start, scratch: Vec::new(), arch: Arch::new() })
     }
 
     /// A part of the arena.

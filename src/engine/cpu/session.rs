@@ -2,7 +2,7 @@
 
 use super::machine::Machine;
 use super::rows::Batch;
-use crate::base::{Result, Run};
+use crate::base::{Result, Run, memory};
 use crate::engine::random;
 use crate::engine::training::{Fit, Session, Step, Table, Training};
 
@@ -21,12 +21,12 @@ pub struct SingleFit<'a, 't> {
 }
 
 impl<'a, 't> SingleFit<'a, 't> {
-    pub fn new(training: &'a Training<'t>, fit: Fit, run: &'a Run) -> Self {
+    pub fn new(training: &'a Training<'t>, fit: Fit, run: &'a Run) -> Result<Self> {
         assert_eq!(fit.rows.len(), training.row_count);
-        let machine = Machine::new(&training.program, &fit.weights);
-        let moments = vec![0.0; 2 * training.program.padded_weight_count];
+        let machine = Machine::new(&training.program, &fit.weights)?;
+        let moments = memory::zeroed(2 * training.program.padded_weight_count, "This model")?;
         let order = fit.rows.clone();
-        Self { training, run, fit, machine, moments, order, epoch: 0, step: 0 }
+        Ok(Self { training, run, fit, machine, moments, order, epoch: 0, step: 0 })
     }
 
     #[cfg(test)]

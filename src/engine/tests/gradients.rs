@@ -305,7 +305,8 @@ fn inference_fails_only_if_it_needs_a_missing_gradient() {
     assert_lacks_rule(input_gradient(|x| x.max(1)).err(), "Max");
 
     let table = array![[1.0, 3.0], [-2.0, -5.0]];
-    let gradient = |scale| input_gradient(scale).unwrap().run(&[table.view()], None, &[], 0.0);
+    let gradient =
+        |scale| input_gradient(scale).unwrap().run(&[table.view()], None, &[], 0.0).unwrap();
     assert_eq!(gradient(|x| x), [(&table * 2.0).into_dyn()]);
     assert_eq!(gradient(|x| x.max(1).detach()), [array![[3.0, 3.0], [-2.0, -2.0]].into_dyn()]);
 }

@@ -51,7 +51,7 @@ fn check(tables: &[Array2<f32>], momentum: Option<f32>, build: impl Fn(&Graph) -
     }
 
     let run = Run::new(1);
-    let mut scalar = SingleFit::new(&trainer.training, fit(1), &run).without_simd();
+    let mut scalar = SingleFit::new(&trainer.training, fit(1), &run).unwrap().without_simd();
     let tallies: Vec<f32> = (0..EPOCHS).map(|_| scalar.epoch(0, &[CONTROL]).unwrap()[0]).collect();
     compare("scalar", &tallies, &scalar.weights().unwrap()[0], &start, &expected);
 }

@@ -154,7 +154,6 @@ impl Stream<'_> {
     fn numbers_up_to(&mut self, most: usize) -> Result<Vec<f64>> {
         let tag = self.tag()?;
         let number = tag.number_type()?;
-        number.require_memory((tag.length / number.bytes()).min(most))?;
         let bytes = self.bytes(&tag, most.saturating_mul(number.bytes()))?;
         if tag.kind == kind::UTF8 {
             let text = String::from_utf8_lossy(&bytes);

@@ -41,8 +41,8 @@ pub fn layout(sampler: &Sampler, cohort: &Cohort, run: &Run) -> Result<Layout> {
     let samples = run.map(people, |person| Ok(sampler.sample_of(&cohort.scans[person].data)))?;
     let rows: Vec<Vec<usize>> = samples.iter().map(|sample| block_rows(sampler, sample)).collect();
 
-    let mut nodes = Array2::zeros((people, subgraph_count * size));
-    let mut filled = Array2::zeros((people, subgraph_count * size));
+    let mut nodes = memory::zeros((people, subgraph_count * size), "AFMDD's subgraphs")?;
+    let mut filled = memory::zeros((people, subgraph_count * size), "AFMDD's subgraphs")?;
     for (person, sample) in samples.iter().enumerate() {
         for (subgraph, regions) in sample.nodes.iter().enumerate() {
             for (slot, region) in (subgraph * size..).zip(regions) {

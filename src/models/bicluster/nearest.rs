@@ -45,7 +45,7 @@ pub fn nearest(
     memory::require((edge_count * count) as f64 * bytes_per_link, "The locality graph")?;
 
     let mut links = vec![Vec::new(); edge_count];
-    for candidates in search(&Points::new(scaled, distance), edge_count, count, run)? {
+    for candidates in search(&Points::new(scaled, distance)?, edge_count, count, run)? {
         for (all, more) in links.iter_mut().zip(candidates.links) {
             all.extend(more);
         }
@@ -93,11 +93,11 @@ enum Points<'a> {
 }
 
 impl<'a> Points<'a> {
-    fn new(scaled: ArrayView2<'a, f32>, distance: Distance) -> Self {
-        match distance {
+    fn new(scaled: ArrayView2<'a, f32>, distance: Distance) -> Result<Self> {
+        Ok(match distance {
             Distance::Euclidean => Self::Euclidean(scaled),
-            Distance::EarthMover => Self::EarthMover(running_sums(scaled)),
-        }
+            Distance::EarthMover => Self::EarthMover(running_sums(scaled)?),
+        })
     }
 
     fn squared_distances(
@@ -180,10 +180,10 @@ fn keep_closest(links: &mut Vec<Link>, count: usize) {
 
 /// Edges x people: the running sums of each edge's unit-length vector, between which the L1
 /// distance is the earth mover's. Rows are padded with zeros to a multiple of [`LANES`].
-fn running_sums(scaled: ArrayView2<f32>) -> Array2<f32> {
+fn running_sums(scaled: ArrayView2<f32>) -> Result<Array2<f32>> {
     let (people, edges) = scaled.dim();
     let to_unit_length = (people as f32).sqrt().recip();
-    let mut sums = Array2::zeros((edges, people.next_multiple_of(LANES)));
+    let mut sums = memory::zeros((edges, people.next_multiple_of(LANES)), "The locality graph")?;
     for (mut row, column) in sums.rows_mut().into_iter().zip(scaled.columns()) {
         let mut total = 0.0;
         for (sum, value) in row.iter_mut().zip(column) {
@@ -191,7 +191,7 @@ fn running_sums(scaled: ArrayView2<f32>) -> Array2<f32> {
             *sum = total;
         }
     }
-    sums
+    Ok(sums)
 }
 
 /// The squared L1 distance from each row of `from` to each row of `to`.

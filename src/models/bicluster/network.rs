@@ -147,7 +147,7 @@ impl Autoencoder<'_> {
     fn error(&self, scaled: &Array2<f32>, rows: Option<&[u32]>, weights: &[f32]) -> Result<f64> {
         let people = rows.map_or(scaled.nrows(), <[u32]>::len);
         let plan = Inference::new(people, |graph| graph.output(self.pass(graph).errors))?;
-        let errors = plan.run(&[scaled.view()], rows, weights, NO_CONTROL).swap_remove(0);
+        let errors = plan.run(&[scaled.view()], rows, weights, NO_CONTROL)?.swap_remove(0);
         Ok(mean(errors.iter().map(|&error| error.into())) / self.edge_count as f64)
     }
 }

@@ -31,7 +31,10 @@ fn the_graph_and_the_network_match_the_oracle() {
     };
     let plan = Inference::new(PEOPLE, |graph| graph.output(network.pass(graph).latent)).unwrap();
     let weights = oracle.weights(plan.parameters());
-    oracle.check_output("out.latent", plan.run(&[scaled.view()], None, &weights, 0.0).remove(0));
+    oracle.check_output(
+        "out.latent",
+        plan.run(&[scaled.view()], None, &weights, 0.0).unwrap().remove(0),
+    );
     oracle.check_training(&[scaled.view()], 0.0, |graph| network.loss(graph, true));
 }
 

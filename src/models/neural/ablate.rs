@@ -62,7 +62,7 @@ pub fn ablate(
             let table = values.into_shape_with_order((people, block.height * width));
             let blocks = [table.expect("row-major")];
             let scores = member.scores(&later_layers, &tables.layout.tables(&blocks));
-            total.scaled_add(1.0 / members.len() as f64, &scores);
+            total.scaled_add(1.0 / members.len() as f64, &scores?);
             Ok(())
         })?;
     }

@@ -44,7 +44,7 @@ pub fn edge_scores(
         let blocks = tables.blocks_part_way_from_mean(share);
         let views = tables.layout.tables(&blocks);
         let by_member = run.map_owned(members, |_, member| {
-            Ok(tables.distance_times_gradient(&member.gradients(&plan, &views, contrast)))
+            Ok(tables.distance_times_gradient(&member.gradients(&plan, &views, contrast)?))
         })?;
         for by_edge in &by_member {
             total.scaled_add(weight, by_edge);

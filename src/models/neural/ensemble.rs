@@ -87,14 +87,14 @@ impl<'a, A: Architecture> Ensemble<'a, A> {
             let scores = |plan: &Option<_>, people: Option<&Loaded>| match plan.as_ref().zip(people)
             {
                 Some((plan, people)) => weights.scores(plan, &people.tables.views()),
-                None => Array2::zeros((0, self.train.output_count)),
+                None => Ok(Array2::zeros((0, self.train.output_count))),
             };
-            TrainedMember {
-                test_scores: scores(&test_plan, self.test.as_ref()),
-                training_scores: scores(&training_plan, calibrated_on),
+            Ok(TrainedMember {
+                test_scores: scores(&test_plan, self.test.as_ref())?,
+                training_scores: scores(&training_plan, calibrated_on)?,
                 weights: tasks[task].keep.then_some(weights),
                 notes,
-            }
+            })
         };
         run.each(self.member_count, |member, run| {
             let job = |task: usize| {

@@ -158,7 +158,7 @@ impl Wiring<'_> {
                 graph.output(tensor);
             }
         })?;
-        Ok(self.network.details(member.run_plan(&plan, tables), self.sizes.layout))
+        Ok(self.network.details(member.run_plan(&plan, tables)?, self.sizes.layout))
     }
 }
 

@@ -46,7 +46,7 @@ impl<A: Architecture> Predictor for FittedNetwork<A> {
         let plan = loaded.wiring().scoring_plan()?;
         let tables = loaded.tables.views();
         let members = self.state.ensemble.members(plan.parameters())?;
-        let by_member = run.map_owned(&members, |_, member| Ok(member.scores(&plan, &tables)))?;
+        let by_member = run.map_owned(&members, |_, member| member.scores(&plan, &tables))?;
         Ok(self.state.output.apply(mean_of(&by_member)))
     }
 

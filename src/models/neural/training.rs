@@ -58,7 +58,7 @@ impl Training<'_> {
         &self,
         kept: &[usize],
         jobs: &[Job],
-        score: impl Fn(usize, MemberWeights, FitNotes) -> TrainedMember + Sync,
+        score: impl Fn(usize, MemberWeights, FitNotes) -> Result<TrainedMember> + Sync,
         run: &Run,
     ) -> Result<Vec<TrainedMember>> {
         let Wiring { network, sizes, .. } = self.wiring;
@@ -86,7 +86,7 @@ impl Training<'_> {
             group_run.map_owned(session.weights()?, |fit, flat| {
                 check_finite(&flat)?;
                 let weights = MemberWeights { flat, control: controls[fit] };
-                Ok(score(group.start + fit, weights, notes.get(fit).cloned().unwrap_or_default()))
+                score(group.start + fit, weights, notes.get(fit).cloned().unwrap_or_default())
             })
         };
         trainer.train((self.device, run), jobs.len(), start, train_group)

@@ -18,14 +18,14 @@ pub struct MemberWeights {
 
 impl MemberWeights {
     /// The plan's outputs with these weights, for everyone in the tables.
-    pub fn run_plan(&self, plan: &Inference, tables: &[Table]) -> Vec<ArrayD<f32>> {
+    pub fn run_plan(&self, plan: &Inference, tables: &[Table]) -> Result<Vec<ArrayD<f32>>> {
         let all_rows = None;
         plan.run(tables, all_rows, &self.flat, self.control)
     }
 
     /// People x outputs, from a scoring plan.
-    pub fn scores(&self, plan: &Inference, tables: &[Table]) -> Array2<f64> {
-        to_f64(&as_matrix(self.run_plan(plan, tables).swap_remove(0)))
+    pub fn scores(&self, plan: &Inference, tables: &[Table]) -> Result<Array2<f64>> {
+        Ok(to_f64(&as_matrix(self.run_plan(plan, tables)?.swap_remove(0))))
     }
 
     /// People x cells for each block, from a gradient plan. `contrast` weighs the scores.
@@ -34,11 +34,11 @@ impl MemberWeights {
         plan: &Inference,
         tables: &[Table],
         contrast: &Array2<f64>,
-    ) -> Vec<Array2<f32>> {
+    ) -> Result<Vec<Array2<f32>>> {
         let contrast = to_f32(contrast);
         let mut tables: Vec<Table> = tables.iter().map(|table| table.view()).collect();
         tables.push(contrast.view());
-        self.run_plan(plan, &tables).into_iter().map(as_matrix).collect()
+        Ok(self.run_plan(plan, &tables)?.into_iter().map(as_matrix).collect())
     }
 }
 

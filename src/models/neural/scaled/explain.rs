@@ -60,7 +60,7 @@ impl AtWork<'_> {
             let blocks = people.blocks(&(shares * part_of_the_way));
             let tables = people.layout.tables(&blocks);
             let by_member = run.map_owned(members, |_, member| {
-                Ok(people.by_shares(&member.gradients(plan, &tables, contrast)))
+                Ok(people.by_shares(&member.gradients(plan, &tables, contrast)?))
             })?;
             for own in &by_member {
                 gradients.scaled_add(weight, own);
@@ -85,7 +85,8 @@ impl AtWork<'_> {
         let scores = |scale: &ScaleAtWork, blocks: &[Array2<f32>]| {
             let tables = people.layout.tables(blocks);
             let first = scale.members.iter().take(MOST_MEMBERS);
-            mean_of(&first.map(|member| member.scores(&plan, &tables)).collect::<Vec<_>>())
+            let by_member = first.map(|member| member.scores(&plan, &tables));
+            Ok(mean_of(&by_member.collect::<Result<Vec<_>>>()?))
         };
         let without = run.map(people.shape.region_count, |region| {
             let of_scale = |scale: &ScaleAtWork| {
@@ -94,9 +95,9 @@ impl AtWork<'_> {
                     kernel.shares_without(region, people.shape, people.inputs.view(), shares);
                 scores(scale, &people.blocks(&left))
             };
-            Ok(state.output(self.scales.iter().map(of_scale).collect()))
+            Ok(state.output(self.scales.iter().map(of_scale).collect::<Result<_>>()?))
         })?;
         let whole = self.scales.iter().map(|scale| scores(scale, &scale.blocks));
-        Ok(Ablation { whole: state.output(whole.collect()), without })
+        Ok(Ablation { whole: state.output(whole.collect::<Result<_>>()?), without })
     }
 }

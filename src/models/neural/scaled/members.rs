@@ -62,17 +62,17 @@ impl<A: Architecture> ScaledEnsemble<'_, A> {
         let score = |number: usize, weights: MemberWeights, notes| {
             let Entrant { task, candidate, .. } = &*entrants[number];
             let test_scores = match self.test.as_ref().zip(test_plan.as_ref()) {
-                Some((test, plan)) => weights.scores(plan, &test.layout.tables(&candidate.test)),
+                Some((test, plan)) => weights.scores(plan, &test.layout.tables(&candidate.test))?,
                 None => Array2::zeros((0, wiring.sizes.output_count)),
             };
             let training_scores =
-                weights.scores(&training_plan, &self.train.layout.tables(&candidate.left_out));
-            TrainedMember {
+                weights.scores(&training_plan, &self.train.layout.tables(&candidate.left_out))?;
+            Ok(TrainedMember {
                 test_scores,
                 training_scores,
                 weights: task.keep.then_some(weights),
                 notes,
-            }
+            })
         };
         run.each(self.member_count(), |member, run| {
             let job = |number: usize| {

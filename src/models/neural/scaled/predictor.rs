@@ -102,7 +102,7 @@ impl AtWork<'_> {
         let plan = self.people.wiring().scoring_plan()?;
         let of_scale = |ScaleAtWork { blocks, members, .. }: &ScaleAtWork| {
             let tables = self.people.layout.tables(blocks);
-            Ok(mean_of(&run.map_owned(members, |_, member| Ok(member.scores(&plan, &tables)))?))
+            Ok(mean_of(&run.map_owned(members, |_, member| member.scores(&plan, &tables))?))
         };
         self.scales.iter().map(of_scale).collect()
     }
