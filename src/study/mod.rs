@@ -17,3 +17,4 @@ mod shards;
 pub use merge::merge;
 pub use saved::{MODEL_FORMAT, Saved};
 pub use shards::ShardOptions;
+pub use shards::is_free_for_checkpoint;

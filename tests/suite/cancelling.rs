@@ -9,6 +9,7 @@ use bnkit::base::{Kind, Observer, Result, Run};
 use bnkit::cohort::Cohort;
 use bnkit::study::{self, Saved};
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 use crate::support::*;
 
@@ -109,7 +110,8 @@ fn predicting_and_explaining_stop_when_cancelled() {
 
 #[test]
 fn a_stopped_run_resumes_from_its_checkpoint() {
-    // Follows the run's fingerprint in the line that holds the first permutation's score.
+    // Follows the fingerprint and the checksum in the line that holds the first permutation's
+    // score.
     const FIRST_SCORE: &str = "[1,0.";
     const PERMUTATIONS: usize = 600;
     const FOLDS: usize = 5;
@@ -129,12 +131,20 @@ fn a_stopped_run_resumes_from_its_checkpoint() {
     let saved = folder.read("saved");
     assert!(saved.lines().count() < FOLDS * PERMUTATIONS, "the run went on to its end");
 
-    // A kill may cut the last line short.
-    folder.write("saved", &saved[..saved.len() - 3]);
-    assert!(evaluate(&cohort, saving.clone()).to_json() == evaluate(&cohort, options).to_json());
+    // A kill may cut the last line short, and a disk change a digit.
+    let whole = evaluate(&cohort, options);
+    folder.write("saved", saved[..saved.len() - 3].replace(FIRST_SCORE, "[1,9."));
+    assert!(evaluate(&cohort, saving.clone()).to_json() == whole.to_json());
 
-    // What was saved is really used: a changed score shows in the result.
-    let (fingerprint, _) = saved.lines().find_map(|line| line.split_once(FIRST_SCORE)).unwrap();
-    folder.write("saved", format!("{fingerprint}[1,-1000]"));
-    assert!(evaluate(&cohort, saving).values("permutation.null")[0] < -100.0);
+    // What was saved is really used: a score that is changed with its checksum shows in the result.
+    let fingerprint = &saved[1..=32];
+    let entry = "[1,-1000]";
+    let checksum: String =
+        Sha256::digest(entry)[..8].iter().map(|byte| format!("{byte:02x}")).collect();
+    folder.write("saved", format!("\n{fingerprint}{checksum}{entry}"));
+    assert!(evaluate(&cohort, saving.clone()).values("permutation.null")[0] < -100.0);
+
+    folder.write("saved", "my notes");
+    assert_fault(api::evaluate(&cohort, &saving, None), &["is no checkpoint"]);
+    assert_eq!(folder.read("saved"), "my notes");
 }

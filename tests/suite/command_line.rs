@@ -120,6 +120,25 @@ fn slurm_scripts_quote_their_arguments_and_give_the_whole_result() {
     assert!(!folder.path("x").exists());
 }
 
+#[test]
+fn slurm_passes_on_the_cpus_and_throttles_only_the_array() {
+    let folder = Folder::study(20);
+    let command = format!("-- evaluate {STUDY} --model linear --out");
+    folder.run(&format!(
+        "slurm --shards 50 --cpus 4 --sbatch=--array=1-50%10 --sbatch=--time=5 {command} o"
+    ));
+    assert!(folder.read("o.slurm/array.sh").contains(r#"--threads "${SLURM_CPUS_PER_TASK:-4}""#));
+    let submit = folder.read("o.slurm/submit.sh");
+    assert!(submit.contains("--array=1-50%10 --cpus-per-task=4 '--time=5' array.sh"), "{submit}");
+    assert_eq!((submit.matches("--array").count(), submit.matches("--time=5").count()), (1, 2));
+
+    let other_tasks =
+        folder.command(&format!("slurm --shards 50 --sbatch=-a1-5 {command} p")).output();
+    assert_exit(&other_tasks.unwrap(), 2, "--array=1-50%10");
+    folder.run(&format!("slurm --shards 2 --cpus 4 {command} q --threads 2"));
+    assert_eq!(folder.read("q.slurm/array.sh").matches("--threads").count(), 1);
+}
+
 fn read_tree(path: &Path) -> Node {
     serde_json::from_str(&std::fs::read_to_string(path).unwrap()).unwrap()
 }

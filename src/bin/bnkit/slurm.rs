@@ -9,6 +9,7 @@ use bnkit::io::output;
 use clap::ArgMatches;
 
 use crate::arguments::{self, DATA, OUT};
+use crate::flags::THREADS;
 use crate::invocation::Invocation;
 use crate::terminal::say;
 
@@ -26,8 +27,44 @@ struct Job {
     force: bool,
     shards: u32,
     cpus: u32,
-    /// The user's arguments for sbatch, each after a space.
-    sbatch: String,
+    /// `--threads` after a space, unless the command has its own.
+    threads: String,
+    sbatch: Sbatch,
+}
+
+/// The user's arguments for sbatch.
+struct Sbatch {
+    /// For both jobs, each after a space.
+    common: String,
+    /// Such as `%10`, the most tasks that may run at once; empty for no limit.
+    throttle: String,
+}
+
+impl Sbatch {
+    /// Takes `--array` out, which would make the merge an array too.
+    fn parse<'a>(mut words: impl Iterator<Item = &'a str>, shards: u32) -> Result<Self> {
+        let mut sbatch = Self { common: String::new(), throttle: String::new() };
+        while let Some(word) = words.next() {
+            let array = match word {
+                "--array" | "-a" => words.next(),
+                _ => word.strip_prefix("--array=").or(word.strip_prefix("-a")),
+            };
+            let Some(array) = array else {
+                sbatch.common += &format!(" {}", quoted(word));
+                continue;
+            };
+            let (tasks, limit) = array.split_once('%').unwrap_or((array, ""));
+            let are_the_shards = tasks.is_empty() || tasks == format!("1-{shards}");
+            if !are_the_shards || !limit.bytes().all(|byte| byte.is_ascii_digit()) {
+                return Err(usage(format!(
+                    "The array's tasks are the shards, so --array={array} does not fit. To run 10 \
+                     at once, give --sbatch=--array=1-{shards}%10."
+                )));
+            }
+            sbatch.throttle = if limit.is_empty() { String::new() } else { format!("%{limit}") };
+        }
+        Ok(sbatch)
+    }
 }
 
 pub fn run(arguments: &ArgMatches) -> Result<()> {
@@ -37,7 +74,11 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
     let parsed = arguments::program().try_get_matches_from(["bnkit"].iter().chain(&words));
     let parsed = parsed.map_err(|error| usage(error.to_string()))?;
     let call = splittable_call(&parsed)?;
+    let sbatch = Sbatch::parse(texts("sbatch"), number("shards"))?;
     check_before_queueing(&call)?;
+    // Where Slurm does not bind a job to its cores, the program would use the whole node.
+    let has_threads = call.options()?.for_the_verb.get(THREADS).is_some();
+    let threads = format!(" --threads \"${{SLURM_CPUS_PER_TASK:-{}}}\"", number("cpus"));
 
     let here = std::env::current_dir().map_err(Error::file("find", Path::new(".")))?;
     let program = std::env::current_exe().map_err(Error::file("find", Path::new(".")))?;
@@ -59,7 +100,8 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
         force: call.force(),
         shards: number("shards"),
         cpus: number("cpus"),
-        sbatch: texts("sbatch").map(|word| format!(" {}", quoted(word))).collect(),
+        threads: if has_threads { String::new() } else { threads },
+        sbatch,
     };
     let scripts = [
         NamedFile::new("array.sh", job.array()),
@@ -123,13 +165,14 @@ fn without_out(words: &[&str]) -> String {
 
 impl Job {
     fn array(&self) -> String {
-        let Self { program, command, working_folder, folder, shards, .. } = self;
+        let Self { program, command, working_folder, folder, shards, threads, .. } = self;
         format!(
             "{SHELL_HEADER}\n\
              cd {working_folder}\n\
              shard={folder}/shard-\"$SLURM_ARRAY_TASK_ID\"\n\
              [ -e \"$shard/result.json\" ] && exit 0\n\
-             exec {program} {command} --shard \"$SLURM_ARRAY_TASK_ID/{shards}\" --out \"$shard\"\n"
+             exec {program} {command}{threads} --shard \"$SLURM_ARRAY_TASK_ID/{shards}\" \
+             --out \"$shard\"\n"
         )
     }
 
@@ -140,16 +183,16 @@ impl Job {
     }
 
     fn submit(&self) -> String {
-        let Self { folder, shards, cpus, sbatch, .. } = self;
+        let Self { folder, shards, cpus, sbatch: Sbatch { common, throttle }, .. } = self;
         format!(
             "{SHELL_HEADER}\n\
              # Run this again after a failure: finished shards are skipped, and killed ones \
              resume.\n\
              cd {folder}\n\
-             array=$(sbatch --parsable --job-name=bnkit --array=1-{shards} \
-             --cpus-per-task={cpus}{sbatch} array.sh)\n\
-             sbatch --job-name=bnkit-merge --dependency=afterok:\"${{array%%;*}}\" \
-             --kill-on-invalid-dep=yes{sbatch} merge.sh\n"
+             array=$(sbatch --parsable --job-name=bnkit --array=1-{shards}{throttle} \
+             --cpus-per-task={cpus}{common} array.sh)\n\
+             sbatch --job-name=bnkit-merge{common} --dependency=afterok:\"${{array%%;*}}\" \
+             --kill-on-invalid-dep=yes merge.sh\n"
         )
     }
 }

@@ -3,19 +3,18 @@
 //! what one fit leaves of the result.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{BufRead, BufReader, Write};
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::checkpoint::Checkpoint;
 use super::plan::{Plan, Splittable, from_json, to_json};
 use crate::base::options::{Options, Preset};
-use crate::base::{Error, Result, bad_usage};
+use crate::base::{Result, bad_usage};
 use crate::cohort::Cohort;
 use crate::results::{Findings, RESULT_FORMAT, Shard, ShardLabel};
 
@@ -28,7 +27,7 @@ pub struct ShardOptions {
     /// Do only part I of N, written I/N and counted from 1; merge puts the parts together.
     pub shard: Option<String>,
     /// A file in which finished fits are saved, so that the same call resumes; the command line
-    /// keeps one beside its output.
+    /// keeps one with its output.
     pub checkpoint: Option<PathBuf>,
 }
 
@@ -75,8 +74,7 @@ pub struct Ledger<S: Splittable> {
     fits: Range<usize>,
     /// Identifies the data and options. Empty if there is neither a shard nor a checkpoint.
     fingerprint: String,
-    /// Each of its lines is the fingerprint and then `[fit,piece]`.
-    checkpoint: Option<PathBuf>,
+    checkpoint: Option<Checkpoint>,
     progress: Mutex<Progress<S::Piece>>,
 }
 
@@ -99,20 +97,13 @@ impl<S: Splittable> Ledger<S> {
         let fits = share.map_or(0..total, |share| share.fits(total));
         let needs_fingerprint = share.is_some() || checkpoint.is_some();
         let fingerprint = if needs_fingerprint { plan.fingerprint(cohort) } else { String::new() };
-        let mut pieces = match &checkpoint {
-            Some(path) => Self::saved_pieces(path, &fingerprint),
-            None => BTreeMap::new(),
-        };
+        let checkpoint = checkpoint.map(|path| Checkpoint::new(path, &fingerprint)).transpose()?;
+        let entries = checkpoint.iter().flat_map(Checkpoint::entries);
+        let mut pieces: BTreeMap<usize, S::Piece> =
+            entries.filter_map(|entry| from_json(&entry).ok()).collect();
         pieces.retain(|fit, _| fits.contains(fit));
         let progress = Progress { pieces, unsaved: Vec::new(), saved_at: Instant::now() };
         Ok(Self { share, total, fits, fingerprint, checkpoint, progress: Mutex::new(progress) })
-    }
-
-    /// A line that a kill cut short does not parse, and so its fit is done again.
-    fn saved_pieces(checkpoint: &Path, fingerprint: &str) -> BTreeMap<usize, S::Piece> {
-        let Ok(file) = File::open(checkpoint) else { return BTreeMap::new() };
-        let lines = BufReader::new(file).lines().map_while(Result::ok);
-        lines.filter_map(|line| from_json(line.strip_prefix(fingerprint)?).ok()).collect()
     }
 
     fn lock(&self) -> MutexGuard<'_, Progress<S::Piece>> {
@@ -136,18 +127,13 @@ impl<S: Splittable> Ledger<S> {
             progress.pieces.insert(fit, piece);
             progress.unsaved.push(fit);
         }
-        let Some(path) = &self.checkpoint else { return Ok(()) };
+        let Some(checkpoint) = &self.checkpoint else { return Ok(()) };
         if progress.saved_at.elapsed() < SAVE_EVERY {
             return Ok(());
         }
-        let mut lines = String::new();
-        for fit in progress.unsaved.drain(..) {
-            lines += &format!("\n{}{}", self.fingerprint, to_json(&(fit, &progress.pieces[&fit])));
-        }
         progress.saved_at = Instant::now();
-        let file = File::options().append(true).create(true).open(path);
-        file.and_then(|mut file| file.write_all(lines.as_bytes()))
-            .map_err(Error::file("write", path))
+        let entry = |fit: usize| to_json(&(fit, &progress.pieces[&fit]));
+        checkpoint.append(progress.unsaved.drain(..).map(entry))
     }
 
     /// The whole result, or this shard's part of it.
