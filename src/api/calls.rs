@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::options::{self, EmbedOptions, ThreadOptions, chosen_model, with_threads};
 use super::sources::FileSources;
-use super::storage::typed;
+use super::storage::{require_memory_for, require_memory_for_tree_of, typed};
 use crate::base::linalg::to_f64;
 use crate::base::options::{Declarations, Options, Settings};
 use crate::base::tree::Matrix;
@@ -20,6 +20,7 @@ use crate::io::{self, Arrays, LoadOptions, MemoryOptions};
 use crate::models::Model;
 use crate::report;
 use crate::results::{Answer, Findings};
+use crate::study::compare::CompareOptions;
 use crate::study::{self, Saved};
 
 /// Checks the options, and does the work on the threads that they allow.
@@ -47,6 +48,7 @@ fn run_with<T: Options, R: Send>(
 
 /// The same, for a call that also takes the options of a model, and reads what those refer to.
 fn run_with_model<R: Send>(
+    cohort: &Cohort,
     declared: Declarations,
     given: &Value,
     observer: Option<Observer>,
@@ -54,15 +56,22 @@ fn run_with_model<R: Send>(
 ) -> Result<R> {
     let model = chosen_model(given)?;
     let declared = [declared, model.own_declarations()].concat();
-    run_with_settings(declared, given, observer, |settings, run| {
+    let given = options::for_scale(cohort, &declared, given);
+    run_with_settings(declared, &given, observer, |settings, run| {
         let resolved = model.recipe(&settings)?.resolve(settings, &FileSources { run })?;
         work(model, &resolved, run)
     })
 }
 
 /// The tree of some findings, with their summary.
-fn answer(findings: Findings) -> Node {
-    Node::of(&Answer { summary: report::summary(&findings), findings })
+fn answer(findings: Findings) -> Result<Node> {
+    let answer = with_summary(findings);
+    require_memory_for_tree_of(&answer)?;
+    Ok(Node::of(&answer))
+}
+
+fn with_summary(findings: Findings) -> Answer {
+    Answer { summary: report::summary(&findings), findings }
 }
 
 pub fn load(paths: &[PathBuf], given: &Value, observer: Option<Observer>) -> Result<Cohort> {
@@ -84,7 +93,7 @@ pub fn simulate(given: &Value, observer: Option<Observer>) -> Result<Cohort> {
 }
 
 pub fn inspect(cohort: &Cohort) -> Node {
-    answer(Findings::Cohort(study::inspect::inspect(cohort).into()))
+    Node::of(&with_summary(Findings::Cohort(study::inspect::inspect(cohort).into())))
 }
 
 /// Who and what, and their matrices as people x regions x regions.
@@ -95,18 +104,18 @@ pub fn connectivity(
 ) -> Result<(Node, Array3<f32>)> {
     run_with_settings(with_threads::<FeatureOptions>(), given, observer, |settings, run| {
         let (result, matrices) = study::inspect::connectivity(cohort, &settings, run)?;
-        Ok((answer(Findings::Connectivity(result.into())), matrices))
+        Ok((answer(Findings::Connectivity(result.into()))?, matrices))
     })
 }
 
 pub fn evaluate(cohort: &Cohort, given: &Value, observer: Option<Observer>) -> Result<Node> {
-    run_with_model(options::of_evaluate(), given, observer, |model, settings, run| {
-        study::evaluate::evaluate(cohort, model, settings, run).map(answer)
+    run_with_model(cohort, options::of_evaluate(), given, observer, |model, settings, run| {
+        study::evaluate::evaluate(cohort, model, settings, run).and_then(answer)
     })
 }
 
 pub fn fit(cohort: &Cohort, given: &Value, observer: Option<Observer>) -> Result<Saved> {
-    run_with_model(options::of_fit(), given, observer, |model, settings, run| {
+    run_with_model(cohort, options::of_fit(), given, observer, |model, settings, run| {
         study::predict::fit(cohort, model, settings, run)
     })
 }
@@ -125,7 +134,7 @@ pub fn predict(
     let observer = if cohort.size() > 1 { observer } else { None };
     run_with(given, observer, |options, run| {
         let result = study::predict::predict(model, cohort, &options, run)?;
-        Ok(answer(Findings::Prediction(result.into())))
+        answer(Findings::Prediction(result.into()))
     })
 }
 
@@ -137,7 +146,7 @@ pub fn explain(
 ) -> Result<Node> {
     run_with(given, observer, |options, run| {
         let result = study::predict::explain(model, cohort, &options, run)?;
-        Ok(answer(Findings::Prediction(result.into())))
+        answer(Findings::Prediction(result.into()))
     })
 }
 
@@ -150,7 +159,7 @@ pub fn forward(
 ) -> Result<Node> {
     run_with(given, observer, |options, run| {
         let result = study::predict::forward(model, cohort, &options, run)?;
-        Ok(answer(Findings::Forward(result.into())))
+        answer(Findings::Forward(result.into()))
     })
 }
 
@@ -160,9 +169,10 @@ pub fn bicluster(
     given: &Value,
     observer: Option<Observer>,
 ) -> Result<(Node, Option<Saved>)> {
-    run_with_settings(options::of_bicluster(), given, observer, |settings, run| {
+    let given = options::for_scale(cohort, &options::of_bicluster(), given);
+    run_with_settings(options::of_bicluster(), &given, observer, |settings, run| {
         let (findings, model) = study::bicluster::fit(cohort, &settings, run)?;
-        Ok((answer(findings), model))
+        Ok((answer(findings)?, model))
     })
 }
 
@@ -174,7 +184,7 @@ pub fn assign(
 ) -> Result<Node> {
     run_with(given, observer, |options, run| {
         let result = study::bicluster::assign(model, cohort, &options, run)?;
-        Ok(answer(Findings::Assignment(result.into())))
+        answer(Findings::Assignment(result.into()))
     })
 }
 
@@ -186,24 +196,26 @@ pub fn associate(
 ) -> Result<Node> {
     run_with(given, observer, |options, run| {
         let result = study::bicluster::associate(model, cohort, &options, run)?;
-        Ok(answer(Findings::Assignment(result.into())))
+        answer(Findings::Assignment(result.into()))
     })
 }
 
 pub fn match_biclusters(first: &Saved, second: &Saved) -> Result<Node> {
-    Ok(answer(Findings::Match(study::bicluster::match_models(first, second)?)))
+    answer(Findings::Match(study::bicluster::match_models(first, second)?))
 }
 
 pub fn compare(cohort: &Cohort, given: &Value, observer: Option<Observer>) -> Result<Node> {
-    run_with(given, observer, |options, run| {
+    let given = options::for_scale(cohort, &CompareOptions::declarations(), given);
+    run_with(&given, observer, |options, run| {
         let result = study::compare::compare(cohort, &options, run)?;
-        Ok(answer(Findings::Comparison(result.into())))
+        answer(Findings::Comparison(result.into()))
     })
 }
 
 pub fn merge(shards: &[&Node]) -> Result<Node> {
+    shards.iter().try_for_each(|shard| require_memory_for(shard))?;
     let inputs: Vec<Findings> = shards.iter().map(|tree| typed(tree)).collect::<Result<_>>()?;
-    study::merge(&inputs).map(answer)
+    study::merge(&inputs).and_then(answer)
 }
 
 #[derive(Serialize, Deserialize)]

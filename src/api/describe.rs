@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::verbs::VERBS;
 use crate::base::Node;
 use crate::base::options::{Declaration, Declarations, Options};
-use crate::cohort::atlas::BUILT_IN;
+use crate::cohort::atlas::built_in_names;
 use crate::engine::{self, DeviceChoice};
 use crate::models::MODELS;
 use crate::models::bicluster::{self, BrainBicOptions};
@@ -19,7 +19,7 @@ struct Description {
     result_format: usize,
     models: Vec<Entry>,
     calls: Vec<Entry>,
-    atlases: &'static [&'static str],
+    atlases: Vec<String>,
     devices: [DeviceChoice; 3],
     processor: String,
     text_encoder: bool,
@@ -70,7 +70,7 @@ pub fn describe() -> Node {
         result_format: RESULT_FORMAT,
         models,
         calls: calls.filter(|call| !call.options.is_empty()).collect(),
-        atlases: BUILT_IN,
+        atlases: built_in_names(),
         devices: [DeviceChoice::Cpu, DeviceChoice::Gpu, DeviceChoice::Auto],
         processor: engine::processor(),
         text_encoder: cfg!(feature = "text"),

@@ -2,11 +2,13 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::base::Result;
 use crate::base::options::{Declarations, Options, Preset, scalar_text};
-use crate::models::{CommonOptions, Model};
+use crate::cohort::{Cohort, Scale};
+use crate::features::Measure;
+use crate::models::{CommonOptions, Model, stack};
 use crate::study::ShardOptions;
 use crate::study::bicluster::BiclusterOptions;
 use crate::study::evaluate::EvaluateOptions;
@@ -69,6 +71,26 @@ pub fn of_fit() -> Declarations {
 
 pub fn of_bicluster() -> Declarations {
     [BiclusterOptions::declarations(), with_threads::<ShardOptions>()].concat()
+}
+
+/// Raw values have no Fisher's z or tangent space, so for them a default that names a measure
+/// becomes the values as they are. What the user gave is kept.
+pub fn for_scale(cohort: &Cohort, declared: &Declarations, given: &Value) -> Value {
+    let mut given = given.clone();
+    if cohort.record.scale != Scale::Raw || !(given.is_object() || given.is_null()) {
+        return given;
+    }
+    for option in declared {
+        let for_raw = match option.name.as_str() {
+            "connectivity" => json!(Measure::Pearson),
+            "members" => json!(stack::members_for_raw_values()),
+            _ => continue,
+        };
+        if given[&option.name].is_null() {
+            given[&option.name] = for_raw;
+        }
+    }
+    given
 }
 
 /// The model that the options name. It must be known before they can be checked.

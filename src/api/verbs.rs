@@ -11,7 +11,7 @@ use crate::cohort::simulate::SimulateOptions;
 use crate::features::FeatureOptions;
 use crate::io::{LoadOptions, MemoryOptions};
 use crate::study::Saved;
-use crate::study::bicluster::AssociationOptions;
+use crate::study::bicluster::AssignOptions;
 use crate::study::compare::CompareOptions;
 use crate::study::predict::{ExplainOptions, ForwardOptions, PredictOptions};
 
@@ -81,7 +81,7 @@ pub const VERBS: &[Verb] = &[
     Verb::new("predict", with_threads::<PredictOptions>).with_command_taking(
         "Use a saved model on other people, and score it if they have labels",
         Action::UseModel(calls::predict),
-        with_threads::<AssociationOptions>,
+        with_threads::<AssignOptions>,
     ),
     Verb::new("explain", with_threads::<ExplainOptions>).with_command(
         "Rank a saved model's edges and regions on labelled people that it has not seen",
@@ -92,7 +92,7 @@ pub const VERBS: &[Verb] = &[
         "Find groups of people that share a pattern on some connections",
         Action::Study { call: calls::bicluster, splittable: true },
     ),
-    Verb::new("associate", with_threads::<AssociationOptions>),
+    Verb::new("associate", with_threads::<AssignOptions>),
     Verb::new("match", Vec::new).with_command("Pair the biclusters of two fits", Action::Match),
     Verb::new("compare", with_threads::<CompareOptions>).with_command(
         "Demographics, and group differences for each edge and pair of networks",

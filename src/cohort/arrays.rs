@@ -1,10 +1,12 @@
 //! What an array is, judged by its shape and symmetry: a time series, a matrix, a stack or edges.
 
-use ndarray::{Array2, ArrayView1, ArrayView2, ArrayView3, Axis};
+use std::sync::Arc;
+
+use ndarray::{Array2, ArrayView2, ArrayView3, Axis};
 
 use super::measure::{Connectivity, MOST_REGIONS, VaryingDiagonal, symmetric_edges};
 use super::options::MatrixValues;
-use super::{Atlas, CohortOptions, Content, RawScan, edges};
+use super::{CohortOptions, Content, EdgeOrder, Flattening, GivenAtlas, RawScan, Stated, edges};
 use crate::base::options::positions;
 use crate::base::{Result, Run, bad_data, memory};
 use crate::stats::pick;
@@ -17,32 +19,46 @@ const BYTES_PER_SCAN: f64 = 1000.0;
 /// The options that govern how arrays are understood.
 #[derive(Clone, Debug)]
 pub struct Reading {
-    /// The columns to keep as regions; empty for all.
-    pub selection: Vec<usize>,
+    /// The columns to keep as regions; empty for all, or for those that the atlas implies.
+    pub selection: Arc<[usize]>,
     pub content: Content,
     pub transpose: bool,
-    /// The number of regions in the atlas, if there is one.
-    pub atlas_size: Option<usize>,
-    /// Ignored if the user said what matrices hold, so that none is taken for a covariance matrix.
-    varying_diagonal: VaryingDiagonal,
+    pub atlas: Option<Arc<GivenAtlas>>,
+    pub edge_order: EdgeOrder,
+    values: MatrixValues,
+    stated: Stated,
 }
 
 impl Reading {
-    pub fn new(options: &CohortOptions, atlas: Option<&Atlas>) -> Result<Self> {
+    pub fn new(options: &CohortOptions, atlas: Option<&GivenAtlas>) -> Result<Self> {
         let selection = match &options.regions {
             Some(regions) => positions("regions", regions, MOST_COLUMNS)?,
             None => Vec::new(),
         };
         Ok(Self {
-            selection,
+            selection: selection.into(),
             content: options.content,
             transpose: options.transpose,
-            atlas_size: atlas.map(|atlas| atlas.names.len()),
-            varying_diagonal: match options.values {
-                MatrixValues::Auto => VaryingDiagonal::MeansCovariance,
-                _ => VaryingDiagonal::Ignore,
-            },
+            atlas: atlas.cloned().map(Arc::new),
+            edge_order: options.edge_order,
+            values: options.values,
+            stated: Stated::Nothing,
         })
+    }
+
+    /// The same, for matrices of which a name or a tool tells what they hold.
+    pub fn stating(&self, stated: Stated) -> Self {
+        Self { stated, ..self.clone() }
+    }
+
+    /// The same with other columns.
+    pub fn selecting(&self, columns: impl Into<Arc<[usize]>>) -> Self {
+        Self { selection: columns.into(), ..self.clone() }
+    }
+
+    /// The number of regions in the atlas, if there is one.
+    pub fn atlas_size(&self) -> Option<usize> {
+        self.atlas.as_deref().map(GivenAtlas::size)
     }
 
     /// The same, for arrays whose content is known from elsewhere. The user's word comes first.
@@ -51,21 +67,36 @@ impl Reading {
         Self { content, ..self.clone() }
     }
 
-    /// How many leading columns of a time series are needed, if not all.
-    pub fn columns_needed(&self) -> Option<usize> {
-        if self.content != Content::Series || self.transpose {
-            return None;
-        }
-        self.selection.iter().max().map(|last| last + 1)
-    }
-
-    fn check_width(&self, width: usize) -> Result<()> {
-        match self.selection.iter().find(|&&column| column >= width) {
+    /// The columns to keep of so many; empty for all.
+    pub fn kept(&self, width: usize) -> Result<Arc<[usize]>> {
+        let atlas = self.atlas.as_ref().filter(|_| self.selection.is_empty());
+        let implied = atlas.and_then(|atlas| atlas.implied_columns(width));
+        let asking = if implied.is_some() { "atlas" } else { "regions" };
+        let kept = implied.map_or(self.selection.clone(), Arc::from);
+        match kept.iter().find(|&&column| column >= width) {
             Some(beyond) => Err(bad_data!(
-                "'regions' asks for column {}, but there are only {width}.",
+                "'{asking}' asks for column {}, but there are only {width}.",
                 beyond + 1
             )),
-            None => Ok(()),
+            None => Ok(kept),
+        }
+    }
+
+    /// How many leading columns of a time series this wide are needed, if not all.
+    pub fn columns_needed(&self, width: usize) -> Result<Option<usize>> {
+        if self.content != Content::Series || self.transpose {
+            return Ok(None);
+        }
+        Ok(self.kept(width)?.iter().max().map(|last| last + 1))
+    }
+
+    fn varying_diagonal(&self) -> VaryingDiagonal {
+        match (self.values, self.stated) {
+            (MatrixValues::Covariance, _) | (MatrixValues::Auto, Stated::Covariances) => {
+                VaryingDiagonal::Variances
+            }
+            (MatrixValues::Auto, Stated::Nothing) => VaryingDiagonal::Judge,
+            _ => VaryingDiagonal::Ignore,
         }
     }
 
@@ -89,7 +120,7 @@ impl Reading {
 
     /// Whether the user says so, or nothing speaks against it and only the rows fit the atlas.
     fn has_regions_as_rows(&self, series: ArrayView2<f64>, header: &[String]) -> bool {
-        let only_rows_fit = self.atlas_size == Some(series.nrows()) && !series.is_square();
+        let only_rows_fit = self.atlas_size() == Some(series.nrows()) && !series.is_square();
         let nothing_is_known =
             self.content == Content::Unknown && self.selection.is_empty() && header.is_empty();
         self.transpose || (only_rows_fit && nothing_is_known)
@@ -97,12 +128,13 @@ impl Reading {
 
     fn series_scan(&self, id: &str, series: ArrayView2<f64>, header: &[String]) -> Result<RawScan> {
         let width = series.ncols();
-        self.check_width(width)?;
-        let data = match &self.selection[..] {
+        let selection = self.kept(width)?;
+        let data = match &selection[..] {
             [] => Connectivity::from_series(series)?,
             kept => Connectivity::from_series(series.select(Axis(1), kept).view())?,
         };
-        Ok(RawScan { width, header: self.kept_names(header), ..RawScan::new(id, data) })
+        let header = kept_names(header, &selection);
+        Ok(RawScan { width, header, selection, ..RawScan::new(id, data) })
     }
 
     fn matrix_scan(&self, id: &str, matrix: ArrayView2<f64>, header: &[String]) -> Result<RawScan> {
@@ -110,61 +142,56 @@ impl Reading {
         if height != width {
             return Err(bad_data!("A matrix must be square, and this is {height} x {width}."));
         }
-        self.check_width(width)?;
-        let (data, diagonal) = match &self.selection[..] {
-            [] => Connectivity::from_matrix(matrix, self.varying_diagonal)?,
+        let selection = self.kept(width)?;
+        let (data, diagonal) = match &selection[..] {
+            [] => Connectivity::from_matrix(matrix, self.varying_diagonal())?,
             kept => {
                 let block = matrix.select(Axis(1), kept).select(Axis(0), kept);
-                Connectivity::from_matrix(block.view(), self.varying_diagonal)?
+                Connectivity::from_matrix(block.view(), self.varying_diagonal())?
             }
         };
-        Ok(RawScan { diagonal, width, header: self.kept_names(header), ..RawScan::new(id, data) })
+        let header = kept_names(header, &selection);
+        Ok(RawScan { diagonal, width, header, selection, ..self.scan_of(id, data) })
     }
 
-    fn kept_names(&self, header: &[String]) -> Vec<String> {
-        if self.selection.is_empty() || header.is_empty() {
-            header.to_vec()
-        } else {
-            pick(header, &self.selection)
-        }
+    fn scan_of(&self, id: &str, mut data: Connectivity) -> RawScan {
+        data.mark_empty_regions(self.values == MatrixValues::Raw);
+        RawScan { stated: self.stated, ..RawScan::new(id, data) }
     }
 
-    /// One scan from its edges.
-    pub fn scan_of_edges<T: Copy + Into<f64>>(
-        &self,
-        id: &str,
-        row: ArrayView1<T>,
-    ) -> Result<RawScan> {
-        let width = edges::regions_for(row.len()).ok_or_else(|| {
-            bad_data!(
-                "Each person has {} values, which is R(R-1)/2 for no number of regions R. Remove \
-                 other columns, or set transpose=true if rows are edges.",
-                row.len()
-            )
-        })?;
-        self.check_width(width)?;
-        let data = match &self.selection[..] {
-            [] => Connectivity::from_edges(width, row.iter().map(|&value| value.into()))?,
-            kept => {
-                let kept_edges = edges::pairs(kept.len())
-                    .filter_map(|(from, to)| edges::index(width, kept[from], kept[to]));
-                Connectivity::from_edges(kept.len(), kept_edges.map(|edge| row[edge].into()))?
-            }
-        };
-        Ok(RawScan { width, ..RawScan::new(id, data) })
-    }
-
-    /// Scans from people x edges.
+    /// Scans from people x edges, and a note on the order that the edges were found to have.
     pub fn scans_of_edge_table<T: Copy + Into<f64> + Sync>(
         &self,
         table: ArrayView2<T>,
         ids: &[String],
         run: &Run,
-    ) -> Result<Vec<RawScan>> {
+    ) -> Result<(Vec<RawScan>, String)> {
         let table = if self.transpose { table.reversed_axes() } else { table };
-        scan_of_each(table.nrows(), table.ncols(), ids, run, |person, id| {
-            self.scan_of_edges(id, table.row(person))
-        })
+        let flattening = Flattening::of(table, self.edge_order)?;
+        let width = flattening.regions;
+        let selection = self.kept(width)?;
+        let kept = if selection.is_empty() { (0..width).collect() } else { selection.clone() };
+        if self.values == MatrixValues::Covariance && flattening.order != EdgeOrder::Full {
+            return Err(bad_data!(
+                "Covariances are scaled by their diagonal, so they must be whole matrices. To use \
+                 these as they are, set values=raw."
+            ));
+        }
+        let scan = |person: usize, id: &str| {
+            let row = table.row(person);
+            if flattening.order == EdgeOrder::Full {
+                let matrix =
+                    Array2::from_shape_fn((width, width), |(a, b)| row[a * width + b].into());
+                return self.matrix_scan(id, matrix.view(), &[]);
+            }
+            let columns =
+                edges::pairs(kept.len()).map(|(a, b)| flattening.column(kept[a], kept[b]));
+            let data =
+                Connectivity::from_edges(kept.len(), columns.map(|column| row[column].into()))?;
+            Ok(RawScan { width, selection: selection.clone(), ..self.scan_of(id, data) })
+        };
+        let scans = scan_of_each(table.nrows(), edges::count(kept.len()), ids, run, scan)?;
+        Ok((scans, flattening.description()))
     }
 
     /// Scans from a stack of matrices with people first or last, and a note on which it was.
@@ -194,14 +221,20 @@ impl Reading {
         ids: &[String],
         run: &Run,
     ) -> Result<Vec<RawScan>> {
-        let regions = if count == 0 || !self.selection.is_empty() {
-            self.selection.len()
-        } else {
-            array_of(0)?.ncols()
-        };
+        let width = if count == 0 { 0 } else { array_of(0)?.ncols() };
+        let kept_count = self.kept(width).map_or(0, |kept| kept.len());
+        let regions = if kept_count > 0 { kept_count } else { width };
         scan_of_each(count, edges::count(regions.min(MOST_REGIONS)), ids, run, |person, id| {
             self.scan(id, array_of(person)?.view(), &[])
         })
+    }
+}
+
+fn kept_names(header: &[String], selection: &[usize]) -> Vec<String> {
+    if selection.is_empty() || header.is_empty() {
+        header.to_vec()
+    } else {
+        pick(header, selection)
     }
 }
 

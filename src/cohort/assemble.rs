@@ -6,19 +6,28 @@ use std::sync::Arc;
 use super::atlas::DataRegions;
 use super::column::normalised;
 use super::sheet::Sheet;
-use super::{Atlas, Cohort, CohortOptions, Parts, RawScan, Record, Roles, Scan, Source, scale};
+use super::{
+    Atlas, Cohort, CohortOptions, Parts, RawScan, Record, Roles, Scan, ScanName, Source, scale,
+};
 use crate::base::{Result, bad_data, list};
 
 pub fn assemble(mut parts: Parts, options: CohortOptions) -> Result<Cohort> {
     let mut record = Record { simulated: parts.simulated, ..Record::default() };
-    for source in &mut parts.sources {
+    for source in &parts.sources {
+        if source.scans.is_empty() {
+            return Err(bad_data!("The data holds nobody."));
+        }
         check_ambiguous_squares(source)?;
-        record.scale = scale::convert(source, options.values)?;
+    }
+    scale::convert(&mut parts.sources, options.values, &mut record)?;
+    for source in &mut parts.sources {
         record.layouts.push(source.layout.clone());
         record.assumptions.append(&mut source.assumptions);
         record.warnings.append(&mut source.warnings);
+        record.passed_over.append(&mut source.passed_over);
     }
-    let atlas = common_atlas(&mut parts)?;
+    name_occasions(&mut parts.sources);
+    let atlas = common_atlas(&parts)?;
     // Only to refuse a wrong choice now, and not in the middle of a study.
     atlas.networks(options.networks.as_ref())?;
 
@@ -31,6 +40,7 @@ pub fn assemble(mut parts: Parts, options: CohortOptions) -> Result<Cohort> {
         scans.push(Scan {
             id: row.id,
             person: row.person,
+            known_as: row.known_as,
             cells: row.cells,
             data: raw.data.into(),
         });
@@ -58,6 +68,29 @@ pub fn assemble(mut parts: Parts, options: CohortOptions) -> Result<Cohort> {
     Ok(cohort)
 }
 
+/// Where scans differ in session or task, adds it to each ID that does not name it.
+fn name_occasions(sources: &mut [Source]) {
+    let mut scans: Vec<&mut RawScan> =
+        sources.iter_mut().flat_map(|source| &mut source.scans).collect();
+    type Occasion = fn(&ScanName) -> &Option<String>;
+    let occasions: [(&str, Occasion); 2] =
+        [("ses", |name| &name.session), ("task", |name| &name.task)];
+    for (key, occasion) in occasions {
+        let known: HashSet<_> =
+            scans.iter().filter_map(|scan| occasion(&scan.name).as_ref()).collect();
+        if known.len() < 2 {
+            continue;
+        }
+        for scan in &mut scans {
+            if let Some(value) = occasion(&scan.name)
+                && occasion(&ScanName::parse(&scan.id)) != occasion(&scan.name)
+            {
+                scan.id += &format!("_{key}-{value}");
+            }
+        }
+    }
+}
+
 /// An asymmetric square passes for a time series only among scans that plainly are time series.
 fn check_ambiguous_squares(source: &Source) -> Result<()> {
     let is_plainly_series = |scan: &RawScan| !scan.is_matrix() && scan.ambiguity.is_none();
@@ -68,45 +101,64 @@ fn check_ambiguous_squares(source: &Source) -> Result<()> {
 }
 
 fn warn_of_missing_edges(cohort: &mut Cohort) {
-    for scan in cohort.scans.clone().iter().filter(|scan| !scan.data.is_complete()) {
+    let lack = |scan: &Arc<Scan>| {
         let regions = scan.data.missing_regions();
-        let lack = if regions.is_empty() {
-            let missing_count = scan.data.edges.iter().filter(|value| value.is_nan()).count();
-            format!("{missing_count} edges have no value")
-        } else {
-            let names = regions.iter().map(|&region| &cohort.atlas.names[region]);
-            format!("no signal in {}", list(names))
-        };
+        let missing_count = scan.data.edges.iter().filter(|value| value.is_nan()).count();
+        let names = &cohort.atlas.names;
+        match regions[..] {
+            [] => format!("{} ({missing_count} edges)", scan.id),
+            [only] => format!("{} ({})", scan.id, names[only]),
+            [first, ..] => format!("{} ({} and {} more)", scan.id, names[first], regions.len() - 1),
+        }
+    };
+    let incomplete = cohort.scans.iter().filter(|scan| !scan.data.is_complete());
+    let lacks: Vec<String> = incomplete.map(lack).collect();
+    if !lacks.is_empty() {
         cohort.warn(format!(
-            "{}: {lack}; models fill the missing edges from the training people.",
-            scan.id
+            "Scans with no signal in some regions, or missing edges ({}): {}. Models fill those \
+             edges from the training people.",
+            lacks.len(),
+            list(lacks)
         ));
     }
 }
 
 /// The atlas of the regions that all scans share. It fails unless they do share them.
-fn common_atlas(parts: &mut Parts) -> Result<Atlas> {
+fn common_atlas(parts: &Parts) -> Result<Atlas> {
     let scans: Vec<&RawScan> = parts.sources.iter().flat_map(|source| &source.scans).collect();
-    let typical = typical_scan(&scans)?;
-    let data = DataRegions {
-        count: typical.data.regions,
-        width: typical.width,
-        header: common_header(&scans)?,
-        selection: parts.selection.clone(),
-    };
-    Atlas::for_data(parts.atlas.take(), data)
+    check_equal_sizes(&scans)?;
+    let header = common_header(&scans)?;
+    let mut common: Option<Atlas> = None;
+    for source in &parts.sources {
+        let first = &source.scans[0];
+        let data = DataRegions {
+            count: first.data.regions,
+            width: first.width,
+            header: header.clone(),
+            selection: first.selection.to_vec(),
+            origin: first.origin.clone(),
+            atlas_rows: source.atlas_rows.clone(),
+            centres: source.centres.clone(),
+        };
+        let atlas = Atlas::for_data(parts.atlas.clone(), data)?;
+        match &common {
+            Some(common) => common.check_same(&atlas).map_err(|error| error.at(&source.name))?,
+            None => common = Some(atlas),
+        }
+    }
+    Ok(common.expect("a source"))
 }
 
-/// The first scan with the commonest number of regions. Fails if any scan has another number.
-fn typical_scan<'a>(scans: &[&'a RawScan]) -> Result<&'a RawScan> {
+/// Fails if a scan has not the commonest number of regions.
+fn check_equal_sizes(scans: &[&RawScan]) -> Result<()> {
     let mut counts: HashMap<usize, usize> = HashMap::new();
     for scan in scans {
         *counts.entry(scan.data.regions).or_default() += 1;
     }
     let typical = scans.iter().rev().max_by_key(|scan| counts[&scan.data.regions]);
-    let typical = typical.ok_or_else(|| bad_data!("The data holds nobody."))?;
+    let typical = typical.expect("a scan");
     match scans.iter().find(|scan| scan.data.regions != typical.data.regions) {
-        None => Ok(typical),
+        None => Ok(()),
         Some(odd) => Err(bad_data!(
             "{} has {} regions, but {} has {}. Remove the odd file, keep the shared columns with \
              'regions', or set transpose=true if rows are regions.",
@@ -138,9 +190,17 @@ fn common_header(scans: &[&RawScan]) -> Result<Vec<String>> {
 
 /// Gives identical data one person, so that it cannot straddle folds.
 fn unite_copies(scans: &mut [Scan], record: &mut Record) {
-    for rows in sets_of_copies(scans) {
-        let ids = list(rows.iter().map(|&row| &scans[row].id));
-        record.warnings.push(format!("{ids} hold the same data; they are kept in one fold."));
+    let sets = sets_of_copies(scans);
+    if !sets.is_empty() {
+        let ids = |rows: &Vec<usize>| {
+            rows.iter().map(|&row| scans[row].id.as_str()).collect::<Vec<_>>().join(" = ")
+        };
+        let sets = list(sets.iter().map(ids));
+        record
+            .warnings
+            .push(format!("Scans that hold the same data are kept in one fold: {sets}."));
+    }
+    for rows in sets {
         let people: HashSet<String> = rows.iter().map(|&row| scans[row].person.clone()).collect();
         let first_person = scans[rows[0]].person.clone();
         for scan in scans.iter_mut().filter(|scan| people.contains(&scan.person)) {

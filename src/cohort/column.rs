@@ -64,7 +64,6 @@ pub fn is_missing(cell: &str) -> bool {
         "nat",
         "-nan",
         "null",
-        "#n/a",
         "<na>",
         "<undefined>",
         "<missing>",
@@ -76,7 +75,19 @@ pub fn is_missing(cell: &str) -> bool {
         "?",
         "[]",
     ];
-    WORDS.iter().any(|word| word.eq_ignore_ascii_case(cell))
+    WORDS.iter().any(|word| word.eq_ignore_ascii_case(cell)) || is_spreadsheet_error(cell)
+}
+
+/// Whether a cell is an error value such as `#NULL!`, `#DIV/0!`, `#NAME?`, `#N/A` or `Err:502`.
+/// They are told by their form, since a spreadsheet translates them.
+pub fn is_spreadsheet_error(cell: &str) -> bool {
+    const WITHOUT_MARK: [&str; 5] = ["N/A", "N/D", "N/B", "NV", "GETTING_DATA"];
+    let Some(name) = cell.strip_prefix('#') else {
+        return cell.strip_prefix("Err:").is_some_and(super::ids::is_number);
+    };
+    let is_marked = name.ends_with(['!', '?']) && !name.contains(char::is_lowercase);
+    let is_too_wide = name.len() > 2 && name.bytes().all(|byte| byte == b'#');
+    is_marked || is_too_wide || WITHOUT_MARK.iter().any(|word| word.eq_ignore_ascii_case(name))
 }
 
 /// Whether a table's cell is missing, which it also is when it holds the usual code for that.
@@ -104,7 +115,7 @@ pub fn number(cell: &str) -> Option<f64> {
 }
 
 /// The form in which spellings of one value are equal: a number as Rust prints it, or text in lower
-/// case with single spaces.
+/// case with single spaces. Saved models hold it, so it is part of their format.
 pub fn canonical(cell: &str) -> String {
     if let Some(value) = number(cell) {
         // Adding zero turns -0 into 0.
@@ -117,7 +128,8 @@ pub fn canonical(cell: &str) -> String {
 /// Whether the comma could group thousands, as in `1,234` but not in `0,234` or `12,5`.
 fn could_group_thousands(cell: &str) -> bool {
     cell.split_once(',').is_some_and(|(before, after)| {
-        after.len() == 3 && before.len() <= 3 && !before.ends_with("-0") && before != "0"
+        let digits = before.trim_start_matches(['-', MINUS_SIGN]);
+        after.len() == 3 && digits.len() <= 3 && digits != "0"
     })
 }
 

@@ -2,8 +2,6 @@
 
 /// Words before a person's number, which identify nobody.
 const SUBJECT_WORDS: [&str; 3] = ["sub", "subj", "subject"];
-/// What tells one person's scans apart in a name: BIDS entities, and two words in common use.
-const VISIT_KEYS: [&str; 7] = ["ses", "session", "run", "visit", "task", "acq", "dir"];
 
 /// Runs of letters and of digits, in lower case and without leading zeros.
 fn runs(text: &str) -> Vec<String> {
@@ -53,22 +51,31 @@ pub fn entity<'a>(name: &'a str, key: &str) -> Option<&'a str> {
     name.split(['_', '/', '\\', '.']).find_map(|part| part.strip_prefix(key)?.strip_prefix('-'))
 }
 
-/// The name without parts such as `ses-2` or `run1`, which tell one person's scans apart.
-pub fn person_of(name: &str) -> String {
-    let mut parts = name.split('_');
-    let mut person = parts.next().unwrap_or_default().to_owned();
-    for part in parts.filter(|part| !is_visit(part)) {
-        person.push('_');
-        person.push_str(part);
-    }
-    person
+/// The same for IDs that differ only in punctuation, case, leading zeros or a `sub` before them:
+/// `NDAR_INV7` and `sub-ndarinv7`. Saved models hold it, so it is part of their format.
+pub fn loose_key(id: &str) -> String {
+    let id = without_zero_decimals(id).to_lowercase();
+    let after_word =
+        |word: &&str| id.strip_prefix(word).filter(|rest| rest.starts_with(['-', '_']));
+    let id = SUBJECT_WORDS.iter().find_map(after_word).unwrap_or(&id);
+    tokens(&id.replace(|letter: char| !letter.is_alphanumeric(), "")).join("-")
 }
 
-/// Whether a part of a name is one of `VISIT_KEYS` followed by a dash or a number.
-fn is_visit(part: &str) -> bool {
-    let part = part.to_lowercase();
-    let mut values = VISIT_KEYS.iter().filter_map(|key| part.strip_prefix(key));
-    values.any(|value| value.starts_with('-') || is_number(value))
+/// Whether only punctuation stands between two of an ID's numbers.
+pub fn divides_numbers(id: &str) -> bool {
+    tokens(id).windows(2).any(|pair| pair.iter().all(|token| is_number(token)))
+}
+
+/// Whether two names mean one session, task or run, as `ses-02`, `S2` and `2` do.
+pub fn same_occasion(first: &str, second: &str) -> bool {
+    let first = runs(first);
+    let second = runs(second);
+    let adds_one_word = |long: &[String], short: &[String]| {
+        long.split_first().is_some_and(|(word, rest)| !is_number(word) && rest == short)
+    };
+    first.concat() == second.concat()
+        || adds_one_word(&first, &second)
+        || adds_one_word(&second, &first)
 }
 
 /// The site, and whether this is a patient, from a REST-meta-MDD ID such as `S20-1-0007`.

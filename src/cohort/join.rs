@@ -1,15 +1,17 @@
 //! Joining a participants table to scans: by ID, or by row when that is asked for.
 //!
-//! IDs are compared as tokens, their runs of letters and of digits (see `ids::tokens`). A scan's
-//! name is the tokens of its person; its distinctive part is what is left without the tokens that
-//! all names start or end with.
+//! `id_index` finds the rows of a scan's person. Here they are narrowed to the scan's own.
 
 use std::collections::{BTreeMap, HashMap};
-use std::ops::Range;
 
 use super::column::{ID_NAMES, find_heading, is_missing_in_table};
-use super::{find_column, ids};
+use super::id_index::IdIndex;
+use super::{ScanName, Source, find_column, ids};
 use crate::base::{Result, bad_data, list};
+
+const SESSION_HEADINGS: &[&str] = &["sessionid", "session", "ses", "visit", "timepoint", "wave"];
+const TASK_HEADINGS: &[&str] = &["task"];
+const SOURCE_HEADINGS: &[&str] = &["source", "site", "siteid", "dataset"];
 
 /// A participants table. Every row has a cell for every column.
 #[derive(Clone, Debug, Default)]
@@ -19,6 +21,13 @@ pub struct Table {
     pub rows: Vec<Vec<String>>,
 }
 
+/// What a scan is looked up by.
+pub struct Sought<'a> {
+    pub id: &'a str,
+    pub name: &'a ScanName,
+    pub source: &'a str,
+}
+
 impl Table {
     /// The column of the given name, or else the first with a usual name for IDs.
     pub fn id_column(&self, given: Option<&str>) -> Result<Option<usize>> {
@@ -26,6 +35,13 @@ impl Table {
             Some(name) => find_column(&self.columns, name).map(Some),
             None => Ok(find_heading(&self.columns, ID_NAMES)),
         }
+    }
+
+    /// Whether any row is of one of a source's people.
+    pub fn has_any_of(&self, id_column: usize, source: &Source) -> bool {
+        // A fault in matching is for the join to report.
+        let rows = self.match_by_id(id_column, &Sought::all_of(source).collect::<Vec<_>>());
+        !rows.is_ok_and(|rows| rows.iter().all(Option::is_none))
     }
 
     /// Each scan's row, when the rows are the scans or else the people in order. `people` has each
@@ -49,151 +65,148 @@ impl Table {
         }
     }
 
-    /// Each scan's row. Scans are given as (ID, person); a row with the scan's own ID is preferred.
+    /// Each scan's row. One with the scan's own ID is preferred to one of its person.
     pub(super) fn match_by_id(
         &self,
         id_column: usize,
-        scans: &[(&str, &str)],
+        scans: &[Sought],
     ) -> Result<Vec<Option<usize>>> {
-        let mut index = Index::default();
-        for (row, cells) in self.rows.iter().enumerate() {
-            if !is_missing_in_table(&cells[id_column]) {
-                index.add(row, ids::tokens(&cells[id_column]));
-            }
-        }
-        let names: Vec<_> = scans.iter().map(|(_, person)| ids::tokens(person)).collect();
-        let shared = SharedEnds::of(&names);
-        let mut person_of_row = BTreeMap::new();
+        let rows = Rows::new(self, id_column, scans);
+        let ids = self.rows.iter().map(|cells| cells[id_column].as_str());
+        let present = ids.enumerate().filter(|(_, id)| !is_missing_in_table(id));
+        let people: Vec<&str> = scans.iter().map(|scan| scan.name.person.as_str()).collect();
+        let index =
+            IdIndex::new(present.map(|(row, id)| (row, id, &*rows.names[row].person)), &people);
+        let mut first_scan_of_row = BTreeMap::new();
         let mut matches = Vec::new();
-        for (&(scan, person), name) in scans.iter().zip(&names) {
-            let candidates = match index.whole.get(&ids::tokens(scan)) {
-                Some(rows) => rows.clone(),
-                None => {
-                    let distinctive = shared.prefix..name.len() - shared.suffix;
-                    index.candidates(name, distinctive)
+        for scan in scans {
+            let row = rows.choose(index.rows_of(scan.id, &scan.name.person), scan)?;
+            if let Some(row) = row {
+                let first: &Sought = first_scan_of_row.entry(row).or_insert(scan);
+                if !first.may_be_same_person(scan) {
+                    return Err(bad_data!(
+                        "ID '{}' fits two candidates, '{}' and '{}'. Use a column with fuller IDs \
+                         ('id'), or name one person's scans like sub-1_ses-2.",
+                        self.rows[row][id_column],
+                        first.name.person,
+                        scan.name.person
+                    ));
                 }
-            };
-            let row = self.choose_row(id_column, candidates, scan, person)?;
-            if let Some(row) = row
-                && let Some(other) = person_of_row.insert(row, person)
-                && other != person
-            {
-                return Err(bad_data!(
-                    "ID '{}' fits two candidates, '{other}' and '{person}'. Use a column with \
-                     fuller IDs ('id'), or name one person's scans like sub-1_ses-2.",
-                    self.rows[row][id_column]
-                ));
             }
             matches.push(row);
         }
         Ok(matches)
     }
+}
 
-    /// Narrows a scan's candidate rows by exact spelling, then by session. Fails if those that
-    /// remain differ.
-    fn choose_row(
-        &self,
-        id_column: usize,
-        mut rows: Vec<usize>,
-        scan: &str,
-        person: &str,
-    ) -> Result<Option<usize>> {
-        let id = |row: usize| &self.rows[row][id_column];
-        if rows.iter().any(|&row| id(row) == person) {
-            rows.retain(|&row| id(row) == person);
-        }
-        if let Some(column) = find_heading(&self.columns, &["sessionid", "session", "ses"])
-            && let Some(session) = ids::entity(scan, "ses")
-        {
-            let session = ids::tokens(session);
-            rows.retain(|&row| ids::tokens(&self.rows[row][column]).ends_with(&session));
-        }
-        if rows.iter().any(|&row| self.rows[row] != self.rows[rows[0]]) {
-            let candidates = list(rows.iter().map(|&row| format!("'{}'", id(row))));
-            return Err(bad_data!(
-                "'{scan}' fits several rows that differ: {candidates}. Keep one row for each \
-                 person, or choose another 'id' column. A workbook's sheets are stacked, unless \
-                 'sheet' names one."
-            ));
-        }
-        Ok(rows.first().copied())
+impl<'a> Sought<'a> {
+    fn all_of(source: &'a Source) -> impl Iterator<Item = Self> {
+        source.scans.iter().map(|scan| Self {
+            id: &scan.id,
+            name: &scan.name,
+            source: &source.name,
+        })
+    }
+
+    /// Two sources may spell one person differently, but one source does not.
+    fn may_be_same_person(&self, other: &Self) -> bool {
+        let key = |scan: &Self| ids::loose_key(&scan.name.person);
+        self.name.person == other.name.person
+            || self.source != other.source && key(self) == key(other)
     }
 }
 
-/// The table's rows by their whole ID, and by each ending of it that holds a number.
-#[derive(Default)]
-struct Index {
-    whole: HashMap<Vec<String>, Vec<usize>>,
-    endings: HashMap<Vec<String>, Vec<usize>>,
+/// A table's rows, with the session and task that each names in its ID or in a column.
+struct Rows<'a> {
+    table: &'a Table,
+    id_column: usize,
+    names: Vec<ScanName>,
 }
 
-impl Index {
-    /// No real ID has more parts, and the search below is quadratic in them.
-    const MOST_TOKENS: usize = 24;
+impl<'a> Rows<'a> {
+    fn new(table: &'a Table, id_column: usize, scans: &[Sought]) -> Self {
+        let mut names: Vec<ScanName> =
+            table.rows.iter().map(|cells| ScanName::parse(&cells[id_column])).collect();
+        let sessions = scans.iter().filter_map(|scan| scan.name.session.as_deref());
+        for (row, session) in cells_naming(table, SESSION_HEADINGS, sessions) {
+            names[row].session = Some(session.into());
+        }
+        let tasks = scans.iter().filter_map(|scan| scan.name.task.as_deref());
+        for (row, task) in cells_naming(table, TASK_HEADINGS, tasks) {
+            names[row].task = Some(task.into());
+        }
+        Self { table, id_column, names }
+    }
 
-    fn add(&mut self, row: usize, tokens: Vec<String>) {
-        // Only words may be dropped: `NYU_51` can be `51`, but `S2-1-51` cannot.
-        let leading_word_count = tokens
-            .iter()
-            .take(Self::MOST_TOKENS)
-            .take_while(|token| !ids::is_number(token))
-            .count();
-        if leading_word_count < tokens.len() {
-            for start in 1..=leading_word_count {
-                self.endings.entry(tokens[start..].to_vec()).or_default().push(row);
+    /// Narrows a scan's candidate rows by exact spelling, by session, task and run, and by source.
+    /// Fails if those that remain differ.
+    fn choose(&self, mut rows: Vec<usize>, scan: &Sought) -> Result<Option<usize>> {
+        let cells = |row: usize| &self.table.rows[row];
+        prefer(&mut rows, |row| self.names[row].person == scan.name.person);
+        rows.retain(|&row| describes(&self.names[row], scan.name));
+        prefer(&mut rows, |row| cells(row)[self.id_column] == scan.id);
+        for headings in [SOURCE_HEADINGS, SESSION_HEADINGS] {
+            if let Some(column) = find_heading(&self.table.columns, headings) {
+                prefer(&mut rows, |row| cells(row)[column].eq_ignore_ascii_case(scan.source));
             }
         }
-        self.whole.entry(tokens).or_default().push(row);
-    }
-
-    /// The rows whose ID is the longest stretch of the name to overlap its distinctive part and
-    /// hold that part's last number. Failing that, the rows whose ID ends in the name.
-    fn candidates(&self, name: &[String], mut distinctive: Range<usize>) -> Vec<usize> {
-        if !name[distinctive.clone()].iter().any(|token| ids::is_number(token)) {
-            distinctive = 0..name.len();
+        let differs = |row: usize| {
+            let mut pairs = cells(row).iter().zip(cells(rows[0])).enumerate();
+            pairs.any(|(column, (a, b))| column != self.id_column && a != b)
+        };
+        if !rows.iter().any(|&row| differs(row)) {
+            return Ok(rows.first().copied());
         }
-        let last_number = distinctive.clone().rfind(|&position| ids::is_number(&name[position]));
-        for length in (1..=name.len().min(Self::MOST_TOKENS)).rev() {
-            let mut rows = Vec::new();
-            for start in 0..=name.len() - length {
-                let stretch = start..start + length;
-                let overlaps = stretch.start < distinctive.end && stretch.end > distinctive.start;
-                if overlaps
-                    && last_number.is_none_or(|position| stretch.contains(&position))
-                    && let Some(matching) = self.whole.get(&name[stretch])
-                {
-                    rows.extend(matching);
-                }
-            }
-            if !rows.is_empty() {
-                return rows;
-            }
-        }
-        self.endings.get(name).cloned().unwrap_or_default()
+        let remedy = if rows.iter().any(|&row| !self.names[row].run.is_empty()) {
+            "Keep one row for each session, whose runs are joined, or set separate_runs=true."
+        } else {
+            "Keep one row for each person, name their sessions as the data does in a column \
+             'session', or choose another 'id' column. A workbook's sheets are stacked, unless \
+             'sheet' names one."
+        };
+        let candidates = list(rows.iter().map(|&row| format!("'{}'", cells(row)[self.id_column])));
+        Err(bad_data!("'{}' fits several rows that differ: {candidates}. {remedy}", scan.id))
     }
 }
 
-/// How many tokens all names share at the start and at the end. Those identify nobody.
-struct SharedEnds {
-    prefix: usize,
-    suffix: usize,
+/// Keeps the rows that pass, unless none does.
+fn prefer(rows: &mut Vec<usize>, passes: impl Fn(usize) -> bool) {
+    if rows.iter().any(|&row| passes(row)) {
+        rows.retain(|&row| passes(row));
+    }
 }
 
-impl SharedEnds {
-    fn of(names: &[Vec<String>]) -> Self {
-        if names.iter().all(|name| *name == names[0]) {
-            return Self { prefix: 0, suffix: 0 };
-        }
-        // Even the shortest name keeps a token.
-        let most = names.iter().map(Vec::len).min().unwrap_or(0).saturating_sub(1);
-        let first = &names[0];
-        let same_from_start = |&n: &usize| names.iter().all(|name| name[n] == first[n]);
-        let same_from_end =
-            |&n: &usize| names.iter().all(|name| name[name.len() - n] == first[first.len() - n]);
-        let prefix = (0..most).take_while(same_from_start).count();
-        let suffix = (1..=most - prefix).take_while(same_from_end).count();
-        Self { prefix, suffix }
-    }
+/// Whether nothing that a row names contradicts a scan.
+fn describes(row: &ScanName, scan: &ScanName) -> bool {
+    let agree = |of_row: &Option<String>, of_scan: &Option<String>| match (of_row, of_scan) {
+        (Some(of_row), Some(of_scan)) => ids::same_occasion(of_row, of_scan),
+        _ => true,
+    };
+    let run = |name: &ScanName| (!name.run.is_empty()).then(|| name.run.join("_"));
+    agree(&row.session, &scan.session)
+        && agree(&row.task, &scan.task)
+        && agree(&row.acquisition, &scan.acquisition)
+        && agree(&run(row), &run(scan))
+}
+
+/// The filled cells of the first column with one of these headings that names any of the data's
+/// sessions or tasks. A column that names none means something else.
+fn cells_naming<'t, 'a>(
+    table: &'t Table,
+    headings: &[&str],
+    in_data: impl Iterator<Item = &'a str>,
+) -> Vec<(usize, &'t str)> {
+    let mut in_data: Vec<&str> = in_data.collect();
+    in_data.sort_unstable();
+    in_data.dedup();
+    let columns = headings.iter().filter_map(|heading| find_heading(&table.columns, &[heading]));
+    let filled_cells = |column: usize| {
+        let cells = table.rows.iter().map(|cells| cells[column].as_str()).enumerate();
+        cells.filter(|(_, cell)| !is_missing_in_table(cell)).collect::<Vec<_>>()
+    };
+    let is_in_data = |cell: &str| in_data.iter().any(|value| ids::same_occasion(cell, value));
+    let names_any = |cells: &Vec<(usize, &str)>| cells.iter().any(|(_, cell)| is_in_data(cell));
+    columns.map(filled_cells).find(names_any).unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -204,7 +217,9 @@ mod tests {
         let rows =
             ids.iter().enumerate().map(|(n, id)| vec![(*id).into(), n.to_string()]).collect();
         let table = Table { name: String::new(), columns: vec!["id".into(), "x".into()], rows };
-        table.match_by_id(0, &files.iter().map(|&file| (file, file)).collect::<Vec<_>>())
+        let names: Vec<ScanName> = files.iter().map(|file| ScanName::parse(file)).collect();
+        let sought = files.iter().zip(&names).map(|(id, name)| Sought { id, name, source: "" });
+        table.match_by_id(0, &sought.collect::<Vec<_>>())
     }
 
     #[test]
@@ -220,6 +235,22 @@ mod tests {
             join(&["NYU_51", "NYU_52"], &["sub-052", "sub-051"]).unwrap(),
             [Some(1), Some(0)]
         );
+    }
+
+    #[test]
+    fn punctuation_and_case_are_ignored_unless_two_ids_then_collide() {
+        let table = ["NDAR_INVAB12", "01-007", "1-23", "12-3", "S1-12"];
+        let files = ["sub-NDARINVab12", "sub-01007", "sub-123", "12-3", "S11-2"];
+        assert_eq!(join(&table, &files).unwrap(), [Some(0), Some(1), None, Some(3), None]);
+        let with_endings = ["ABCD_rest", "ABCE_rest"];
+        assert_eq!(join(&["AB-CE", "AB-CD"], &with_endings).unwrap(), [Some(1), Some(0)]);
+    }
+
+    #[test]
+    fn a_row_that_names_a_session_is_only_that_sessions() {
+        let files = ["P1_ses-1_task-rest", "P1_ses-02_task-rest", "P1_ses-3_task-rest"];
+        assert_eq!(join(&["P1_ses-2", "P1_ses-1"], &files).unwrap(), [Some(1), Some(0), None]);
+        assert!(join(&["P1_run-1", "P1_run-2"], &["P1"]).unwrap_err().message.contains("runs"));
     }
 
     #[test]

@@ -1,23 +1,23 @@
 //! One person's array becomes edges. Of a time series, only what later steps need is kept.
 
-use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+use ndarray::ArrayView2;
 
 use super::edges;
+use super::series::{FEWEST_TIME_POINTS, Standardised, ledoit_wolf};
 use crate::base::{Error, Result, bad_data, memory};
-use crate::stats::{mean, positions_where};
+use crate::stats::positions_where;
 
 /// A choice: it admits the usual atlases, and keeps one person's edges to 32 MB.
 pub const MOST_REGIONS: usize = 4000;
-/// With two time points, every correlation is 1 or -1.
-const FEWEST_TIME_POINTS: usize = 3;
-/// A signal that varies by less than this share of its mean is constant, but for rounding.
-const CONSTANT_SHARE: f64 = 1e-12;
 /// About Fisher's z of r = 0.9999. The z of a 1 that was rounded down is above it, yet finite.
 const LARGE_Z: f64 = 5.0;
 /// The relative difference up to which a diagonal is constant. This and the next two allow for
 /// matrices that were saved with few digits.
 const DIAGONAL_TOLERANCE: f64 = 1e-3;
 const LARGEST_CORRELATION: f64 = 1.001;
+/// A diagonal that varies within this range may be variances, or as giga_connectome writes it
+/// the mean correlation inside each region.
+const DOUBTFUL_DIAGONAL: std::ops::RangeInclusive<f64> = 0.1..=1.0;
 /// The difference allowed between an edge's two entries, as a share of the largest edge.
 const SYMMETRY_TOLERANCE: f64 = 1e-4;
 
@@ -38,6 +38,8 @@ pub struct Signal {
     pub length: usize,
     /// Ledoit and Wolf's shrinkage for the standardised series.
     pub shrinkage: f32,
+    /// The mean over time of the squared sum of squares of the standardised regions.
+    fourth_moment: f64,
     /// Each region's lag-1 autocorrelation, then each region's relative log amplitude.
     pub regional: Vec<f32>,
 }
@@ -46,6 +48,8 @@ pub struct Signal {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Diagonal {
     Uninformative,
+    /// As a correlation matrix has.
+    Ones,
     /// Fisher's z of a correlation of 1.
     Infinite,
     /// A covariance matrix, which has been scaled to correlations.
@@ -55,28 +59,45 @@ pub enum Diagonal {
 /// What to make of a matrix whose diagonal is not constant.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum VaryingDiagonal {
-    /// The matrix is scaled to correlations.
-    MeansCovariance,
+    /// The matrix is scaled to correlations, if it is plainly a covariance matrix.
+    Judge,
+    /// It is scaled even if the diagonal is constant.
+    Variances,
     Ignore,
 }
 
 impl Diagonal {
     /// Judges by the diagonal's positive entries, since a missing region may have a zero there.
-    fn classify(matrix: ArrayView2<f64>, edges: &[f64], varying: VaryingDiagonal) -> Self {
+    fn classify(matrix: ArrayView2<f64>, edges: &[f64], varying: VaryingDiagonal) -> Result<Self> {
         let entries: Vec<f64> =
             matrix.diag().iter().copied().filter(|entry| *entry > 0.0).collect();
+        let Some(&first) = entries.first() else { return Ok(Self::Uninformative) };
         let large = |value: &f64| value.abs() > LARGE_Z;
-        let stands_out =
-            !entries.is_empty() && entries.iter().all(large) && !edges.iter().any(large);
-        let varies =
-            entries.iter().any(|entry| (entry / entries[0] - 1.0).abs() > DIAGONAL_TOLERANCE);
-        if entries.contains(&f64::INFINITY) || stands_out {
-            Self::Infinite
-        } else if varies && varying == VaryingDiagonal::MeansCovariance {
-            Self::Variances
-        } else {
-            Self::Uninformative
+        let all_are_near = |target: f64| {
+            entries.iter().all(|entry| (entry / target - 1.0).abs() <= DIAGONAL_TOLERANCE)
+        };
+        if varying == VaryingDiagonal::Variances {
+            return Ok(Self::Variances);
         }
+        if entries.contains(&f64::INFINITY) || entries.iter().all(large) && !edges.iter().any(large)
+        {
+            return Ok(Self::Infinite);
+        }
+        if all_are_near(1.0) {
+            return Ok(Self::Ones);
+        }
+        let are_counts = edges.iter().all(|edge| edge.fract() == 0.0);
+        if varying == VaryingDiagonal::Ignore || all_are_near(first) || are_counts {
+            return Ok(Self::Uninformative);
+        }
+        let largest = entries.iter().copied().fold(first, f64::max);
+        if DOUBTFUL_DIAGONAL.contains(&largest) {
+            return Err(bad_data!(
+                "The diagonal varies below 1, so this could be a covariance matrix, or one of \
+                 correlations with something else on its diagonal. Set values to covariance or r."
+            ));
+        }
+        Ok(Self::Variances)
     }
 }
 
@@ -108,14 +129,42 @@ impl Connectivity {
         }
         let standardised = Standardised::new(series, &times);
         let mut matrix = standardised.correlations();
-        let shrinkage = standardised.ledoit_wolf(&matrix);
+        let fourth_moment = standardised.fourth_moment();
+        let shrinkage = ledoit_wolf(&matrix, fourth_moment, length);
         let without_signal = positions_where(&standardised.log_amplitudes, |log| log.is_nan());
         for missing in without_signal {
             matrix.row_mut(missing).fill(f32::NAN);
             matrix.column_mut(missing).fill(f32::NAN);
         }
-        let signal = Some(Signal { length, shrinkage, regional: standardised.regional() });
+        let regional = standardised.regional();
+        let signal = Some(Signal { length, shrinkage, fourth_moment, regional });
         Ok(Self { regions, edges: edges::from_matrix(matrix.view()), signal })
+    }
+
+    /// The runs of one scan together. Of time series, this is the correlation of the runs end to
+    /// end, each standardised first, so that a step between them is no signal. Of matrices, it is
+    /// their mean. What one run lacks comes from the others.
+    pub fn of_runs(runs: &[&Self]) -> Self {
+        let regions = runs[0].regions;
+        let weight = |run: &Self| run.signal.as_ref().map_or(1.0, |signal| signal.length as f64);
+        let edges = weighted_means(runs.iter().map(|run| (weight(run), &run.edges[..])));
+        let signals: Option<Vec<&Signal>> = runs.iter().map(|run| run.signal.as_ref()).collect();
+        let signal = signals.map(|signals| {
+            let length = signals.iter().map(|signal| signal.length).sum();
+            let with_frames = signals.iter().filter(|signal| signal.length > 0);
+            let sums = with_frames.map(|signal| signal.fourth_moment * signal.length as f64);
+            let fourth_moment = sums.sum::<f64>() / length as f64;
+            let mut matrix = edges::to_matrix(regions, &edges, 1.0);
+            matrix.mapv_inplace(|value| if value.is_nan() { 0.0 } else { value });
+            let regional = signals.iter().map(|run| (run.length as f64, &run.regional[..]));
+            Signal {
+                length,
+                shrinkage: ledoit_wolf(&matrix, fourth_moment, length),
+                fourth_moment,
+                regional: weighted_means(regional),
+            }
+        });
+        Self { regions, edges, signal }
     }
 
     /// From a symmetric matrix, or one with a single filled triangle.
@@ -127,7 +176,7 @@ impl Connectivity {
         check_region_count(regions)?;
         let mut values =
             symmetric_edges(matrix).map_err(|(from, to)| asymmetry_error(matrix, from, to))?;
-        let diagonal = Diagonal::classify(matrix, &values, varying);
+        let diagonal = Diagonal::classify(matrix, &values, varying)?;
         if diagonal == Diagonal::Variances {
             for (value, (from, to)) in values.iter_mut().zip(edges::pairs(regions)) {
                 *value /= (matrix[[from, from]] * matrix[[to, to]]).sqrt();
@@ -142,17 +191,24 @@ impl Connectivity {
         Ok((Self::from_edges(regions, values)?, diagonal))
     }
 
-    /// A region whose edges are all zero or missing is missing.
     pub fn from_edges(regions: usize, values: impl IntoIterator<Item = f64>) -> Result<Self> {
         check_region_count(regions)?;
         let edges = values.into_iter().map(|value| value as f32).collect();
-        let mut connectivity = Self { regions, edges, signal: None };
-        for missing in connectivity.regions_where_all(|value| value == 0.0 || value.is_nan()) {
-            for edge in edges_of_region(regions, missing) {
-                connectivity.edges[edge] = f32::NAN;
+        Ok(Self { regions, edges, signal: None })
+    }
+
+    /// Makes each region missing whose edges are all zero or missing. Where zeros are real, as in
+    /// counts, only a scan with nothing else is missing.
+    pub fn mark_empty_regions(&mut self, zeros_are_real: bool) {
+        let empty = self.regions_where_all(|value| value == 0.0 || value.is_nan());
+        if zeros_are_real && empty.len() < self.regions {
+            return;
+        }
+        for missing in empty {
+            for edge in edges_of_region(self.regions, missing) {
+                self.edges[edge] = f32::NAN;
             }
         }
-        Ok(connectivity)
     }
 
     /// The regions whose edges all pass the test.
@@ -171,6 +227,21 @@ impl Connectivity {
         // Unlike `any`, a fold has no early exit, and so can be vectorised.
         !self.edges.iter().fold(false, |any, value| any | value.is_nan())
     }
+}
+
+/// For each position, the weighted mean of the lists that have a value there; NaN if none has.
+fn weighted_means<'a>(lists: impl Iterator<Item = (f64, &'a [f32])>) -> Vec<f32> {
+    let lists: Vec<(f64, &[f32])> = lists.collect();
+    let mean_at = |position: usize| {
+        let mut sum = 0.0;
+        let mut total_weight = 0.0;
+        for (weight, values) in lists.iter().filter(|(_, values)| values[position].is_finite()) {
+            sum += weight * f64::from(values[position]);
+            total_weight += weight;
+        }
+        (sum / total_weight) as f32
+    };
+    (0..lists[0].1.len()).map(mean_at).collect()
 }
 
 fn edges_of_region(regions: usize, region: usize) -> impl Iterator<Item = usize> {
@@ -206,80 +277,4 @@ fn asymmetry_error(matrix: ArrayView2<f64>, from: usize, to: usize) -> Error {
         row = from + 1,
         column = to + 1
     )
-}
-
-/// A time series in which each region has mean 0 and variance 1 (over n).
-struct Standardised {
-    /// Regions x time. A missing region, one that is constant or has gaps, is all zeros.
-    series: Array2<f32>,
-    /// The logarithm of each region's standard deviation before scaling; NaN if it is missing.
-    log_amplitudes: Array1<f64>,
-}
-
-impl Standardised {
-    /// From the given rows of time x regions.
-    fn new(raw: ArrayView2<f64>, times: &[usize]) -> Self {
-        let length = times.len();
-        let mut series = Array2::<f32>::zeros((raw.ncols(), length));
-        let mut log_amplitudes = Array1::from_elem(raw.ncols(), f64::NAN);
-        let mut values = Array1::<f64>::zeros(length);
-        for (region, column) in raw.columns().into_iter().enumerate() {
-            for (value, &time) in values.iter_mut().zip(times) {
-                *value = column[time];
-            }
-            let mean = values.sum() / length as f64;
-            values -= mean;
-            let spread = (values.dot(&values) / length as f64).sqrt();
-            let varies = spread.is_finite() && spread > CONSTANT_SHARE * mean.abs();
-            if varies && length >= FEWEST_TIME_POINTS {
-                let scale = spread.recip();
-                let mut row = series.row_mut(region);
-                row.zip_mut_with(&values, |out, value| *out = (value * scale) as f32);
-                log_amplitudes[region] = spread.ln();
-            }
-        }
-        Self { series, log_amplitudes }
-    }
-
-    /// Pearson's r, the mean product over time; 0 for a missing region.
-    fn correlations(&self) -> Array2<f32> {
-        let length = self.series.ncols() as f32;
-        let mut matrix = self.series.dot(&self.series.t());
-        matrix.mapv_inplace(|sum| (sum / length).clamp(-1.0, 1.0));
-        matrix
-    }
-
-    /// Ledoit and Wolf's (2004) shrinkage of the correlations `S`: `b^2 / d^2`, at most 1.
-    ///
-    /// For n time points `x_t` of p regions, `b^2 = (mean |x_t|^4 - |S|^2) / n` is the sampling
-    /// error of `S`, and `d^2 = |S|^2 - trace(S)^2 / p` its distance from a scaled identity.
-    /// Both are squared Frobenius norms.
-    fn ledoit_wolf(&self, correlations: &Array2<f32>) -> f32 {
-        let regions = self.series.nrows() as f64;
-        let length = self.series.ncols() as f64;
-        let squared_norms = self.series.fold_axis(Axis(0), 0.0, |sum, value| sum + value * value);
-        let mean_fourth_power =
-            squared_norms.iter().map(|&square| f64::from(square).powi(2)).sum::<f64>() / length;
-        let matrix_squared_norm: f64 =
-            correlations.rows().into_iter().map(|row| f64::from(row.dot(&row))).sum();
-        let error = (mean_fourth_power - matrix_squared_norm) / length;
-        let trace = f64::from(correlations.diag().sum());
-        let distance = matrix_squared_norm - trace.powi(2) / regions;
-        if distance > 0.0 { (error / distance).clamp(0.0, 1.0) as f32 } else { 0.0 }
-    }
-
-    /// `Signal::regional`: each `sum x_t x_(t-1) / n`, then each log amplitude less their mean.
-    fn regional(&self) -> Vec<f32> {
-        let mut features = Vec::with_capacity(2 * self.series.nrows());
-        for (row, amplitude) in self.series.rows().into_iter().zip(&self.log_amplitudes) {
-            features.push(if amplitude.is_nan() {
-                f32::NAN
-            } else {
-                row.slice(s![1..]).dot(&row.slice(s![..-1])) / row.len() as f32
-            });
-        }
-        let typical = mean(self.log_amplitudes.iter().copied());
-        features.extend(self.log_amplitudes.iter().map(|amplitude| (amplitude - typical) as f32));
-        features
-    }
 }

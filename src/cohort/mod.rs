@@ -4,19 +4,25 @@ mod arrays;
 mod assemble;
 pub mod atlas;
 pub mod column;
+mod edge_order;
 pub mod edges;
 mod exchange;
 mod fingerprint;
 pub mod folds;
+mod id_index;
 pub mod ids;
 mod join;
 pub mod measure;
 mod options;
 mod outcome;
+mod pooling;
 mod record;
 mod roles;
+pub mod runs;
 mod scale;
+mod scan_name;
 mod selection;
+mod series;
 mod sheet;
 pub mod simulate;
 mod source;
@@ -27,19 +33,21 @@ use ndarray::Array2;
 
 pub use arrays::Reading;
 pub use assemble::assemble;
-pub use atlas::{Atlas, Network};
+pub use atlas::{Atlas, GivenAtlas, Network};
 pub use column::Column;
+pub use edge_order::Flattening;
 pub use exchange::Exchange;
 pub use join::Table;
-pub use options::{CohortOptions, Content};
+pub use options::{CohortOptions, Content, EdgeOrder, SharedIds};
 pub use outcome::{Outcome, is_control, representatives};
-pub use record::{Exclusion, Record, Step};
-pub use roles::{Roles, SCAN_LENGTH};
-pub use scale::Scale;
+pub use record::{Exclusion, PassedOver, Record, Step};
+pub use roles::{Roles, SCAN_LENGTH, SESSION, SHEET, TASK};
+pub use scale::{Scale, Stated};
+pub use scan_name::ScanName;
 pub use source::{Parts, RawScan, Source};
 
 use self::column::Levels;
-use crate::base::{Result, bad_data, did_you_mean, list};
+use crate::base::{Result, bad_data, did_you_mean, list, memory};
 
 /// One recording of one person: a row of the cohort.
 #[derive(Clone, Debug)]
@@ -47,6 +55,8 @@ pub struct Scan {
     pub id: String,
     /// The same for all scans of a person, and for copies of the same data.
     pub person: String,
+    /// The person as the data or the table names them; none if they have only a position.
+    pub known_as: Option<String>,
     pub data: Arc<measure::Connectivity>,
     /// One for each of the cohort's columns; empty where missing.
     pub cells: Vec<String>,
@@ -95,12 +105,12 @@ impl Cohort {
     }
 
     /// People x edges, with NaN where missing.
-    pub fn edges(&self) -> Array2<f32> {
-        let mut values = Vec::with_capacity(self.size() * self.edge_count());
+    pub fn edges(&self) -> Result<Array2<f32>> {
+        let mut values = memory::with_capacity(self.size() * self.edge_count(), "This cohort")?;
         for scan in &self.scans {
             values.extend_from_slice(&scan.data.edges);
         }
-        Array2::from_shape_vec((self.size(), self.edge_count()), values).expect("equal sizes")
+        Ok(Array2::from_shape_vec((self.size(), self.edge_count()), values).expect("equal sizes"))
     }
 
     /// Whether everyone came as a time series, and not as a matrix.
@@ -214,7 +224,7 @@ pub fn order_by_id<'a>(ids: impl IntoIterator<Item = &'a str>) -> Vec<usize> {
 
 /// Whether these are only the columns that a cohort has without a table.
 fn lacks_table(columns: &[String]) -> bool {
-    columns.iter().all(|heading| heading == SCAN_LENGTH)
+    columns.iter().all(|heading| [SCAN_LENGTH, SESSION, TASK].contains(&heading.as_str()))
 }
 
 /// A column by its name, whatever its case and punctuation.

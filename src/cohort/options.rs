@@ -37,13 +37,22 @@ pub struct CohortOptions {
     pub content: Content,
     /// Rows are regions (or edges), and columns time points (or people).
     pub transpose: bool,
-    /// What matrices hold: correlations, Fisher's z, or anything else to be used as it is.
+    /// What matrices hold: correlations, Fisher's z, covariances, or anything else to be used as
+    /// it is.
     pub values: MatrixValues,
+    /// How a table of edges flattens each matrix: along the rows of the upper triangle (GIFT,
+    /// NumPy's triu_indices) or of the lower one (nilearn), either with its diagonal, or whole.
+    #[serde(default)]
+    pub edge_order: EdgeOrder,
+    #[serde(default)]
+    pub shared_ids: SharedIds,
     /// Join the table by row, for data that carries no IDs.
     pub by_position: bool,
     /// Conditions that people must meet, such as age>=18 or site=NYU|UCLA.
     #[serde(rename = "where")]
     pub conditions: Option<Texts>,
+    /// The IDs of the only people or scans to keep.
+    pub include: Option<Vec<String>>,
     /// Leave out scans with fewer time points.
     #[schemars(range(min = 1, max = 1_000_000))]
     pub min_length: Option<usize>,
@@ -86,5 +95,30 @@ pub enum MatrixValues {
     Auto,
     R,
     Z,
+    Covariance,
     Raw,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum EdgeOrder {
+    #[default]
+    Auto,
+    Upper,
+    Lower,
+    UpperDiagonal,
+    LowerDiagonal,
+    Full,
+}
+
+/// Whether an ID that is in two sources, or also among a saved model's training people, means the
+/// same person.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum SharedIds {
+    #[default]
+    Same,
+    Different,
 }

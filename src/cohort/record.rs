@@ -1,5 +1,7 @@
 //! How a cohort came about: what was recognised, assumed and left out.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 use super::scale::Scale;
@@ -20,7 +22,20 @@ pub struct Record {
     pub data_without_rows: Vec<String>,
     /// What the values of the last of those were taken to be.
     pub scale: Scale,
+    /// Whether they were taken for r only because none lies beyond 1, as may also hold of z.
+    pub scale_is_guessed: bool,
+    pub passed_over: Vec<PassedOver>,
+    /// The headings of the tables' IDs.
+    pub id_headings: Vec<String>,
     pub simulated: bool,
+}
+
+/// Files in the data's folder that were not read, for one reason.
+#[derive(Clone, Debug)]
+pub struct PassedOver {
+    /// Follows "passed over", as in "for another task".
+    pub reason: String,
+    pub files: Vec<PathBuf>,
 }
 
 /// A scan that was left out.

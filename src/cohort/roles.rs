@@ -41,10 +41,13 @@ const LENGTHS: &[&str] =
     &["scanlength", "timepoints", "ntimepoints", "volumes", "nvolumes", "nvols", "nframes"];
 /// The column that holds each time series' number of time points.
 pub const SCAN_LENGTH: &str = "scan_length";
-/// Its heading if the table has taken that one.
+/// The columns of each scan's session and task, where the data names them.
+pub const SESSION: &str = "session";
+pub const TASK: &str = "task";
+/// The heading of scan lengths if the table has taken that one.
 const SCAN_LENGTH_AS_READ: &str = "scan_length_as_read";
 /// The column that says which sheet of a workbook a row came from.
-const SHEET: &str = "sheet";
+pub const SHEET: &str = "sheet";
 
 /// Each role's position among the cohort's columns.
 #[derive(Clone, Debug, Default)]

@@ -1,7 +1,9 @@
 //! Choosing who is studied. Each step that leaves scans out is noted in the cohort's record.
 
-use super::column::{canonical, number};
-use super::{Cohort, Column, Exclusion};
+use std::collections::{HashMap, HashSet};
+
+use super::column::{ID_NAMES, canonical, normalised, number};
+use super::{Cohort, Column, Exclusion, Scan, ids};
 use crate::base::{Result, bad_data, bad_usage, list};
 use crate::cohort::column::Levels;
 
@@ -13,11 +15,17 @@ const OPERATOR_SIGNS: [char; 5] = ['<', '>', '=', '!', '~'];
 impl Cohort {
     pub(super) fn apply_selection(&mut self) -> Result<()> {
         let options = self.options.clone();
+        if let Some(wanted) = &options.include {
+            self.keep_only(wanted)?;
+        }
         self.exclude_incomplete_scans();
         if let Some(least) = options.min_length {
             self.exclude_short_scans(least)?;
         }
         for condition in options.conditions.iter().flat_map(|texts| &texts.0) {
+            if self.scans.is_empty() {
+                break;
+            }
             let meets = self.who_meets(condition)?;
             self.exclude(&format!("with {condition}"), |row, _| {
                 (!meets[row]).then(|| format!("does not meet {condition}"))
@@ -34,6 +42,76 @@ impl Cohort {
             ));
         }
         Ok(())
+    }
+
+    fn keep_only(&mut self, wanted: &[String]) -> Result<()> {
+        let Listed { by_scan, unknown } = self.find_listed(wanted.iter().map(String::as_str));
+        if unknown.len() == wanted.len() {
+            return Err(bad_data!(
+                "No ID in 'include' ({}) is one of the data's, such as {}.",
+                list(unknown),
+                self.scans[0].id
+            ));
+        }
+        if !unknown.is_empty() {
+            self.warn(format!(
+                "IDs in 'include' with no data ({}): {}.",
+                unknown.len(),
+                list(unknown)
+            ));
+        }
+        self.exclude("named in 'include'", |row, _| {
+            (!by_scan[row]).then(|| "not in 'include'".into())
+        });
+        Ok(())
+    }
+
+    /// Looks IDs up among the scans and their people. Where two IDs differ only in punctuation or
+    /// case, the spelling must be exact.
+    fn find_listed<'a>(&self, wanted: impl Iterator<Item = &'a str>) -> Listed<'a> {
+        let mut rows_by_key: HashMap<String, Vec<(usize, &str)>> = HashMap::new();
+        for (row, scan) in self.scans.iter().enumerate() {
+            for id in [&scan.id].into_iter().chain(&scan.known_as) {
+                rows_by_key.entry(ids::loose_key(id)).or_default().push((row, id));
+            }
+        }
+        let mut listed = Listed { by_scan: vec![false; self.size()], unknown: Vec::new() };
+        for id in wanted {
+            let mut rows = rows_by_key.get(&ids::loose_key(id)).cloned().unwrap_or_default();
+            if rows.iter().any(|&(_, spelling)| spelling != rows[0].1) {
+                rows.retain(|&(_, spelling)| spelling == id);
+            }
+            if rows.is_empty() {
+                listed.unknown.push(id);
+            }
+            for (row, _) in rows {
+                listed.by_scan[row] = true;
+            }
+        }
+        listed
+    }
+
+    /// Whether a name means the IDs, which are no column of the cohort.
+    fn is_id_heading(&self, name: &str) -> bool {
+        let name = normalised(name);
+        let is_usual = ID_NAMES.contains(&name.as_str()) && self.find_column(&name).is_err();
+        is_usual || self.record.id_headings.iter().any(|heading| normalised(heading) == name)
+    }
+
+    /// Who has any, or none, of the IDs `A|B|...`. One that nobody has is most likely mistyped.
+    fn has_id(&self, alternatives: &str, equality: Equality) -> Result<Vec<bool>> {
+        let Listed { by_scan, unknown } = self.find_listed(unquoted(alternatives));
+        let left_out: HashSet<String> = (self.record.excluded.iter().map(|scan| &scan.id))
+            .chain(&self.record.rows_without_data)
+            .map(|id| ids::loose_key(id))
+            .collect();
+        if let Some(id) = unknown.iter().find(|id| !left_out.contains(&ids::loose_key(id))) {
+            return Err(bad_data!("Nobody has the ID '{id}'. IDs are like {}.", self.scans[0].id));
+        }
+        Ok(by_scan
+            .into_iter()
+            .map(|is_listed| is_listed == (equality == Equality::AnyOf))
+            .collect())
     }
 
     fn exclude_incomplete_scans(&mut self) {
@@ -84,10 +162,20 @@ impl Cohort {
         let (name, rest) = condition.split_at(condition.find(OPERATOR_SIGNS).ok_or_else(invalid)?);
         let wanted = rest.trim_start_matches(OPERATOR_SIGNS);
         let operator = &rest[..rest.len() - wanted.len()];
-        let column = self.column(self.find_column(name.trim())?);
+        let name = name.trim();
+        let is_id = self.is_id_heading(name);
+        let column = if is_id {
+            Column { name, cells: self.scans.iter().map(|scan| own_id(scan)).collect() }
+        } else {
+            self.column(self.find_column(name)?)
+        };
+        let equals = |equality| match is_id {
+            true => self.has_id(wanted, equality),
+            false => meets_equality(&column, wanted, equality),
+        };
         let compare: fn(&f64, &f64) -> bool = match operator {
-            "=" | "==" => return meets_equality(&column, wanted, Equality::AnyOf),
-            "!=" | "~=" => return meets_equality(&column, wanted, Equality::NoneOf),
+            "=" | "==" => return equals(Equality::AnyOf),
+            "!=" | "~=" => return equals(Equality::NoneOf),
             "<" => f64::lt,
             "<=" => f64::le,
             ">" => f64::gt,
@@ -102,6 +190,21 @@ impl Cohort {
     }
 }
 
+fn own_id(scan: &Scan) -> &str {
+    scan.known_as.as_ref().unwrap_or(&scan.id)
+}
+
+fn unquoted(alternatives: &str) -> impl Iterator<Item = &str> {
+    alternatives.split('|').map(|value| value.trim().trim_matches(['"', '\'']))
+}
+
+struct Listed<'a> {
+    by_scan: Vec<bool>,
+    /// The IDs that no scan has.
+    unknown: Vec<&'a str>,
+}
+
+#[derive(PartialEq)]
 enum Equality {
     AnyOf,
     NoneOf,
@@ -110,8 +213,7 @@ enum Equality {
 /// For each cell, whether it is filled and equals any, or none, of the alternatives `A|B|...`.
 /// A word that nobody has is an error, since it is most likely mistyped.
 fn meets_equality(column: &Column, alternatives: &str, equality: Equality) -> Result<Vec<bool>> {
-    let unquoted = alternatives.split('|').map(|value| value.trim().trim_matches(['"', '\'']));
-    let wanted: Vec<String> = unquoted.map(canonical).collect();
+    let wanted: Vec<String> = unquoted(alternatives).map(canonical).collect();
     let cells: Vec<String> = column.cells.iter().map(|cell| canonical(cell)).collect();
     let is_unknown_word = |value: &&String| number(value).is_none() && !cells.contains(value);
     if let Some(word) = wanted.iter().find(is_unknown_word) {

@@ -10,9 +10,10 @@ use rand::RngExt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::atlas::BUILT_IN;
 use super::measure::{Connectivity, MOST_REGIONS};
-use super::{Atlas, Cohort, CohortOptions, Network, Parts, RawScan, Source, Table, assemble};
+use super::{
+    Atlas, Cohort, CohortOptions, GivenAtlas, Network, Parts, RawScan, Source, Table, assemble,
+};
 use crate::base::options::{Options, Preset, Seed};
 use crate::base::{Key, Result, Run, memory};
 
@@ -112,7 +113,7 @@ pub fn simulate(options: &SimulateOptions, run: &Run) -> Result<Cohort> {
             columns: COLUMNS.map(String::from).into(),
             rows,
         },
-        atlas: Some(atlas),
+        atlas: Some(atlas.into()),
         simulated: true,
         ..Parts::default()
     };
@@ -202,13 +203,16 @@ fn add_shared_signal(
 
 /// The built-in atlas of this size, or else three to seven equal networks of about six regions.
 fn atlas_of_size(regions: usize) -> Atlas {
-    let mut built_in = BUILT_IN.iter().filter_map(|name| Atlas::built_in(name));
+    let mut built_in = ["aal116", "neuromark53"]
+        .into_iter()
+        .filter_map(GivenAtlas::built_in)
+        .map(|given| given.atlas);
     built_in.find(|atlas| atlas.names.len() == regions).unwrap_or_else(|| {
         let count = (regions / 6).clamp(SUBTYPES, 7);
         let network = |number: usize| Network {
             name: format!("N{}", number + 1),
             regions: (number * regions / count..(number + 1) * regions / count).collect(),
         };
-        Atlas::from_domains("simulated", (0..count).map(network).collect())
+        GivenAtlas::of_domains("simulated", (0..count).map(network).collect()).atlas
     })
 }

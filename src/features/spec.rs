@@ -249,13 +249,13 @@ impl Spec {
             }
         };
         match measure {
-            Measure::Pearson => Ok(cohort.edges()),
+            Measure::Pearson => cohort.edges(),
             Measure::Fisher => {
-                Ok(cohort.edges().mapv_into(|r| r.clamp(-LARGEST_R, LARGEST_R).atanh()))
+                Ok(cohort.edges()?.mapv_into(|r| r.clamp(-LARGEST_R, LARGEST_R).atanh()))
             }
             Measure::LedoitWolf => {
                 let kept = 1.0 - Array1::from(self.shrinkages(cohort, state)?);
-                Ok(cohort.edges() * kept.insert_axis(Axis(1)))
+                Ok(cohort.edges()? * kept.insert_axis(Axis(1)))
             }
             Measure::Partial => tangent::partial(cohort, &self.shrinkages(cohort, state)?, run),
             Measure::Tangent => {

@@ -8,7 +8,7 @@ pub use super::contents::{Class, Entry};
 use super::contents::{Contents, Reader};
 use super::files::extension;
 use super::value::Value;
-use super::{mat, nifti, numpy};
+use super::{inputs, mat, nifti, numpy};
 use crate::base::{Error, Result, bad_data, list};
 
 pub const EXTENSIONS: &[&str] = &["mat", "npy", "npz", "nii"];
@@ -27,6 +27,7 @@ pub struct Archive {
 
 impl Archive {
     pub fn open(path: &Path) -> Result<Self> {
+        inputs::remember(path);
         let file = File::open(path).map_err(Error::file("read", path))?;
         let Contents { entries, reader } = match extension(path).as_str() {
             "npy" => numpy::open_npy(file)?,

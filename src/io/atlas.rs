@@ -4,68 +4,98 @@ use std::path::Path;
 
 use super::archive::{Archive, Class};
 use super::delimited::{WHITE_SPACE, lines, split};
-use super::files::{extension, file_name, read_text};
+use super::files::{extension, file_name, read_text, stem};
 use super::value::Value;
 use super::{table, workbook};
-use crate::base::{Error, Result, bad_data, bad_usage, list};
-use crate::cohort::atlas::BUILT_IN;
+use crate::base::{Error, Result, bad_data, bad_usage};
+use crate::cohort::atlas::Numbering;
+use crate::cohort::column::{find_heading, normalised};
 use crate::cohort::measure::MOST_REGIONS;
-use crate::cohort::{Atlas, Network, Table};
+use crate::cohort::{Atlas, GivenAtlas, Network, Table};
 
 /// More than a cohort may have, since only some regions of an atlas may be chosen.
 const MOST_ROWS: usize = 10 * MOST_REGIONS;
+/// The heading given to the second column of DPABI's label tables.
+const MASK_VALUE: &str = "maskvalue";
 
 /// A built-in atlas by its name, or one from a file.
-pub fn read(name: &str) -> Result<Atlas> {
+pub fn read(name: &str) -> Result<GivenAtlas> {
     let path = Path::new(name);
-    if let Some(atlas) = Atlas::built_in(name)
-        && !path.is_file()
+    if !path.is_file()
+        && let Some(atlas) = GivenAtlas::built_in(name)
     {
         return Ok(atlas);
     }
     if !path.exists() {
-        let built_in = list(BUILT_IN);
-        return Err(bad_usage!("'{name}' is neither a file nor a built-in atlas ({built_in})."));
+        return Err(bad_usage!(
+            "'{name}' is neither a file nor a built-in atlas: aal116, dosenbach160, power264, \
+             neuromark53, schaefer100 to schaefer1000, or in the order of 17 networks \
+             schaefer100_17 and so on."
+        ));
     }
-    let atlas = from_file(path).map_err(|error| error.at(name))?;
-    Ok(Atlas { name: file_name(path), ..atlas })
+    let mut given = from_file(path).map_err(|error| error.at(name))?;
+    given.atlas.name = file_name(path);
+    // DPABI names a mask's table `<mask>_Labels.mat`.
+    let stem = normalised(&stem(path));
+    given.mask = stem.strip_suffix("labels").unwrap_or(&stem).into();
+    Ok(given)
 }
 
-fn from_file(path: &Path) -> Result<Atlas> {
+fn from_file(path: &Path) -> Result<GivenAtlas> {
     match extension(path).as_str() {
         "mat" => from_table(&dpabi_labels(path)?),
         "node" => from_table(&brainnet_nodes(&read_text(path)?)?),
         _ if workbook::is_workbook(path) => {
             let (id_heading, sheet) = (None, None);
-            from_table(&table::read(path, id_heading, sheet)?)
+            let sheets = table::read_sheets(path, id_heading, sheet)?.sheets.into_iter();
+            // The first sheet that is an atlas; the others may be notes.
+            let atlases = sheets.map(|(_, table)| from_table(&table?));
+            atlases
+                .reduce(|first, next| first.or_else(|error| next.or(Err(error))))
+                .expect("a sheet")
         }
         _ => from_text(&read_text(path)?),
     }
 }
 
-/// GIFT's list of domains, a table, or one name a line.
-fn from_text(text: &str) -> Result<Atlas> {
+/// GIFT's list of domains or of components, a table, or one name a line.
+fn from_text(text: &str) -> Result<GivenAtlas> {
     let filled_lines: Vec<&str> =
         lines(text).map(|line| line.text.trim()).filter(|line| !line.is_empty()).collect();
+    if filled_lines.is_empty() {
+        return Err(bad_data!("The atlas is empty."));
+    }
     if let Some(networks) = filled_lines.iter().map(|line| gift_domain(line)).collect() {
-        return Ok(Atlas::from_domains("", networks));
+        return Ok(GivenAtlas::of_domains("", networks));
     }
     if filled_lines.iter().any(|line| line.contains([',', ';', '\t', ' '])) {
         let id_heading = None;
         return from_table(&table::parse("", text, id_heading)?);
     }
-    let names = filled_lines.into_iter().filter(|&line| line != "name");
-    from_table(&new_table(&["name"], names.map(|name| vec![name.into()]).collect()))
+    let names = filled_lines.iter().filter(|&&line| line != "name");
+    let named = from_table(&new_table(&["name"], names.map(|&name| vec![name.into()]).collect()))?;
+    // NeuroMark 3.0 lists the components that are networks, and the others are noise.
+    Ok(match filled_lines.iter().map(|line| component(line)).collect() {
+        Some(components) => GivenAtlas { numbering: Numbering::Components(components), ..named },
+        None => named,
+    })
 }
 
-fn from_table(table: &Table) -> Result<Atlas> {
+fn from_table(table: &Table) -> Result<GivenAtlas> {
     if table.rows.len() > MOST_ROWS {
         return Err(bad_data!(
-            "An atlas of {} regions is beyond the limit of {MOST_REGIONS}.",
+            "The atlas has {} rows; the limit is {MOST_ROWS}.",
             table.rows.len()
         ));
     }
-    Atlas::from_table(table)
+    let labels = find_heading(&table.columns, &[MASK_VALUE])
+        .and_then(|column| table.rows.iter().map(|row| row[column].parse().ok()).collect());
+    Ok(GivenAtlas { labels: labels.unwrap_or_default(), ..Atlas::from_table(table)?.into() })
+}
+
+/// A component's position, from its number.
+fn component(number: &str) -> Option<usize> {
+    number.parse::<usize>().ok()?.checked_sub(1).filter(|&position| position < MOST_REGIONS)
 }
 
 fn new_table(columns: &[&str], rows: Vec<Vec<String>>) -> Table {
@@ -76,10 +106,7 @@ fn new_table(columns: &[&str], rows: Vec<Vec<String>>) -> Table {
 fn gift_domain(line: &str) -> Option<Network> {
     let mut cells = line.split(',').map(str::trim).filter(|cell| !cell.is_empty());
     let name = cells.next()?.to_owned();
-    let region = |cell: &str| {
-        cell.parse::<usize>().ok()?.checked_sub(1).filter(|&region| region < MOST_REGIONS)
-    };
-    let regions: Vec<usize> = cells.map(region).collect::<Option<_>>()?;
+    let regions: Vec<usize> = cells.map(component).collect::<Option<_>>()?;
     if regions.is_empty() { None } else { Some(Network { name, regions }) }
 }
 
@@ -112,7 +139,7 @@ fn dpabi_labels(path: &Path) -> Result<Table> {
     let name = tables.max_by_key(|entry| &entry.shape).ok_or_else(no_label_table)?.name.clone();
     let Value::Cell(shape, cells) = archive.read(&name)? else { return Err(no_label_table()) };
     let columns: &[&str] = match cells.first() {
-        Some(Value::Text(_)) => &["name", "code", "x", "y", "z"],
+        Some(Value::Text(_)) => &["name", MASK_VALUE, "x", "y", "z"],
         _ if shape[1] >= 4 => &["x", "y", "z", "name", "network"],
         _ => return Err(no_label_table()),
     };

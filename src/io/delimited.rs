@@ -75,8 +75,10 @@ pub fn split(line: &str, separator: u8) -> Vec<String> {
             _ => line.split(char::from(separator)).map(tidy).collect(),
         };
     }
+    // Between spaces, only its quotes tell an empty cell from more space.
+    let padded = if separator == WHITE_SPACE { &pad_empty_cells(line) } else { line };
     let record =
-        csv_reader(line, separator).records().next().and_then(Result::ok).unwrap_or_default();
+        csv_reader(padded, separator).records().next().and_then(Result::ok).unwrap_or_default();
     // To that crate, a run of spaces holds empty cells.
     let cells: Vec<String> = record
         .iter()
@@ -85,6 +87,11 @@ pub fn split(line: &str, separator: u8) -> Vec<String> {
         .collect();
     // Callers rely on a first cell.
     if cells.is_empty() { vec![String::new()] } else { cells }
+}
+
+fn pad_empty_cells(line: &str) -> String {
+    let words = line.split(' ').map(|word| if word == "\"\"" { "\" \"" } else { word });
+    words.collect::<Vec<_>>().join(" ")
 }
 
 /// The separator of a table: the one that splits most lines into the same number of cells.

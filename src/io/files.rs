@@ -3,13 +3,21 @@
 use std::borrow::Cow;
 use std::path::Path;
 
+use super::inputs;
 use crate::base::{Error, Result, memory};
 
 /// The memory that a byte of text may take once it is parsed into cells or JSON values.
 const TEXT_EXPANSION: f64 = 30.0;
 
-/// A whole file, unless it is too large to work on; `expansion` is the memory that each byte takes.
+/// A whole file of the user's, unless it is too large to work on; `expansion` is the memory that
+/// each byte takes.
 pub fn read_bytes(path: &Path, expansion: f64) -> Result<Vec<u8>> {
+    inputs::remember(path);
+    read_own_bytes(path, expansion)
+}
+
+/// The same for a model or a result, which unlike an input may be written again.
+pub fn read_own_bytes(path: &Path, expansion: f64) -> Result<Vec<u8>> {
     let details = std::fs::metadata(path).map_err(Error::file("read", path))?;
     memory::require(expansion * details.len() as f64, &format!("Reading {}", path.display()))?;
     std::fs::read(path).map_err(Error::file("read", path))
@@ -21,7 +29,12 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 pub fn read_text(path: &Path) -> Result<String> {
-    Ok(decode(&read_bytes(path, TEXT_EXPANSION)?).into_owned())
+    inputs::remember(path);
+    read_own_text(path)
+}
+
+pub fn read_own_text(path: &Path) -> Result<String> {
+    Ok(decode(&read_own_bytes(path, TEXT_EXPANSION)?).into_owned())
 }
 
 pub fn file_name(path: &Path) -> String {

@@ -10,15 +10,13 @@ use super::delimited::{Line, lines, number_separator, split};
 use super::files::{decode, read_bytes};
 use super::number_rows::{self, NumberRows, append_bare_numbers, cell_value};
 use crate::base::{Result, bad_data};
-use crate::cohort::column::{ID_NAMES, normalised};
+use crate::cohort::column::{ID_NAMES, is_spreadsheet_error, normalised};
 use crate::cohort::edges::regions_for;
 
 /// Names of a first column that only counts the rows; `unnamed0` is pandas' `Unnamed: 0`.
 const INDEX_NAMES: &[&str] =
     &["", "node", "time", "timepoint", "index", "tr", "t", "volume", "frame", "unnamed0", "row"];
 const COMMENT_MARKS: [char; 2] = ['#', '%'];
-/// These start like a comment, and are cells.
-const SPREADSHEET_ERRORS: [&str; 5] = ["#DIV/0!", "#N/A", "#NUM!", "#REF!", "#VALUE!"];
 /// The memory that a byte of text may take: itself, decoded, and its share of an `f64`.
 const EXPANSION: f64 = 6.0;
 /// How many lines decide the separator. They are taken from the middle, far from any title.
@@ -46,19 +44,26 @@ impl Grid {
     pub fn parse(text: &str) -> Result<Self> {
         let lines: Vec<Line> = lines(text).filter(|line| !is_blank(line.text)).collect();
         let separator = separator_of(&lines);
-        let Some(start) = lines.iter().position(|line| is_data(line.text, separator)) else {
+        let is_one_column =
+            lines.iter().rev().take(SAMPLE_LINES).all(|line| is_one_number(line.text));
+        let starts_data = |line: &Line| match is_one_column {
+            true => is_one_number(line.text),
+            false => is_data(line.text, separator),
+        };
+        let Some(start) = lines.iter().position(starts_data) else {
             return Err(bad_data!(
                 "There are no rows of numbers. If this file is not data, move it or set 'pattern'."
             ));
         };
-        let header = match lines[..start].last() {
+        let mut header = match lines[..start].last() {
             Some(above) => header_names(above.text, separator),
             None => Vec::new(),
         };
+        let mut rows: Vec<Line> =
+            lines[start..].iter().copied().filter(|line| !is_comment(line.text)).collect();
+        drop_afni_labels(&mut header, &mut rows, separator);
         let header_width =
             header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
-        let rows: Vec<Line> =
-            lines[start..].iter().copied().filter(|line| !is_comment(line.text)).collect();
         let numbers = number_rows::read(&rows, separator, header_width)?;
         Ok(Self::without_labels(numbers, header, &rows, separator))
     }
@@ -85,7 +90,7 @@ impl Grid {
             header.pop();
         }
         let mut row_names = Vec::new();
-        if starts_with_words || first_column_is_labels(&values, &header) {
+        if starts_with_words || width > 1 && first_column_is_labels(&values, &header) {
             row_names = rows.iter().map(|row| split(row.text, separator).swap_remove(0)).collect();
             values.slice_collapse(s![.., 1..]);
             if header.len() == width {
@@ -99,10 +104,33 @@ impl Grid {
     }
 }
 
+/// AFNI's `3dROIstats` starts each row with `File` and `Sub-brick`, which are no regions.
+fn drop_afni_labels(header: &mut Vec<String>, rows: &mut [Line], separator: u8) {
+    const LABEL_COUNT: usize = 2;
+    if header.get(1).is_none_or(|heading| normalised(heading) != "subbrick") {
+        return;
+    }
+    if split(rows[0].text, separator).len() >= header.len() {
+        for row in rows {
+            for _ in 0..LABEL_COUNT {
+                let rest = row.text.trim_start_matches(' ').split_once(char::from(separator));
+                row.text = rest.map_or("", |(_, rest)| rest);
+            }
+        }
+    }
+    header.drain(..LABEL_COUNT);
+}
+
+fn is_one_number(line: &str) -> bool {
+    fast_float2::parse::<f64, _>(line.trim()).is_ok()
+}
+
 fn is_comment(line: &str) -> bool {
     let line = line.trim_start_matches([' ', '\t', '"']);
+    let first_cell = || line.split([' ', '\t', ',', ';', '|', '"']).next().unwrap_or_default();
+    // A line of nothing but marks is a rule, though a cell too narrow for its number looks alike.
     line.starts_with(COMMENT_MARKS)
-        && !SPREADSHEET_ERRORS.iter().any(|error| line.starts_with(error))
+        && (line.starts_with("##") || !is_spreadsheet_error(first_cell()))
 }
 
 /// Whether a line has nothing but separators and quotes.

@@ -6,10 +6,15 @@ use std::path::{Component, Path};
 
 use tempfile::{TempDir, TempPath};
 
+use super::inputs;
 use crate::base::{Error, NamedFile, Result, bad_usage};
 
 /// Lists the files of an output folder, so that replacing it removes nobody else's.
 const MANIFEST: &str = ".bnkit-files";
+/// The ending of the command line's checkpoints, one of which may lie in an output folder.
+pub const CHECKPOINT_ENDING: &str = ".partial";
+/// How the name of that one starts.
+pub const CHECKPOINT_STEM: &str = "bnkit";
 const BUFFER_BYTES: usize = 1 << 16;
 
 fn exists_already(path: &Path) -> Error {
@@ -28,21 +33,32 @@ fn not_created(path: &Path, error: io::Error) -> Error {
     }
 }
 
-/// A hidden folder on the file system of `path`, so that a rename completes the output. It lies
-/// inside `path` if that is a folder, and otherwise beside it.
-fn staging_folder(path: &Path) -> Result<TempDir> {
-    let neighbour = if path.is_dir() { path.join(MANIFEST) } else { path.to_owned() };
-    let failed = Error::file("write", &neighbour);
-    let absolute = std::path::absolute(&neighbour).map_err(&failed)?;
-    let parent = absolute.parent().unwrap_or(&absolute);
-    fs::create_dir_all(parent).map_err(&failed)?;
-    tempfile::Builder::new().prefix(".bnkit-").tempdir_in(parent).map_err(&failed)
+/// Makes something temporary on the file system of `path`, so that a rename completes the output.
+/// It lies inside `path` if that is a folder, and otherwise beside it.
+fn near<T>(path: &Path, make_in: impl FnOnce(&Path) -> io::Result<T>) -> Result<T> {
+    let failed = Error::file("write", path);
+    let absolute = std::path::absolute(path).map_err(&failed)?;
+    let folder = if path.is_dir() { &absolute } else { absolute.parent().unwrap_or(&absolute) };
+    fs::create_dir_all(folder).and_then(|()| make_in(folder)).map_err(&failed)
 }
 
-/// Whether there is nothing at `path`, or only an empty folder.
+fn staging_folder(path: &Path) -> Result<TempDir> {
+    near(path, |folder| tempfile::Builder::new().prefix(".bnkit-").tempdir_in(folder))
+}
+
+pub(super) fn is_result_folder(folder: &Path) -> bool {
+    folder.join(MANIFEST).exists() && folder.join("result.json").exists()
+}
+
+/// Whether there is nothing at `path`, or a folder with at most what a killed run left.
 fn is_vacant(path: &Path) -> bool {
+    let is_checkpoint = |entry: io::Result<fs::DirEntry>| {
+        let name = entry.map(|entry| entry.file_name()).unwrap_or_default();
+        let name = name.to_string_lossy();
+        name.starts_with(CHECKPOINT_STEM) && name.ends_with(CHECKPOINT_ENDING)
+    };
     path.symlink_metadata().is_err()
-        || path.read_dir().is_ok_and(|mut entries| entries.next().is_none())
+        || path.read_dir().is_ok_and(|mut entries| entries.all(is_checkpoint))
 }
 
 /// Fails at once if writing to `path` would fail later, so that no long run is wasted.
@@ -71,11 +87,12 @@ fn check(path: &Path, force: bool, output: Output) -> Result<()> {
             path.display()
         ));
     }
+    inputs::check_none_is_input([path.into()])?;
     if !force && !is_vacant(path) {
         return Err(exists_already(path));
     }
-    // Making a staging folder, and removing it again, shows that the place can be written to.
-    staging_folder(path).map(drop)
+    // A file without a name shows that the place can be written to, and no signal can leave it.
+    near(path, |folder| tempfile::tempfile_in(folder)).map(drop)
 }
 
 fn create_parent(path: &Path) -> io::Result<()> {
@@ -116,6 +133,10 @@ pub fn write_folder(path: &Path, force: bool, files: &[NamedFile]) -> Result<()>
     check_folder(path, force)?;
     let failed = Error::file("write", path);
     let replacing = path.is_dir();
+    // The earlier output's files are replaced or removed, and one may since have become an input.
+    let old_names = fs::read_to_string(path.join(MANIFEST)).unwrap_or_default();
+    let touched = files.iter().map(|file| file.name.as_str()).chain(old_names.lines());
+    inputs::check_none_is_input(touched.map(|name| path.join(name)))?;
     let staging = staging_folder(path)?;
     let staged = staging.path().join("new");
     fs::create_dir(&staged).map_err(&failed)?;

@@ -5,8 +5,9 @@ use std::path::Path;
 use super::delimited::{Row, WHITE_SPACE, csv_reader, lines, split, table_separator, tidy};
 use super::files::{file_name, read_text};
 use super::numbers::damaged;
+use super::sheets::Sheets;
 use super::workbook;
-use crate::base::{Result, bad_data, list, memory};
+use crate::base::{Result, bad_data, memory};
 use crate::cohort::Table;
 use crate::cohort::column::{ID_NAMES, find_heading, normalised};
 
@@ -18,16 +19,30 @@ const LOWEST_HEADER_ROW: usize = 50;
 /// The memory that a short text takes as a `String`.
 const BYTES_PER_CELL: f64 = 50.0;
 
-/// A text file or a workbook as a table. `id` is a column's name that marks the header.
-pub fn read(path: &Path, id: Option<&str>, sheet: Option<&str>) -> Result<Table> {
+/// The table of a text file, or those of a workbook. `id` is a column's name that marks the header.
+pub fn read_sheets(path: &Path, id: Option<&str>, wanted: Option<&str>) -> Result<Sheets> {
+    let file_name = file_name(path);
+    let at_file = |error: crate::base::Error| error.at(&file_name);
+    if !workbook::is_workbook(path) {
+        let table = parse(&file_name, &read_text(path)?, id).map_err(at_file)?;
+        return Ok(Sheets { sheets: vec![(file_name.clone(), Ok(table))], file_name });
+    }
+    let mut sheets = Vec::new();
+    for workbook::Sheet { name, rows } in workbook::sheets(path, wanted).map_err(at_file)? {
+        let table = from_rows(&name, rows, id)
+            .map_err(|error| at_file(error.at(format!("sheet '{name}'"))));
+        sheets.push((name, table));
+    }
+    if sheets.is_empty() {
+        return Err(at_file(bad_data!("The workbook is empty.")));
+    }
+    Ok(Sheets { file_name, sheets })
+}
+
+/// A text file's table.
+pub fn read(path: &Path, id: Option<&str>) -> Result<Table> {
     let name = file_name(path);
-    let table = if workbook::is_workbook(path) {
-        from_workbook(path, id, sheet)
-    } else {
-        parse(&name, &read_text(path)?, id)
-    };
-    let table = table.map_err(|error| error.at(&name))?;
-    Ok(Table { name, ..table })
+    parse(&name, &read_text(path)?, id).map_err(|error| error.at(&name))
 }
 
 /// Delimited text as a table. `id` is a column's name that marks the header.
@@ -117,60 +132,6 @@ fn from_rows(name: &str, mut rows: Vec<Row>, id: Option<&str>) -> Result<Table> 
         table.rows.push(cells);
     }
     Ok(table)
-}
-
-/// A workbook's one sheet, or its sheets stacked if they share an ID column.
-fn from_workbook(path: &Path, id: Option<&str>, wanted: Option<&str>) -> Result<Table> {
-    let mut tables = Vec::new();
-    for sheet in workbook::sheets(path, wanted)? {
-        let table = from_rows(&sheet.name, sheet.rows, id);
-        tables.push(table.map_err(|error| error.at(format!("sheet '{}'", sheet.name)))?);
-    }
-    if tables.len() < 2 {
-        return tables.pop().ok_or_else(|| bad_data!("The workbook is empty."));
-    }
-    let id_name = |table: &Table| {
-        table.id_column(id).ok().flatten().map(|column| normalised(&table.columns[column]))
-    };
-    let shared_id = id_name(&tables[0]);
-    if shared_id.is_none() || tables.iter().any(|table| id_name(table) != shared_id) {
-        return Err(bad_data!(
-            "The sheets ({}) do not share an ID column. Choose one with 'sheet', or name the \
-             column with 'id'.",
-            list(tables.iter().map(|table| &table.name))
-        ));
-    }
-    Ok(stack(tables))
-}
-
-/// The rows of all tables under the columns of all, with each table's name in the column `sheet`.
-fn stack(tables: Vec<Table>) -> Table {
-    let mut columns = vec!["sheet".to_owned()];
-    let mut rows = Vec::new();
-    for table in tables {
-        let positions: Vec<usize> =
-            table.columns.iter().map(|name| find_or_add(&mut columns, name)).collect();
-        for cells in table.rows {
-            let mut row = vec![table.name.clone()];
-            row.resize(columns.len(), String::new());
-            for (&position, cell) in positions.iter().zip(cells) {
-                row[position] = cell;
-            }
-            rows.push(row);
-        }
-    }
-    for row in &mut rows {
-        row.resize(columns.len(), String::new());
-    }
-    Table { name: String::new(), columns, rows }
-}
-
-/// The position of a column, however its name is spelt; a new one is added at the end.
-fn find_or_add(columns: &mut Vec<String>, name: &str) -> usize {
-    find_heading(columns, &[&normalised(name)]).unwrap_or_else(|| {
-        columns.push(name.into());
-        columns.len() - 1
-    })
 }
 
 #[cfg(test)]

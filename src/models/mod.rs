@@ -20,7 +20,7 @@ mod platt;
 mod recipe;
 pub mod scales;
 mod search;
-mod stack;
+pub mod stack;
 
 pub use common::CommonOptions;
 pub use fit::{

@@ -87,7 +87,7 @@ impl Oracle {
         let cohort = from_memory(matrices, MemoryOptions::default(), &Run::new(1)).unwrap();
         let mut state = FeatureState::default();
         state.mean = Array1::zeros(cohort.edge_count());
-        let features = Features { state: state.into(), values: cohort.edges() * scale };
+        let features = Features { state: state.into(), values: cohort.edges().unwrap() * scale };
         (cohort, vec![features.into()])
     }
 

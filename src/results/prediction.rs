@@ -39,6 +39,9 @@ pub struct Prediction {
     #[serde(flatten)]
     pub model: ModelInfo,
     pub predictions: Predictions,
+    /// The scans that are not scored, since a training person has their ID or a relative's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub shared_ids: Vec<String>,
     /// Where there are enough labelled people whom the model has not seen.
     #[serde(flatten)]
     pub validation: Option<Validation>,

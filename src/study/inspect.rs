@@ -1,13 +1,18 @@
 //! Looking at a cohort with no model: what was read, and its matrices.
 
+use std::collections::HashSet;
+use std::sync::Arc;
+
 use ndarray::Array3;
 
 use crate::base::options::{Options, Settings};
 use crate::base::{Result, Run, memory};
 use crate::cohort::column::Levels;
-use crate::cohort::{Cohort, Outcome, edges};
+use crate::cohort::{Cohort, Outcome, PassedOver, SESSION, TASK, edges};
 use crate::features::{FeatureOptions, Spec};
-use crate::results::{ConnectivityResult, Header, Inspection, LevelCount, MissingRegions};
+use crate::results::{
+    ConnectivityResult, FilesPassedOver, Header, Inspection, LevelCount, MissingRegions,
+};
 use crate::stats::pick;
 
 /// For each cell of the matrices: as an edge, in single precision, and as the host's double.
@@ -26,13 +31,27 @@ pub fn inspect(cohort: &Cohort) -> Inspection {
     if cohort.roles.label.is_some() {
         match shown.labelled().and_then(|labelled| labelled.outcome()) {
             Ok(labels) => outcome = Some(labels),
-            Err(error) => shown.warn(error.message),
+            // This alone would stop a study, so it comes first.
+            Err(error) => Arc::make_mut(&mut shown.record).warnings.insert(0, error.message),
         }
     }
     let is_continuous = outcome.as_ref().is_some_and(Outcome::is_continuous);
     let class_column = if is_continuous { None } else { shown.roles.label };
     let signals = shown.scans.iter().map(|scan| scan.data.signal.as_ref());
+    let several_levels = |heading| {
+        let column = shown.find_column(heading).ok()?;
+        Some(level_counts(&shown, column)).filter(|counts| counts.len() > 1)
+    };
+    let people: HashSet<&String> = shown.scans.iter().map(|scan| &scan.person).collect();
+    let passed_over = |PassedOver { reason, files }: &PassedOver| FilesPassedOver {
+        reason: reason.clone(),
+        files: files.iter().map(|path| path.display().to_string()).collect(),
+    };
     Inspection {
+        session_counts: several_levels(SESSION),
+        task_counts: several_levels(TASK),
+        people: Some(people.len()),
+        passed_over: shown.record.passed_over.iter().map(passed_over).collect(),
         header: Header::of(&shown, outcome.as_ref()),
         class_counts: class_column.map(|column| level_counts(&shown, column)),
         site_counts: shown.roles.site.map(|column| level_counts(&shown, column)),
@@ -73,7 +92,8 @@ pub fn connectivity(
     memory::require(BYTES_PER_CELL * cell_count, "These matrices")?;
     run.stage("Connecting");
     let values = spec.fit(&cohort, run)?.values;
-    let mut matrices = Array3::zeros((cohort.size(), region_count, region_count));
+    let mut matrices =
+        memory::zeros((cohort.size(), region_count, region_count), "These matrices")?;
     run.map_owned(matrices.outer_iter_mut(), |person, mut matrix| {
         let row = values.row(person).to_slice().expect("row-major");
         let diagonal = 0.0;

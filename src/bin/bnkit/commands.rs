@@ -1,20 +1,20 @@
 //! What each kind of command does.
 
-use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bnkit::api::{self, Action, Embeddings};
 use bnkit::base::{Error, Kind, Node, Result};
 use bnkit::cohort::Cohort;
-use bnkit::io::{self, mat, output};
+use bnkit::io::{self, inputs, mat, output};
 use bnkit::models::kdbrain::PriorSet;
-use bnkit::study::Saved;
+use bnkit::study::{Saved, is_free_for_checkpoint};
 use ndarray_npy::WriteNpyExt;
 use serde_json::{Value, json};
 
 use crate::arguments::{DATA, JSON, MODEL_PAIR, OUT, SAVED, SHARDS, TEXTS};
+use crate::interruptions::finish_with;
 use crate::invocation::Invocation;
-use crate::terminal::{say, show, show_with_all_warnings, with_progress};
+use crate::terminal::{say, show, show_warnings_first, with_progress};
 
 pub fn run(call: &Invocation) -> Result<()> {
     call.check_output_is_apart()?;
@@ -22,13 +22,14 @@ pub fn run(call: &Invocation) -> Result<()> {
         Action::Study { call: study, splittable } => {
             output::check_folder(call.path(OUT), call.force())?;
             let (cohort, mut given) = load(call)?;
-            let checkpoint = checkpoint_beside(call.path(OUT))?;
-            if splittable && given["checkpoint"].is_null() {
+            let checkpoint = checkpoint_for(call.path(OUT))?;
+            let keeps_own = splittable && given["checkpoint"].is_null();
+            if keeps_own {
                 given["checkpoint"] = checkpoint.to_str().into();
             }
             let (result, model) = with_progress(|observer| study(&cohort, &given, observer))?;
             write(call, &result, model.as_ref())?;
-            if splittable {
+            if keeps_own && is_free_for_checkpoint(&checkpoint) {
                 // There is none unless the run took a while.
                 let _ = std::fs::remove_file(checkpoint);
             }
@@ -54,22 +55,34 @@ fn load(call: &Invocation) -> Result<(Cohort, Value)> {
     let given = call.options()?;
     let paths = call.paths(DATA);
     let cohort = with_progress(|observer| api::load(&paths, &given.for_loading, observer))?;
+    // Only now are all inputs known, and the work is still to come.
+    inputs::check_none_is_input(call.paths_if_any(OUT))?;
     Ok((cohort, given.for_the_verb))
 }
 
-/// `OUT.partial`, whether or not `OUT` was written with a closing slash.
-fn checkpoint_beside(out: &Path) -> Result<OsString> {
+/// `OUT.partial`, or a file in `OUT` if that exists, since nothing else may be writable then. A
+/// number is added where a file of the user's has that name.
+fn checkpoint_for(out: &Path) -> Result<PathBuf> {
     let absolute = std::path::absolute(out).map_err(Error::file("write", out))?;
-    let mut checkpoint = absolute.components().as_path().as_os_str().to_owned();
-    checkpoint.push(".partial");
-    Ok(checkpoint)
+    // Collecting the parts drops a closing slash.
+    let mut stem: PathBuf = absolute.components().collect();
+    if out.is_dir() {
+        stem.push(output::CHECKPOINT_STEM);
+    }
+    let named = |attempt: usize| {
+        let number = if attempt == 1 { String::new() } else { format!("-{attempt}") };
+        let mut name = stem.clone().into_os_string();
+        name.push(number + output::CHECKPOINT_ENDING);
+        PathBuf::from(name)
+    };
+    Ok((1..).map(named).find(|path| is_free_for_checkpoint(path)).expect("a name is free"))
 }
 
 /// Shows a result and writes its folder.
 fn write(call: &Invocation, result: &Node, model: Option<&Saved>) -> Result<()> {
     let folder = call.path(OUT);
     show(result)?;
-    api::write_result(result, model, folder, &json!({"force": call.force()}))?;
+    finish_with(|| api::write_result(result, model, folder, &json!({"force": call.force()})))?;
     let report = folder.join("report.html");
     let to_open = if report.exists() { &report } else { folder };
     say(&format!("Wrote {}", to_open.display()));
@@ -83,7 +96,7 @@ fn inspect(call: &Invocation) -> Result<()> {
         say(&inspection.to_json());
         return Ok(());
     }
-    show_with_all_warnings(&inspection)
+    show_warnings_first(&inspection)
 }
 
 fn connectivity(call: &Invocation) -> Result<()> {
@@ -96,9 +109,11 @@ fn connectivity(call: &Invocation) -> Result<()> {
     let (cohort, given) = load(call)?;
     let (header, matrices) =
         with_progress(|observer| api::connectivity(&cohort, &given, observer))?;
-    output::write_file(out, call.force(), |file| match extension.as_str() {
-        "npy" => matrices.write_npy(file).map_err(std::io::Error::other),
-        _ => mat::write_array(file, &header, "fc", matrices.view().into_dyn()),
+    finish_with(|| {
+        output::write_file(out, call.force(), |file| match extension.as_str() {
+            "npy" => matrices.write_npy(file).map_err(std::io::Error::other),
+            _ => mat::write_array(file, &header, "fc", matrices.view().into_dyn()),
+        })
     })?;
     show(&header)?;
     let (people, regions, _) = matrices.dim();
@@ -115,7 +130,7 @@ fn fit(call: &Invocation) -> Result<()> {
     output::check_file(out, call.force())?;
     let (cohort, given) = load(call)?;
     let model = with_progress(|observer| api::fit(&cohort, &given, observer))?;
-    api::save_model(&model, out, &json!({"force": call.force()}))?;
+    finish_with(|| api::save_model(&model, out, &json!({"force": call.force()})))?;
     show(&api::inspect(&cohort))?;
     let about = &model.about;
     say(&format!("Wrote {}: {} fitted on {} scans", out.display(), about.model, about.people));
@@ -157,7 +172,7 @@ fn embed(call: &Invocation) -> Result<()> {
     let Embeddings { encoder, embeddings, .. } = api::typed(&result)?;
     priors["encoder"] = encoder.into();
     priors["embeddings"] = json!(embeddings);
-    output::write_file(out, call.force(), |file| writeln!(file, "{priors}"))?;
+    finish_with(|| output::write_file(out, call.force(), |file| writeln!(file, "{priors}")))?;
     say(&format!("Wrote {} embeddings to {}", texts.len(), out.display()));
     Ok(())
 }

@@ -8,11 +8,11 @@ use bnkit::base::{Error, Kind, Result};
 use clap::ArgMatches;
 use serde_json::Value;
 
-use crate::arguments::{DATA, FORCE, MODEL_PAIR, OUT, SAVED, SHARDS};
+use crate::arguments::{DATA, FORCE, MODEL_PAIR, OUT, SAVED, SHARDS, TEXTS};
 use crate::flags;
 
 /// The arguments that name what a command reads.
-const INPUTS: [&str; 6] = [DATA, "participants", "atlas", SAVED, MODEL_PAIR, SHARDS];
+const INPUTS: [&str; 7] = [DATA, "participants", "atlas", SAVED, MODEL_PAIR, SHARDS, TEXTS];
 
 pub struct Invocation<'a> {
     pub verb: &'static Verb,
@@ -41,6 +41,18 @@ impl<'a> Invocation<'a> {
         self.arguments.get_many(name).into_iter().flatten().cloned().collect()
     }
 
+    /// The same, for an argument that the command may not have.
+    pub fn paths_if_any(&self, name: &str) -> Vec<PathBuf> {
+        self.arguments
+            .try_get_raw(name)
+            .ok()
+            .flatten()
+            .into_iter()
+            .flatten()
+            .map(PathBuf::from)
+            .collect()
+    }
+
     pub fn force(&self) -> bool {
         self.arguments.get_flag(FORCE)
     }
@@ -64,10 +76,8 @@ impl<'a> Invocation<'a> {
 
     /// Not even `--force` lets the output take the place of an input, or lie among its files.
     pub fn check_output_is_apart(&self) -> Result<()> {
-        let existing = |name| {
-            let paths = self.arguments.try_get_raw(name).ok().flatten().into_iter().flatten();
-            paths.filter_map(|path| std::fs::canonicalize(path).ok())
-        };
+        let existing =
+            |name| self.paths_if_any(name).into_iter().filter_map(|path| path.canonicalize().ok());
         let Some(out) = existing(OUT).next() else { return Ok(()) };
         for input in INPUTS.into_iter().flat_map(existing) {
             if input == out || input.is_file() && input.parent() == Some(&out) {

@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod demo;
 mod flags;
+mod interruptions;
 mod invocation;
 mod slurm;
 mod terminal;

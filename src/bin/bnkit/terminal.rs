@@ -31,25 +31,25 @@ pub fn say(text: &str) {
 
 /// Prints a result's summary and its first warnings.
 pub fn show(result: &Node) -> Result<()> {
-    show_up_to(result, WARNINGS_SHOWN)
-}
-
-pub fn show_with_all_warnings(result: &Node) -> Result<()> {
-    show_up_to(result, usize::MAX)
-}
-
-fn show_up_to(result: &Node, most_warnings: usize) -> Result<()> {
     let Shown { summary, warnings } = api::typed(result)?;
-    for sentence in &summary {
-        say(sentence);
-    }
-    for warning in warnings.iter().take(most_warnings) {
-        say(&format!("Warning: {warning}"));
-    }
-    if warnings.len() > most_warnings {
-        say(&format!("{} more warnings are in the result.", warnings.len() - most_warnings));
+    summary.iter().for_each(|sentence| say(sentence));
+    warnings.iter().take(WARNINGS_SHOWN).for_each(|warning| warn(warning));
+    if warnings.len() > WARNINGS_SHOWN {
+        say(&format!("{} more warnings are in the result.", warnings.len() - WARNINGS_SHOWN));
     }
     Ok(())
+}
+
+/// Prints all that may need action, and then the summary.
+pub fn show_warnings_first(result: &Node) -> Result<()> {
+    let Shown { summary, warnings } = api::typed(result)?;
+    warnings.iter().for_each(|warning| warn(warning));
+    summary.iter().for_each(|sentence| say(sentence));
+    Ok(())
+}
+
+fn warn(warning: &str) {
+    say(&format!("Warning: {warning}"));
 }
 
 /// Runs `work` under a progress bar, if standard error is a terminal.

@@ -1,5 +1,6 @@
 //! An atlas from a table with one row a region.
 
+use super::given::is_background;
 use super::{Atlas, MOST_NETWORKS, Network};
 use crate::base::{Result, bad_data, list};
 use crate::cohort::column::{find_heading, is_missing, normalised, number};
@@ -9,7 +10,10 @@ use crate::cohort::{Column, Table};
 const NUMBER_COLUMNS: &[&str] = &["index", "number", "roi"];
 const NAME_COLUMNS: &[&str] =
     &["name", "label", "region", "regionname", "roiname", "icn", "roi", "index", "number"];
-const CENTRE_COLUMNS: [[&str; 2]; 3] = [["x", "mnix"], ["y", "mniy"], ["z", "mniz"]];
+const CENTRE_COLUMNS: [[&str; 3]; 4] =
+    [["x", "y", "z"], ["mnix", "mniy", "mniz"], ["xmni", "ymni", "zmni"], ["r", "a", "s"]];
+/// Of so many regions, some lie left of, behind or below the origin of MNI space.
+const FEWEST_TO_SURROUND_ORIGIN: usize = 15;
 /// A grouping whose heading holds one of these is functional, and so goes before one by lobe.
 const FUNCTIONAL_WORDS: [&str; 3] = ["network", "domain", "nine"];
 
@@ -32,6 +36,14 @@ impl Atlas {
         })?;
         let names = column_at(name_column);
         names.check_text()?;
+        if let Some(row) = names.cells.iter().skip(1).position(|name| name.is_empty()) {
+            return Err(bad_data!(
+                "Row {} of the atlas has no name in column '{}'. Fill it, or remove the row.",
+                row + 2,
+                names.name
+            ));
+        }
+        let centres = centres(&table.columns, &rows, &names.cells)?;
 
         let others = (0..table.columns.len()).filter(|&other| other != name_column).map(column_at);
         let mut groupings: Vec<(String, Vec<Network>)> =
@@ -40,7 +52,7 @@ impl Atlas {
         Ok(Self {
             name: table.name.clone(),
             names: names.cells.into_iter().map(String::from).collect(),
-            centres: centres(&table.columns, &rows).unwrap_or_default(),
+            centres,
             groupings,
             ..Self::default()
         })
@@ -58,18 +70,33 @@ fn in_order_of_number(table: &Table) -> Vec<&Row> {
     rows
 }
 
-/// Each region's coordinates, if all have them. A first row with none is the background.
-fn centres(columns: &[String], rows: &[&Row]) -> Option<Vec<[f64; 3]>> {
-    let [x, y, z] = CENTRE_COLUMNS.map(|headings| find_heading(columns, &headings));
-    let centre = |row: &&Row| {
-        let coordinate = |column: usize| number(&row[column]).filter(|value| value.is_finite());
-        Some([coordinate(x?)?, coordinate(y?)?, coordinate(z?)?])
+/// Each region's MNI coordinates; empty unless all have them. The background needs none.
+fn centres(headings: &[String], rows: &[&Row], names: &[&str]) -> Result<Vec<[f64; 3]>> {
+    let find_all = |names: [&str; 3]| {
+        let [x, y, z] = names.map(|name| find_heading(headings, &[name]));
+        Some([x?, y?, z?])
     };
-    let mut centres: Vec<_> = rows.iter().map(centre).collect();
-    if let [background @ None, Some(_), ..] = &mut centres[..] {
-        *background = Some([0.0; 3]);
+    let Some(columns) = CENTRE_COLUMNS.into_iter().find_map(find_all) else {
+        return Ok(Vec::new());
+    };
+    let mut centres = Vec::new();
+    for (row, name) in rows.iter().zip(names) {
+        let cells = columns.map(|column| row[column].as_str());
+        if let Some(word) = cells.iter().find(|cell| number(cell).is_none() && !is_missing(cell)) {
+            return Err(bad_data!(
+                "Region '{name}' has the coordinate '{word}'. Make it a number, or remove the row."
+            ));
+        }
+        match cells.map(|cell| number(cell).filter(|value| value.is_finite())) {
+            [Some(x), Some(y), Some(z)] => centres.push([x, y, z]),
+            _ if centres.is_empty() && is_background(name) => centres.push([0.0; 3]),
+            _ => return Ok(Vec::new()),
+        }
     }
-    centres.into_iter().collect()
+    // As in DPABI's JHU tables.
+    let are_voxel_numbers = centres.len() >= FEWEST_TO_SURROUND_ORIGIN
+        && centres.as_flattened().iter().all(|&coordinate| coordinate >= 0.0);
+    Ok(if are_voxel_numbers { Vec::new() } else { centres })
 }
 
 fn is_functional(grouping: &str) -> bool {

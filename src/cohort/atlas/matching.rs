@@ -1,14 +1,11 @@
-//! Matching an atlas with the data's columns, and with another cohort's atlas.
+//! Matching the given atlas with the data's columns.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use super::Atlas;
+use super::given::is_joined_width;
+use super::{Atlas, GivenAtlas, Numbering};
 use crate::base::{Result, bad_data};
-use crate::cohort::column::{normalised, number};
 use crate::stats::{pick, positions_where};
-
-/// What label tables call the value outside the brain.
-const BACKGROUND_NAMES: [&str; 6] = ["none", "background", "unknown", "0", "unlabeled", ""];
 
 /// What the data itself shows of its regions.
 pub struct DataRegions {
@@ -20,91 +17,139 @@ pub struct DataRegions {
     pub header: Vec<String>,
     /// The kept columns; empty for all.
     pub selection: Vec<usize>,
+    /// The name of one of the files.
+    pub origin: String,
+    /// The atlas's row for each kept region, if the tool's files tell.
+    pub atlas_rows: Option<Vec<usize>>,
+    /// One for each of the files' columns; empty if unknown.
+    pub centres: Vec<[f64; 3]>,
 }
 
 impl DataRegions {
+    fn columns(&self) -> Vec<usize> {
+        if self.selection.is_empty() { (0..self.count).collect() } else { self.selection.clone() }
+    }
+
     /// The header, or else the columns' numbers from 1.
     fn names(&self) -> Vec<String> {
         if !self.header.is_empty() {
             return self.header.clone();
         }
-        let column = |region: usize| self.selection.get(region).copied().unwrap_or(region);
-        (0..self.count).map(|region| (column(region) + 1).to_string()).collect()
+        self.columns().iter().map(|column| (column + 1).to_string()).collect()
     }
 }
 
-/// Where the regions' names are taken from when two cohorts are compared, the best first.
-#[derive(Clone, Copy)]
-enum Naming {
-    Atlas,
-    /// The first line of the data's files.
-    Header,
-    ColumnNumbers,
+impl GivenAtlas {
+    /// Its row for each of the data's regions.
+    fn rows_for(&self, data: &DataRegions) -> Result<Vec<usize>> {
+        if let Some(rows) = &data.atlas_rows {
+            return Ok(rows.clone());
+        }
+        let columns = data.columns();
+        let misplaced = |own: String| {
+            let name = &self.atlas.name;
+            bad_data!("Atlas '{name}' has {own}, and 'regions' asks for others. Leave it out.")
+        };
+        if let Numbering::Components(components) = &self.numbering
+            && data.width != self.size()
+        {
+            let row = |column: &usize| components.iter().position(|listed| listed == column);
+            let rows: Option<Vec<usize>> = columns.iter().map(row).collect();
+            return rows.ok_or_else(|| misplaced("only some components".into()));
+        }
+        if let Some(rows) = self.rows_of_size(data.width) {
+            return Ok(pick(&rows, &columns));
+        }
+        if let Some(joined) = self.joined_columns() {
+            let is_within = columns.iter().all(|column| joined.contains(column));
+            // What comes first keeps its numbers, whichever atlases follow it.
+            let comes_first = joined.start == 0 && !data.selection.is_empty();
+            if is_within && (is_joined_width(data.width) || comes_first) {
+                let first_row = self.size() - joined.len();
+                return Ok(columns
+                    .iter()
+                    .map(|column| first_row + column - joined.start)
+                    .collect());
+            }
+            if is_joined_width(data.width) {
+                let own = format!("columns {}-{} of DPABI's output", joined.start + 1, joined.end);
+                return Err(misplaced(own));
+            }
+        }
+        self.rows_of_size(data.count).ok_or_else(|| {
+            bad_data!(
+                "Atlas '{}' has {} regions and the data {}. Choose the atlas's columns with \
+                 'regions', or another atlas.",
+                self.atlas.name,
+                self.size(),
+                data.count
+            )
+        })
+    }
+
+    /// With the numbers of the components after the last that any domain has.
+    fn extended_to(mut self, width: usize) -> Self {
+        if self.numbering == Numbering::Domains {
+            let more = (self.size() + 1..=width).map(|number| number.to_string());
+            self.atlas.names.extend(more);
+        }
+        self
+    }
 }
 
 impl Atlas {
     /// The given atlas cut down to the data's regions, or one made from the data alone.
-    pub(in crate::cohort) fn for_data(given: Option<Self>, data: DataRegions) -> Result<Self> {
-        let atlas = given.unwrap_or_else(|| Self { names: data.names(), ..Self::default() });
-        let mut atlas = atlas.without_background(&data).restricted_to(&data)?;
-        atlas.check_order(&data.header)?;
+    pub(in crate::cohort) fn for_data(
+        given: Option<GivenAtlas>,
+        data: DataRegions,
+    ) -> Result<Self> {
+        let mut atlas = match given {
+            Some(given) => {
+                let given = given.extended_to(data.width);
+                given.atlas.subset(&given.rows_for(&data)?)
+            }
+            None => Self { names: data.names(), ..Self::default() },
+        };
+        if atlas.centres.is_empty() && data.centres.len() == data.width {
+            atlas.centres = pick(&data.centres, &data.columns());
+        }
+        atlas.check_order(&data)?;
         atlas.number_repeated_names();
         Ok(Self { header: data.header, selection: data.selection, ..atlas })
     }
 
-    /// Drops a first entry for the background, if the atlas is too long by just that one.
-    fn without_background(self, data: &DataRegions) -> Self {
-        let is_background = |name: &String| BACKGROUND_NAMES.contains(&normalised(name).as_str());
-        let is_one_too_long = [data.count + 1, data.width + 1].contains(&self.names.len());
-        if is_one_too_long && self.names.first().is_some_and(is_background) {
-            let rest: Vec<usize> = (1..self.names.len()).collect();
-            self.subset(&rest)
-        } else {
-            self
-        }
-    }
-
-    /// The chosen columns' regions, if a named atlas describes all the files' columns. Otherwise
-    /// the atlas must already have as many regions as were kept.
-    fn restricted_to(self, data: &DataRegions) -> Result<Self> {
-        let size = self.names.len();
-        // AAL comes first in DPABI's joined atlases, so its numbers are also the columns' numbers.
-        let is_within_aal =
-            self.name == "aal116" && data.selection.iter().all(|&column| column < size);
-        let is_numbered_like_columns = size == data.width || is_within_aal;
-        let was_given = !self.name.is_empty();
-        if was_given && !data.selection.is_empty() && is_numbered_like_columns {
-            Ok(self.subset(&data.selection))
-        } else if size == data.count {
-            Ok(self)
-        } else {
-            Err(bad_data!(
-                "Atlas '{}' has {size} regions and the data {}. Choose the atlas's columns with \
-                 'regions', or another atlas.",
-                self.name,
-                data.count
-            ))
-        }
-    }
-
     /// The atlas of the kept regions, numbered anew, without the networks that are left empty.
-    fn subset(mut self, kept: &[usize]) -> Self {
-        self.names = pick(&self.names, kept);
-        if !self.centres.is_empty() {
-            self.centres = pick(&self.centres, kept);
+    fn subset(&self, kept: &[usize]) -> Self {
+        let mut subset = self.clone();
+        if kept.iter().copied().eq(0..self.names.len()) {
+            return subset;
         }
-        for (_, networks) in &mut self.groupings {
+        subset.names = pick(&self.names, kept);
+        if !self.centres.is_empty() {
+            subset.centres = pick(&self.centres, kept);
+        }
+        for (_, networks) in &mut subset.groupings {
             for network in networks.iter_mut() {
                 network.regions = positions_where(kept, |region| network.regions.contains(region));
             }
             networks.retain(|network| !network.regions.is_empty());
         }
-        self.groupings.retain(|(_, networks)| !networks.is_empty());
-        self
+        subset.groupings.retain(|(_, networks)| !networks.is_empty());
+        subset
     }
 
-    /// Fails if the data has this atlas's names in another order.
-    fn check_order(&self, header: &[String]) -> Result<()> {
+    /// Fails if the data has this atlas's regions in another order.
+    fn check_order(&self, DataRegions { header, origin, .. }: &DataRegions) -> Result<()> {
+        let in_atlas = self.names.first().and_then(|name| schaefer_order(name));
+        let in_data = header.iter().take(1).chain([origin]).find_map(|name| schaefer_order(name));
+        if let (Some(in_atlas), Some(in_data)) = (in_atlas, in_data)
+            && in_atlas != in_data
+        {
+            return Err(bad_data!(
+                "{origin} is in the order of Schaefer's {in_data} networks, and the atlas in that \
+                 of {in_atlas}. Choose one such as schaefer400_{in_data}."
+            ));
+        }
         match header.iter().zip(&self.names).find(|(in_data, in_atlas)| in_data != in_atlas) {
             Some((in_data, in_atlas)) if header.iter().all(|name| self.names.contains(name)) => {
                 Err(bad_data!(
@@ -128,52 +173,10 @@ impl Atlas {
             }
         }
     }
+}
 
-    /// Fails unless another cohort's regions are these, as far as both are known.
-    pub fn check_same(&self, other: &Self) -> Result<()> {
-        let remedy = "Load both with the same 'atlas' and 'regions'.";
-        if self.names.len() != other.names.len() {
-            return Err(bad_data!(
-                "Expected {} regions, and found {}. {remedy} If regions are rows, set 'transpose'.",
-                self.names.len(),
-                other.names.len()
-            ));
-        }
-        let naming = self.best_naming_shared_with(other);
-        let ours = self.names_by(naming);
-        let theirs = other.names_by(naming);
-        match ours.iter().zip(&theirs).find(|(expected, found)| expected != found) {
-            Some((expected, found)) => Err(bad_data!(
-                "The regions differ: expected '{expected}', and found '{found}'. {remedy}"
-            )),
-            None => Ok(()),
-        }
-    }
-
-    fn best_naming_shared_with(&self, other: &Self) -> Naming {
-        let both_are_named = !self.name.is_empty() && !other.name.is_empty();
-        if both_are_named || self.knows_header_of(other) || other.knows_header_of(self) {
-            Naming::Atlas
-        } else if !self.header.is_empty() && !other.header.is_empty() {
-            Naming::Header
-        } else {
-            Naming::ColumnNumbers
-        }
-    }
-
-    fn names_by(&self, naming: Naming) -> Vec<String> {
-        match naming {
-            Naming::Atlas => self.names.clone(),
-            Naming::Header => self.header.clone(),
-            Naming::ColumnNumbers => {
-                self.selection.iter().map(|column| (column + 1).to_string()).collect()
-            }
-        }
-    }
-
-    /// Whether the other's files call a region by one of this atlas's names, numbers aside.
-    fn knows_header_of(&self, other: &Self) -> bool {
-        let names: HashSet<&String> = self.names.iter().collect();
-        other.header.iter().any(|name| names.contains(name) && number(name).is_none())
-    }
+/// The number of networks that a region's or a file's name mentions.
+fn schaefer_order(name: &str) -> Option<usize> {
+    let name = name.to_lowercase();
+    [17, 7].into_iter().find(|count| name.contains(&format!("{count}networks")))
 }

@@ -1,13 +1,16 @@
 //! Regions' names, places and groupings into networks.
 
 mod built_in;
+mod comparing;
 mod from_table;
+mod given;
 mod matching;
 mod networks;
 
 use serde::{Deserialize, Serialize};
 
-pub use built_in::BUILT_IN;
+pub use built_in::built_in_names;
+pub use given::{GivenAtlas, Numbering, is_joined_width};
 pub(super) use matching::DataRegions;
 
 /// KD-Brain's attention and the table of pairs of networks grow with the square of this.
@@ -39,20 +42,6 @@ pub struct Atlas {
 }
 
 impl Atlas {
-    /// From networks alone, as in GIFT's lists; component 7 of domain AU is named `AU_7`.
-    pub fn from_domains(name: &str, networks: Vec<Network>) -> Self {
-        let last = networks.iter().flat_map(|network| &network.regions).max();
-        let count = last.map_or(0, |last| last + 1);
-        let mut names: Vec<String> = (1..=count).map(|number| number.to_string()).collect();
-        for network in &networks {
-            for &region in &network.regions {
-                names[region] = format!("{}_{}", network.name, region + 1);
-            }
-        }
-        let groupings = vec![("domains".into(), networks)];
-        Self { name: name.into(), names, groupings, ..Self::default() }
-    }
-
     /// Whether the parts agree in size, as they may not in a damaged file.
     pub fn is_consistent(&self) -> bool {
         let networks = self.groupings.iter().flat_map(|(_, networks)| networks);

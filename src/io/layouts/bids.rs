@@ -1,55 +1,97 @@
-//! BIDS derivatives, as XCP-D writes them: `sub-*/ses-*/func/*_timeseries.tsv` or `*_relmat.tsv`.
+//! BIDS derivatives, as XCP-D, HALFpipe, C-PAC and giga_connectome write them.
+//!
+//! A file's name is a list of entities such as `sub-1` and `atlas-AAL`, and then a suffix.
 
-use std::collections::HashSet;
-use std::path::PathBuf;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 
 use super::loader::{Loader, check_at_most_one};
-use super::scans::{self, ScanFile};
+use super::recordings::{self, warn_of_lost_people};
+use super::scans::{self, FileKind, ScanFile};
 use crate::base::Result;
-use crate::cohort::{Content, Source, ids};
-use crate::io::files::file_name;
+use crate::cohort::{Content, ScanName, Source, ids};
+use crate::io::files::{extension, split_name, stem};
 
-/// The endings of data files, in order of preference.
-const ENDINGS: [(&str, Content); 3] = [
-    ("_timeseries.tsv", Content::Series),
-    ("_relmat.tsv", Content::Matrices),
-    ("_conmat.tsv", Content::Matrices),
+/// The endings of data files' stems, in order of preference.
+const ENDINGS: [(&str, Content); 6] = [
+    ("_timeseries", Content::Series),
+    ("_relmat", Content::Matrices),
+    ("_conmat", Content::Matrices),
+    ("_desc-correlation_matrix", Content::Matrices),
+    ("_correlations", Content::Matrices),
+    ("_desc-covariance_matrix", Content::Matrices),
 ];
+/// With one of these in its `desc`, a time series holds no regions.
+const NUISANCES: [&str; 4] = ["confounds", "motion", "regressors", "mixing"];
 /// The entities that tell scans apart.
-const SCAN_ENTITIES: &[&str] = &["sub", "ses", "task", "acq", "dir", "run"];
+const SCAN_ENTITIES: [&str; 6] = ["sub", "ses", "task", "acq", "dir", "run"];
 
 pub fn load(loader: &Loader, paths: &[PathBuf]) -> Result<Option<Source>> {
-    for (ending, content) in ENDINGS {
-        if !loader.accepts(content) {
-            continue;
-        }
-        let is_data = |name: &str| {
-            name.starts_with("sub-") && name.ends_with(ending) && !name.contains("desc-confounds")
-        };
-        let data: Vec<&PathBuf> = paths.iter().filter(|path| is_data(&file_name(path))).collect();
-        if !data.is_empty() {
-            return scans::read(loader, "BIDS", &with_ids(&data)?, content, &[]).map(Some);
-        }
+    let accepted = ENDINGS.into_iter().filter(|&(_, content)| loader.accepts(content));
+    let of_each = accepted.map(|(ending, content)| (files_ending_in(ending, paths), content));
+    let mut present = of_each.filter(|(files, _)| !files.is_empty());
+    let Some((mut files, content)) = present.next() else { return Ok(None) };
+    let mut source = Source::default();
+    let other_kinds: Vec<ScanFile> = present.flat_map(|(files, _)| files).collect();
+    warn_of_lost_people(&files, &other_kinds, "only another kind of file", &mut source);
+    if content == Content::Series {
+        add_outliers(&mut files, paths);
     }
-    Ok(None)
+    let mut files = recordings::choose(loader, files, &mut source)?;
+    check_at_most_one("atlases or pipelines", files.iter().map(|file| pipeline(&file.id)))?;
+
+    let stems: Vec<String> = files.iter().map(|file| file.id.clone()).collect();
+    for (file, id) in files.iter_mut().zip(short_ids(&stems, &["sub", "ses"])) {
+        file.id = id;
+    }
+    scans::read(loader, FileKind::new("BIDS", content), &files, source).map(Some)
 }
 
-/// Each file with an ID made of its subject, its session, and the entities that vary among them.
-fn with_ids(paths: &[&PathBuf]) -> Result<Vec<ScanFile>> {
-    let names: Vec<String> = paths.iter().map(|path| file_name(path)).collect();
-    check_at_most_one("atlases or pipelines", names.iter().map(|name| pipeline(name)))?;
+/// Each with its stem as the ID.
+fn files_ending_in(ending: &str, paths: &[PathBuf]) -> Vec<ScanFile> {
+    let file = |path: &PathBuf| {
+        let name = split_name(path);
+        let description = ids::entity(&name.stem, "desc").unwrap_or_default().to_lowercase();
+        // Elsewhere, such a name may be of the user's own making.
+        let is_in_tree = path.ancestors().skip(1).take(2).any(|folder| folder.ends_with("func"));
+        let is_data = name.stem.starts_with("sub-")
+            && name.stem.ends_with(ending)
+            && (name.extension == "tsv" || is_in_tree && name.extension != "nii")
+            && !NUISANCES.iter().any(|word| description.starts_with(word));
+        is_data.then(|| ScanFile { name: scan_name(&name.stem), ..ScanFile::new(name.stem, path) })
+    };
+    scans::in_preferred_formats(paths.iter().filter_map(file))
+}
+
+fn add_outliers(files: &mut [ScanFile], paths: &[PathBuf]) {
+    let is_outliers =
+        |path: &&PathBuf| stem(path).ends_with("_outliers") && extension(path) == "tsv";
+    let key = |path: &Path| (path.parent().map(Path::to_owned), scan_name(&stem(path)));
+    let outliers: HashMap<_, _> =
+        paths.iter().filter(is_outliers).map(|path| (key(path), path)).collect();
+    for file in files {
+        file.outliers = outliers.get(&key(&file.path)).map(|&path| path.clone());
+    }
+}
+
+/// From the entities of a file's name or of a whole path.
+pub fn scan_name(path: &str) -> ScanName {
+    ScanName::parse(&with_entities(path, &SCAN_ENTITIES))
+}
+
+/// For each name or path, an ID of the entities that are `always` wanted and those that vary.
+pub fn short_ids(paths: &[String], always: &[&str]) -> Vec<String> {
     let varies = |key: &str| {
-        names.iter().map(|name| ids::entity(name, key)).collect::<HashSet<_>>().len() > 1
+        paths.iter().map(|path| ids::entity(path, key)).collect::<HashSet<_>>().len() > 1
     };
     let mut keys = SCAN_ENTITIES.to_vec();
-    keys.retain(|key| ["sub", "ses"].contains(key) || varies(key));
-    let mut files = Vec::new();
-    for (name, &path) in names.iter().zip(paths) {
-        let entity = |key: &&str| Some(format!("{key}-{}", ids::entity(name, key)?));
-        let entities: Vec<String> = keys.iter().filter_map(entity).collect();
-        files.push(ScanFile { id: entities.join("_"), path: path.clone() });
-    }
-    Ok(files)
+    keys.retain(|key| always.contains(key) || varies(key));
+    paths.iter().map(|path| with_entities(path, &keys)).collect()
+}
+
+fn with_entities(path: &str, keys: &[&str]) -> String {
+    let entity = |key: &&str| Some(format!("{key}-{}", ids::entity(path, key)?));
+    keys.iter().filter_map(entity).collect::<Vec<_>>().join("_")
 }
 
 /// A file's name without the entities of its scan, which leaves the atlas and the processing.

@@ -3,26 +3,65 @@
 //! In CONN's terms, sources and targets are the regions of a matrix's rows and of its columns. Our
 //! `Source` is something else: the scans that were read.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use ndarray::{Array3, Axis, Ix3};
 
-use super::loader::{Loader, check_at_most_one};
+use super::loader::Loader;
+use super::recordings;
 use super::scans::ScanFile;
 use super::variables::read_numbers;
 use crate::base::{Result, bad_data};
-use crate::cohort::{Content, Source};
+use crate::cohort::{Content, Source, Stated, ids};
 use crate::io::archive::Archive;
+use crate::io::files::{extension, read_text, stem};
 use crate::stats::pick;
 
 const PREFIX: &str = "resultsROI_Condition";
 
-/// The file that holds everyone, if a folder has one. Those of single subjects lie beside it.
-pub fn results_file(files: &[ScanFile]) -> Result<Option<&Path>> {
-    let conditions: Vec<&ScanFile> =
-        files.iter().filter(|file| file.id.starts_with(PREFIX)).collect();
-    check_at_most_one("CONN conditions", conditions.iter().map(|file| file.id.clone()))?;
-    Ok(if let [only] = conditions[..] { Some(&only.path) } else { None })
+/// Each condition's file holds everyone, and is a task. Those of single subjects lie beside it.
+pub fn load_folder(loader: &Loader, folder: &Path, paths: &[PathBuf]) -> Result<Option<Source>> {
+    let mut conditions = Vec::new();
+    for path in paths.iter().filter(|path| extension(path) == "mat") {
+        if let Some(number) = stem(path).strip_prefix(PREFIX).filter(|rest| ids::is_number(rest)) {
+            let mut file = ScanFile::new("", path);
+            file.name.task = Some(condition_name(folder, number)?);
+            conditions.push(file);
+        }
+    }
+    if conditions.is_empty() {
+        return Ok(None);
+    }
+    let mut source = Source { anonymous: true, ..Source::default() };
+    for ScanFile { name, path, .. } in recordings::choose(loader, conditions, &mut source)? {
+        let at_file = |error: crate::base::Error| error.at(path.display());
+        let mut archive = Archive::open(&path).map_err(at_file)?;
+        let mut condition = load(loader, &mut archive)
+            .and_then(|found| {
+                found.ok_or_else(|| bad_data!("There is no 'Z', 'names' or 'names2'."))
+            })
+            .map_err(at_file)?;
+        for scan in &mut condition.scans {
+            scan.name.task.clone_from(&name.task);
+        }
+        if source.scans.is_empty() {
+            source.layout = condition.layout;
+            source.assumptions.append(&mut condition.assumptions);
+        }
+        source.scans.append(&mut condition.scans);
+        source.files.push(path);
+    }
+    source.scans.sort_by_cached_key(|scan| ids::natural(&scan.id));
+    Ok(Some(source))
+}
+
+/// From the line such as `Condition001 = rest` in CONN's list, or else `Condition001`.
+fn condition_name(folder: &Path, number: &str) -> Result<String> {
+    let key = format!("Condition{number}");
+    let list = folder.join("_list_conditions.txt");
+    let text = if list.is_file() { read_text(&list)? } else { String::new() };
+    let name = text.lines().find_map(|line| line.strip_prefix(&key)?.trim().strip_prefix('='));
+    Ok(name.map_or(key.clone(), |name| name.trim().into()))
 }
 
 pub fn load(loader: &Loader, archive: &mut Archive) -> Result<Option<Source>> {
@@ -34,11 +73,12 @@ pub fn load(loader: &Loader, archive: &mut Archive) -> Result<Option<Source>> {
     let targets = archive.read("names2")?.texts();
     let z = read_z(archive, sources.len(), targets.len())?;
     let columns = source_columns(&sources, &targets)?;
-    let reading = loader.reading.assuming(Content::Matrices);
+    let reading = loader.reading.assuming(Content::Matrices).stating(Stated::Fisher);
     let matrix = |person| Ok(z.index_axis(Axis(2), person).select(Axis(1), &columns));
     let mut scans = reading.scans_of_arrays(z.len_of(Axis(2)), matrix, &[], loader.run)?;
-    scans[0].header =
-        if reading.selection.is_empty() { sources } else { pick(&sources, &reading.selection) };
+    let first = &mut scans[0];
+    first.header =
+        if first.selection.is_empty() { sources } else { pick(&sources, &first.selection) };
     let assumptions = vec![format!(
         "Of CONN's {} targets, the {} that are also sources were kept.",
         targets.len(),
@@ -48,7 +88,6 @@ pub fn load(loader: &Loader, archive: &mut Archive) -> Result<Option<Source>> {
         layout: "CONN".into(),
         scans,
         anonymous: true,
-        fisher: true,
         assumptions,
         ..Source::default()
     }))

@@ -4,7 +4,8 @@
 //!
 //! 1. `loader` (the user's choices), `names` (what a file's name tells), `variables` (which array
 //!    is the data);
-//! 2. `scans`, which reads one file for each scan;
+//! 2. `listing` (a folder's files), `recordings` (which tasks and runs), `censoring`, and then
+//!    `scans`, which reads one file for each scan;
 //! 3. the layouts `bids`, `conn`, `dpabi`, `gift`, `plain` and `single`;
 //! 4. this file, which chooses among them.
 //!
@@ -13,66 +14,90 @@
 //! A layout is the way in which one tool names and arranges its files.
 
 mod bids;
+mod censoring;
 mod conn;
 mod dpabi;
 mod gift;
+mod listing;
 mod loader;
 mod names;
 mod plain;
+mod recordings;
 mod scans;
 mod single;
 mod variables;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-pub use dpabi::{motion_folder, motion_table};
-pub use loader::Loader;
+pub use dpabi::mean_motion;
+pub use loader::{Loader, Tasks};
 
+use self::listing::Listing;
 use crate::base::{Error, Result};
-use crate::cohort::Source;
+use crate::cohort::{Source, runs};
 use crate::io::archive::{Archive, is_archive};
 
 impl Loader<'_> {
     /// The scans of a folder or a file, in whichever layout it has.
     pub fn load(&self, path: &Path) -> Result<Source> {
-        if std::fs::metadata(path).map_err(Error::file("read", path))?.is_dir() {
-            load_folder(self, path)
+        let is_folder = std::fs::metadata(path).map_err(Error::file("read", path))?.is_dir();
+        let (mut source, listing) = if is_folder {
+            load_folder(self, path)?
         } else {
-            load_file(self, path)
+            (load_file(self, path)?, Listing::default())
+        };
+        // Layouts with a file for each scan have chosen already, to spare reading the others.
+        let scans = std::mem::take(&mut source.scans);
+        source.scans = recordings::choose(self, scans, &mut source)?;
+        if !self.separate_runs {
+            runs::join(&mut source)?;
         }
+        listing.account_for_the_rest(&mut source);
+        Ok(source)
     }
 }
 
-fn load_folder(loader: &Loader, folder: &Path) -> Result<Source> {
-    if let Some(results) = dpabi::results_folder(folder, loader.pattern)? {
-        return load_folder(&Loader { pattern: None, ..*loader }, &results);
+fn load_folder(loader: &Loader, folder: &Path) -> Result<(Source, Listing)> {
+    if let Some(gretna) = plain::gretna_folder(loader, folder) {
+        return load_folder(loader, &gretna);
     }
-    let all_files = loader.files_below(folder)?;
-    let top_files: Vec<PathBuf> =
-        all_files.iter().filter(|path| path.parent() == Some(folder)).cloned().collect();
-    if let Some(source) = dpabi::load(loader, &top_files)? {
-        return Ok(source);
-    }
-    if let Some(source) = gift::load_folder(loader, folder, &all_files)? {
-        return Ok(source);
-    }
-    if let Some(source) = bids::load(loader, &all_files)? {
-        return Ok(source);
-    }
-    let files = plain::data_files(folder, &top_files)?;
-    if let Some(results) = conn::results_file(&files)? {
-        return load_file(loader, results);
-    }
-    match &files[..] {
-        [only] => load_file(loader, &only.path),
-        _ => plain::load(loader, folder, files),
-    }
+    let sessions = dpabi::signal_folders(folder, loader.pattern)?;
+    // The pattern has chosen the folders, and is not for their files.
+    let (loader, folders) = match &sessions[..] {
+        [] => (*loader, &[folder.to_owned()][..]),
+        sessions => (Loader { pattern: None, ..*loader }, sessions),
+    };
+    let listing = Listing::below(&loader, folders)?;
+    let top_files = listing.directly_in(folders);
+    let folder = &folders[0];
+    let source = if let Some(mut source) = dpabi::load(&loader, &top_files)? {
+        plain::warn_of_subfolders(folders, &listing, &mut source);
+        source
+    } else if let Some(source) = gift::load_folder(&loader, folder, &listing.files)? {
+        source
+    } else if let Some(source) = bids::load(&loader, &listing.files)? {
+        source
+    } else if let Some(source) = conn::load_folder(&loader, folder, &top_files)? {
+        source
+    } else {
+        let files = plain::data_files(&top_files);
+        let mut source = match &files[..] {
+            [] => return Err(listing.nothing_in(folder, loader.pattern)),
+            [only] => load_file(&loader, &only.path)?,
+            _ => plain::load(&loader, folder, files)?,
+        };
+        plain::warn_of_subfolders(folders, &listing, &mut source);
+        source
+    };
+    Ok((source, listing))
 }
 
 fn load_file(loader: &Loader, path: &Path) -> Result<Source> {
     let source =
         if is_archive(path) { load_archive(loader, path) } else { single::load_text(loader, path) };
-    source.map_err(|error| error.at(path.display()))
+    let mut source = source.map_err(|error| error.at(path.display()))?;
+    source.files.push(path.into());
+    Ok(source)
 }
 
 fn load_archive(loader: &Loader, path: &Path) -> Result<Source> {

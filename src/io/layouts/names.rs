@@ -2,10 +2,13 @@
 
 use std::path::Path;
 
-use crate::cohort::Content;
 use crate::cohort::column::normalised;
+use crate::cohort::{Content, Stated};
 use crate::io::files::file_name;
 
+/// Of files that can be data, in order of preference where one scan is saved in several ways.
+pub const EXTENSIONS: &[&str] =
+    &["mat", "npy", "npz", "nii", "1d", "tsv", "csv", "txt", "dat", "edge"];
 /// C-PAC's time series are named `<ID>_rois_<atlas>`.
 const CPAC_MARKER: &str = "_rois_";
 const SERIES_WORDS: [&str; 3] = ["roisignals", "timeseries", "timecourse"];
@@ -14,16 +17,23 @@ const SERIES_WORDS: [&str; 3] = ["roisignals", "timeseries", "timecourse"];
 pub struct DpabiKind {
     pub prefix: &'static str,
     pub content: Content,
-    /// Whether the files hold Fisher's z.
-    pub fisher: bool,
+    pub stated: Stated,
 }
 
 /// In order of preference. The Fisher prefix stands before the shorter one that it begins with.
 pub const DPABI_KINDS: &[DpabiKind] = &[
-    DpabiKind { prefix: "ROISignals_", content: Content::Series, fisher: false },
-    DpabiKind { prefix: "ROICorrelation_FisherZ_", content: Content::Matrices, fisher: true },
-    DpabiKind { prefix: "ROICorrelation_", content: Content::Matrices, fisher: false },
-    DpabiKind { prefix: "NetworkMatrix_", content: Content::Matrices, fisher: false },
+    DpabiKind { prefix: "ROISignals_", content: Content::Series, stated: Stated::Nothing },
+    DpabiKind {
+        prefix: "ROICorrelation_FisherZ_",
+        content: Content::Matrices,
+        stated: Stated::Fisher,
+    },
+    DpabiKind {
+        prefix: "ROICorrelation_",
+        content: Content::Matrices,
+        stated: Stated::Correlations,
+    },
+    DpabiKind { prefix: "NetworkMatrix_", content: Content::Matrices, stated: Stated::Nothing },
 ];
 
 /// A file's name without what C-PAC and DPABI add to the ID.
@@ -42,6 +52,15 @@ pub fn content_by_name(path: &Path) -> Content {
     }
 }
 
-pub fn is_fisher_by_name(path: &Path) -> bool {
-    file_name(path).to_lowercase().contains("fisher")
+pub fn stated_by_name(path: &Path) -> Stated {
+    let name = file_name(path).to_lowercase();
+    if name.contains("fisher") {
+        Stated::Fisher
+    } else if name.contains("covariance") {
+        Stated::Covariances
+    } else if name.contains("correlation") || name.contains("pearson") {
+        Stated::Correlations
+    } else {
+        Stated::Nothing
+    }
 }

@@ -8,12 +8,12 @@ use std::path::Path;
 use ndarray::{ArrayView3, Axis, Ix2, Ix3};
 
 use super::loader::Loader;
-use super::names::{content_by_name, id_in, is_fisher_by_name};
+use super::names::{content_by_name, id_in, stated_by_name};
 use super::variables::{data_name, holds_ids, numbers, squeezed};
 use crate::base::{Result, Run, bad_data, list};
 use crate::cohort::column::{normalised, number};
 use crate::cohort::measure::symmetric_edges;
-use crate::cohort::{Content, Reading, Source, edges, ids};
+use crate::cohort::{Content, EdgeOrder, Flattening, Reading, Source, edges, ids};
 use crate::io::archive::Archive;
 use crate::io::files::{extension, stem};
 use crate::io::grid::Grid;
@@ -25,6 +25,7 @@ const SUMMARY_NAMES: [&str; 4] = ["total", "sum", "mean", "average"];
 
 /// A text file, or a workbook of one sheet.
 pub fn load_text(loader: &Loader, path: &Path) -> Result<Source> {
+    let loader = &Loader { reading: &loader.reading.stating(stated_by_name(path)), ..*loader };
     let grid = if workbook::is_workbook(path) { sheet_grid(path)? } else { Grid::read(path)? };
     from_grid(loader, path, grid)
 }
@@ -41,6 +42,7 @@ fn sheet_grid(path: &Path) -> Result<Grid> {
 
 /// A MAT, NumPy or NIfTI file that is no tool's own.
 pub fn load_archive(loader: &Loader, path: &Path, archive: &mut Archive) -> Result<Source> {
+    let loader = &Loader { reading: &loader.reading.stating(stated_by_name(path)), ..*loader };
     let name = data_name(archive, loader.variable)?;
     let ids = match archive.entries.iter().find(|entry| holds_ids(entry)).cloned() {
         Some(entry) => archive.read(&entry.name)?.texts(),
@@ -120,26 +122,24 @@ fn from_grid(loader: &Loader, path: &Path, grid: Grid) -> Result<Source> {
     }
     let scan = reading.scan(&id_in(&stem(path)), grid.values.view(), &grid.header)?;
     let kind = if scan.data.signal.is_some() { "time series" } else { "matrix" };
-    Ok(Source {
-        layout: format!("one person's {kind}"),
-        scans: vec![scan],
-        fisher: is_fisher_by_name(path),
-        ..Source::default()
-    })
+    Ok(Source { layout: format!("one person's {kind}"), scans: vec![scan], ..Source::default() })
 }
 
-/// Unless the content is known: whether the rows are R(R-1)/2 wide or have IDs, and the grid is
-/// neither a matrix nor as wide as the atlas.
+/// Unless the content is known: whether the rows are flattened matrices or have IDs, and the grid
+/// is neither a matrix nor as wide as the atlas.
 fn is_edge_table(reading: &Reading, grid: &Grid) -> bool {
     if reading.content != Content::Unknown {
         return reading.content == Content::Edges;
     }
-    let values = grid.values.view();
-    let width = if reading.transpose { values.nrows() } else { values.ncols() };
-    let fits_edges = edges::regions_for(width).is_some();
+    if reading.edge_order != EdgeOrder::Auto {
+        return true;
+    }
+    let values = if reading.transpose { grid.values.t() } else { grid.values.view() };
+    let width = values.ncols();
+    let fits_edges = Flattening::could_fit(values);
     let is_matrix = values.is_square() && (!fits_edges || symmetric_edges(values).is_ok());
     let has_ids = !reading.transpose && grid.row_names.iter().any(|name| number(name).is_none());
-    !is_matrix && reading.atlas_size != Some(width) && (fits_edges || has_ids)
+    !is_matrix && reading.atlas_size() != Some(width) && (fits_edges || has_ids)
 }
 
 fn from_edge_table(reading: &Reading, grid: Grid, run: &Run) -> Result<Source> {
@@ -152,19 +152,23 @@ fn from_edge_table(reading: &Reading, grid: Grid, run: &Run) -> Result<Source> {
     if let Some(id) = ids.iter().find(|id| SUMMARY_NAMES.contains(&normalised(id).as_str())) {
         return Err(bad_data!("'{id}' is a summary of the table, not a person. Remove it."));
     }
-    let mut note = "The table is people x edges, in the order (1,2), (1,3), ..., (2,3), ...";
+    let mut reading = reading.clone();
+    let mut header_note = None;
     if !reading.transpose
         && let Some(region_count) = edges::regions_for(values.ncols())
         && let Some(columns) = edge_columns(&header, region_count)
     {
         values = values.select(Axis(1), &columns);
-        note = "The table is people x edges, in the order that its header gives.";
+        reading.edge_order = EdgeOrder::Upper;
+        header_note =
+            Some("The table is people x edges, in the order that its header gives.".into());
     }
+    let (scans, note) = reading.scans_of_edge_table(values.view(), ids, run)?;
     Ok(Source {
         layout: "a table of edges".into(),
-        scans: reading.scans_of_edge_table(values.view(), ids, run)?,
+        scans,
         anonymous: ids.is_empty(),
-        assumptions: vec![note.into()],
+        assumptions: vec![header_note.unwrap_or(note)],
         ..Source::default()
     })
 }

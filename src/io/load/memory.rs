@@ -11,7 +11,7 @@ use super::side_files::SideFiles;
 use crate::base::options::{Options, Preset, Texts, scalar_text};
 use crate::base::{Result, Run, bad_data, bad_usage};
 use crate::cohort::measure::symmetric_edges;
-use crate::cohort::{Cohort, CohortOptions, Content, Reading, Source, Table, assemble, edges};
+use crate::cohort::{Cohort, CohortOptions, Content, Reading, Source, Table, edges};
 
 /// The heading of the column that `labels` makes.
 const LABEL_COLUMN: &str = "label";
@@ -93,24 +93,25 @@ pub enum Arrays<'a> {
 }
 
 pub fn from_memory(arrays: Arrays, mut options: MemoryOptions, run: &Run) -> Result<Cohort> {
-    let (mut parts, reading) = options.side_files.read(&options.cohort)?;
+    let sides = options.side_files.read(&mut options.cohort)?;
+    let reading = &sides.reading;
     let Texts(ids) = options.ids.take().unwrap_or_default();
     run.stage("Reading");
     let source = match arrays {
-        Arrays::Single(array) => connectivity(array, &reading, &ids, run)?,
-        Arrays::Double(array) => connectivity(array, &reading, &ids, run)?,
+        Arrays::Single(array) => connectivity(array, reading, &ids, run)?,
+        Arrays::Double(array) => connectivity(array, reading, &ids, run)?,
         Arrays::Series(count, series) => {
             let scans =
                 reading.assuming(Content::Series).scans_of_arrays(count, series, &ids, run)?;
             Source { layout: "time series in memory".into(), scans, ..Source::default() }
         }
     };
-    parts.scan_columns = options.table(source.scans.len())?;
-    if parts.scan_columns.columns.first().is_some_and(|name| name == LABEL_COLUMN) {
+    let scan_columns = options.table(source.scans.len())?;
+    if scan_columns.columns.first().is_some_and(|name| name == LABEL_COLUMN) {
         options.cohort.label.get_or_insert_with(|| LABEL_COLUMN.into());
     }
-    parts.sources.push(Source { anonymous: ids.is_empty(), ..source });
-    assemble(parts, options.cohort)
+    let source = Source { anonymous: ids.is_empty(), ..source };
+    sides.assemble(vec![source], scan_columns, options.cohort)
 }
 
 /// The scans in a stack of matrices, one matrix, or people x edges.
@@ -126,7 +127,7 @@ fn connectivity<T: Copy + Into<f64> + Sync>(
         if reading.content != Content::Edges && is_one_matrix(table) {
             reading.scans_of_stack(table.insert_axis(Axis(0)), ids, run)?
         } else {
-            (reading.scans_of_edge_table(table, ids, run)?, "The array is people x edges.".into())
+            reading.scans_of_edge_table(table, ids, run)?
         }
     } else {
         return Err(bad_data!(

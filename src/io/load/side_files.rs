@@ -5,9 +5,11 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::base::Result;
 use crate::base::options::Texts;
-use crate::cohort::{CohortOptions, Parts, Reading};
+use crate::base::{Result, list};
+use crate::cohort::{Cohort, CohortOptions, GivenAtlas, Parts, Reading, Source, Table, assemble};
+use crate::io::files::read_text;
+use crate::io::sheets::Sheets;
 use crate::io::{atlas, table};
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -15,13 +17,21 @@ pub struct SideFiles {
     /// The participants table (CSV, TSV or a workbook), or several; a participants.tsv in the
     /// data's folder is found unasked.
     participants: Option<Texts>,
-    /// The one sheet of a workbook to read; otherwise all are stacked.
+    /// The one sheet of a workbook to read; otherwise all that have the data's IDs are stacked.
     sheet: Option<String>,
-    /// aal116, neuromark53 or an atlas file.
+    /// aal116, dosenbach160, power264, neuromark53, schaefer100 to schaefer1000 (with _17 for the
+    /// order of 17 networks), or an atlas file.
     pub atlas: Option<String>,
     /// DPABI's RealignParameter folder, which gives the column mean_fd_jenkinson; found unasked in
     /// a DPABI working folder.
     pub motion: Option<String>,
+}
+
+/// The atlas and the tables. They are read before the data, so that a fault is found at once.
+pub struct Sides {
+    atlas: Option<GivenAtlas>,
+    tables: Vec<Sheets>,
+    pub reading: Reading,
 }
 
 impl SideFiles {
@@ -29,20 +39,51 @@ impl SideFiles {
         self.participants.as_ref().map_or(&[], |paths| &paths.0)
     }
 
-    /// The parts of a cohort that has no scans yet, and how to read its arrays. The atlas and the
-    /// tables come before the data, so that a fault in them is found at once.
-    pub fn read(&self, options: &CohortOptions) -> Result<(Parts, Reading)> {
+    /// Also puts the IDs of a file that `include` names in that file's place.
+    pub fn read(&self, options: &mut CohortOptions) -> Result<Sides> {
+        if let Some([path]) = options.include.as_deref()
+            && Path::new(path).is_file()
+        {
+            let text = read_text(Path::new(path))?;
+            let ids =
+                text.split(['\n', '\r', '\t', ',', ';']).map(|id| id.trim().trim_matches('"'));
+            options.include = Some(ids.filter(|id| !id.is_empty()).map(String::from).collect());
+        }
         let atlas = self.atlas.as_deref().map(atlas::read).transpose()?;
         let reading = Reading::new(options, atlas.as_ref())?;
+        let read_table = |path: &String| {
+            table::read_sheets(Path::new(path), options.id.as_deref(), self.sheet.as_deref())
+        };
+        let tables = self.table_paths().iter().map(read_table).collect::<Result<_>>()?;
+        Ok(Sides { atlas, tables, reading })
+    }
+}
+
+impl Sides {
+    /// The cohort of some sources, with the columns that came with their scans.
+    pub fn assemble(
+        self,
+        mut sources: Vec<Source>,
+        scan_columns: Table,
+        options: CohortOptions,
+    ) -> Result<Cohort> {
         let mut tables = Vec::new();
-        for path in self.table_paths() {
-            tables.push(table::read(
-                Path::new(path),
-                options.id.as_deref(),
-                self.sheet.as_deref(),
-            )?);
+        for sheets in self.tables {
+            let has_people = |table: &Table, id_column| {
+                !options.by_position
+                    && sources.iter().any(|source| table.has_any_of(id_column, source))
+            };
+            let (table, notes) = sheets.combine(options.id.as_deref(), has_people)?;
+            if !notes.is_empty() {
+                sources[0].assumptions.push(format!(
+                    "Sheets of {} with none of the data's IDs were passed over: {}.",
+                    table.name,
+                    list(notes)
+                ));
+            }
+            tables.push(table);
         }
-        let selection = reading.selection.clone();
-        Ok((Parts { atlas, tables, selection, ..Parts::default() }, reading))
+        let parts = Parts { sources, tables, scan_columns, atlas: self.atlas, simulated: false };
+        assemble(parts, options)
     }
 }

@@ -4,7 +4,7 @@ use super::network::KdBrainNetwork;
 use super::options::KdBrainOptions;
 use super::priors::Priors;
 use crate::base::Run;
-use crate::cohort::{Atlas, Network as Subnetwork};
+use crate::cohort::{GivenAtlas, Network as Subnetwork};
 use crate::models::neural::{Network, Tables, loss};
 use crate::models::oracle::{Oracle, REGIONS, named, options};
 
@@ -39,7 +39,7 @@ fn both_poolings_match_the_oracle() {
 
 #[test]
 fn built_in_priors_cover_every_grouping_and_keep_inner_products() {
-    let atlases = ["aal116", "neuromark53"].map(|name| Atlas::built_in(name).unwrap());
+    let atlases = ["aal116", "neuromark53"].map(|name| GivenAtlas::built_in(name).unwrap().atlas);
     let groupings = atlases.into_iter().flat_map(|atlas| atlas.groupings);
     for (name, networks) in groupings.filter(|(name, _)| name != "lobe") {
         for disorder in ["asd", "bd", "mdd", "sz", "agnostic"] {

@@ -12,3 +12,4 @@ pub const MODEL: Model = Model::new::<options::StackOptions>(
     "a stack of models",
     "Breiman L (1996). Stacked regressions. Machine Learning 24, 49-64.",
 );
+pub use options::members_for_raw_values;

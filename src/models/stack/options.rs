@@ -40,6 +40,12 @@ fn default_members(preset: Preset) -> Vec<String> {
     entries.iter().map(|&entry| entry.into()).collect()
 }
 
+/// The tuned members, each on the values as they are.
+pub fn members_for_raw_values() -> Vec<String> {
+    let scales = default_members(Preset::Tuned).into_iter().filter(|entry| !entry.contains(':'));
+    scales.map(|scale| format!("{scale}:pearson")).collect()
+}
+
 impl Options for StackOptions {
     fn defaults(preset: Preset) -> Self {
         Self {

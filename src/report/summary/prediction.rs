@@ -2,7 +2,7 @@
 
 use super::scores::{main_scores, rare_class, threshold};
 use super::{design, explanation};
-use crate::report::words::{Participants, figure, model_title};
+use crate::report::words::{Participants, counted, figure, model_title};
 use crate::results::{Prediction, Predictions, Validation};
 
 /// With more scans, the summary points to the table.
@@ -19,6 +19,13 @@ pub fn summary(result: &Prediction) -> Vec<String> {
     )];
     lines.extend(each_scan(&result.predictions, &people));
     lines.extend(threshold(&result.predictions, &people));
+    if !result.shared_ids.is_empty() {
+        lines.push(format!(
+            "Left out of the score: {} of people with the IDs of its training people. If they are \
+             other people, set shared_ids=different.",
+            counted(result.shared_ids.len(), "scan")
+        ));
+    }
     if let Some(validation) = &result.validation {
         lines.push(scores(validation, &result.header.classes));
         lines.extend(design::checks(

@@ -144,7 +144,7 @@ impl<'a> CohortFits<'a> {
 
     /// The stabilities that biclusters reach when each edge is shuffled across people.
     pub fn shuffled(&self, key: Key, run: &Run) -> Result<Vec<NullStability>> {
-        let (fits, input) = Self::new(self.settings, with_shuffled_edges(&self.cohort, key), run)?;
+        let (fits, input) = Self::new(self.settings, with_shuffled_edges(&self.cohort, key)?, run)?;
         let on_everyone = fits.on_everyone(&input, key, &run.part(NULL_FIT_PROGRESS))?;
         drop(input);
         let resamples =
@@ -160,8 +160,8 @@ impl<'a> CohortFits<'a> {
 }
 
 /// Each edge keeps its values, but in an order of its own, so that no two edges go together.
-fn with_shuffled_edges(cohort: &Cohort, key: Key) -> Cohort {
-    let mut values = cohort.edges();
+fn with_shuffled_edges(cohort: &Cohort, key: Key) -> Result<Cohort> {
+    let mut values = cohort.edges()?;
     let mut random = key.generator();
     for mut edge in values.columns_mut() {
         for person in 1..edge.len() {
@@ -174,5 +174,5 @@ fn with_shuffled_edges(cohort: &Cohort, key: Key) -> Cohort {
             Connectivity { regions: *regions, edges: edges.to_vec(), signal: signal.clone() };
         Arc::new(Scan { data: data.into(), ..Scan::clone(scan) })
     });
-    Cohort { scans: scans.collect(), ..cohort.clone() }
+    Ok(Cohort { scans: scans.collect(), ..cohort.clone() })
 }

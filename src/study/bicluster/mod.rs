@@ -26,7 +26,7 @@ mod unconfounded;
 mod using;
 
 pub use matching::match_models;
-pub use options::{AssociationOptions, BiclusterOptions};
+pub use options::{AssignOptions, BiclusterOptions};
 pub(super) use pieces::Setup;
 pub use run::fit;
 pub use using::{assign, associate};

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::options::{Options, Preset};
+use crate::cohort::SharedIds;
 use crate::engine::DeviceChoice;
 use crate::models::bicluster::BrainBicOptions;
 use crate::study::design::Adjust;
@@ -61,7 +62,15 @@ pub struct AssociationOptions {
     pub adjust: Adjust,
 }
 
-impl Options for AssociationOptions {
+/// For saved biclusters on other people.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub struct AssignOptions {
+    #[serde(flatten)]
+    pub association: AssociationOptions,
+    pub shared_ids: SharedIds,
+}
+
+impl Options for AssignOptions {
     fn defaults(_: Preset) -> Self {
         Self::default()
     }

@@ -1,7 +1,7 @@
 //! Saved biclusters on other people.
 
 use super::analysis::Analyst;
-use super::options::AssociationOptions;
+use super::options::AssignOptions;
 use super::people;
 use super::subtypes::subtypes;
 use crate::base::{Result, Run, bad_usage};
@@ -26,13 +26,20 @@ pub(super) fn biclusters(saved: &Saved) -> Result<&Biclusters> {
 pub fn assign(
     saved: &Saved,
     cohort: &Cohort,
-    options: &AssociationOptions,
+    AssignOptions { association: options, shared_ids }: &AssignOptions,
     run: &Run,
 ) -> Result<Biclustering> {
     let biclusters = biclusters(saved)?;
-    let accepted = saved.accept(cohort)?;
+    let accepted = saved.accept(cohort, *shared_ids)?;
     let is_adjusted = accepted.are_adjusted();
-    let Accepted { mut cohort, seen, removed } = accepted;
+    let Accepted { mut cohort, seen, shared_ids, removed } = accepted;
+    if !shared_ids.is_empty() {
+        cohort.warn(format!(
+            "{} scans have the IDs of people whose labels shaped the biclusters, and are left out \
+             of the tests of groups. If they are other people, set shared_ids=different.",
+            shared_ids.len()
+        ));
+    }
     // Nobody is left out for lack of a label; groups are then simply not tested.
     let outcome = match people::with_classes(&cohort) {
         Ok((labelled, outcome)) if labelled.size() == cohort.size() => outcome,
@@ -71,10 +78,10 @@ pub fn assign(
 pub fn associate(
     saved: &Saved,
     cohort: &Cohort,
-    options: &AssociationOptions,
+    options: &AssignOptions,
     run: &Run,
 ) -> Result<Biclustering> {
-    if options.associate.as_ref().is_none_or(Vec::is_empty) {
+    if options.association.associate.as_ref().is_none_or(Vec::is_empty) {
         return Err(bad_usage!("Name the columns to relate to the biclusters with 'associate'."));
     }
     assign(saved, cohort, options, run)

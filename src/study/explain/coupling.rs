@@ -83,7 +83,7 @@ impl Couplings {
         };
         let derived = given.is_none();
         let networks = given.map_or_else(|| derive(&tested), Ok)?;
-        let means = pair_means(&tested.edges(), &NetworkPair::all(&networks, cohort.regions()));
+        let means = pair_means(&tested.edges()?, &NetworkPair::all(&networks, cohort.regions()));
         let means = to_f32(&means);
 
         let width = outcome.width();

@@ -1,5 +1,7 @@
 //! A new cohort's labels, in the terms of a saved model.
 
+use std::collections::HashSet;
+
 use crate::base::{Error, Result, bad_data, list};
 use crate::cohort::column::canonical;
 use crate::cohort::{Cohort, Column, Outcome, is_control};
@@ -12,7 +14,7 @@ use crate::study::saved::Accepted;
 /// and adds to its warnings.
 pub fn truth(saved: &Saved, accepted: &mut Accepted) -> Result<Vec<f64>> {
     let is_adjusted = accepted.are_adjusted();
-    let Accepted { cohort, seen, .. } = accepted;
+    let Accepted { cohort, seen, shared_ids, .. } = accepted;
     // Unless the user names a column, the one that the model was fitted on comes first.
     if cohort.options.label.is_none()
         && let Some(name) = &saved.about.label
@@ -25,10 +27,12 @@ pub fn truth(saved: &Saved, accepted: &mut Accepted) -> Result<Vec<f64>> {
     let labelled = positions_where(&cohort.column(label).cells, |cell| !cell.is_empty());
     let values = values_of(&labelled, cohort, label, &saved.about.classes)?;
 
+    let shared_ids: HashSet<&String> = shared_ids.iter().collect();
     let mut seen_count = 0;
     for (&row, value) in labelled.iter().zip(values) {
         if seen[row] {
-            seen_count += 1;
+            // The summary tells of those whom only their ID gives away.
+            seen_count += usize::from(!shared_ids.contains(&cohort.scans[row].id));
         } else if is_adjusted[row] {
             truth[row] = value;
         }

@@ -8,7 +8,7 @@ use super::truth::truth;
 use super::validation::{FEWEST_TO_SCORE, Validating};
 use crate::base::options::{Options, Preset};
 use crate::base::{Result, Run, bad_data, bad_usage};
-use crate::cohort::Cohort;
+use crate::cohort::{Cohort, SharedIds};
 use crate::features::People;
 use crate::models::{NetworkRegions, Predictor};
 use crate::results::{ForwardPass, Header, Prediction, Predictions};
@@ -17,13 +17,15 @@ use crate::study::Saved;
 use crate::study::design::Adjust;
 use crate::study::explain::{self, Couplings, ExplanationPiece};
 use crate::study::options::Top;
-use crate::study::saved::FittedModel;
+use crate::study::saved::{Accepted, FittedModel};
 use crate::study::scoring;
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct PredictOptions {
     #[serde(default)]
     adjust: Adjust,
+    #[serde(default)]
+    shared_ids: SharedIds,
 }
 
 impl Options for PredictOptions {
@@ -36,6 +38,8 @@ impl Options for PredictOptions {
 pub struct ExplainOptions {
     #[serde(default)]
     adjust: Adjust,
+    #[serde(default)]
+    shared_ids: SharedIds,
     top: Top,
 }
 
@@ -67,10 +71,10 @@ pub fn predict(
 ) -> Result<Prediction> {
     // A model of the wrong kind is the first thing to mention.
     predictor(saved)?;
-    let mut accepted = saved.accept(cohort)?;
+    let mut accepted = saved.accept(cohort, options.shared_ids)?;
     let truth = truth(saved, &mut accepted)?;
     let validating = Validating::new(saved, &mut accepted.cohort, truth, &options.adjust)?;
-    prediction(saved, &accepted.cohort, validating.as_ref(), run)
+    prediction(saved, &accepted, validating.as_ref(), run)
 }
 
 /// Like `predict`, with the edges and regions by which the model tells apart labelled people that
@@ -82,7 +86,7 @@ pub fn explain(
     run: &Run,
 ) -> Result<Prediction> {
     let predictor = predictor(saved)?;
-    let mut accepted = saved.accept(cohort)?;
+    let mut accepted = saved.accept(cohort, options.shared_ids)?;
     let truth = truth(saved, &mut accepted)?;
     let mut rows = accepted.cohort.by_id();
     rows.retain(|&row| !truth[row].is_nan());
@@ -92,10 +96,11 @@ pub fn explain(
     let Some(validating) = validating.filter(|_| labels_differ) else {
         return Err(bad_data!(
             "An explanation needs at least {FEWEST_TO_SCORE} people with different labels whom \
-             the model was not fitted on. For one cohort, evaluate gives it."
+             the model was not fitted on. For one cohort, evaluate gives it. If these are other \
+             people with equal IDs, set shared_ids=different."
         ));
     };
-    let mut result = prediction(saved, &accepted.cohort, Some(&validating), run)?;
+    let mut result = prediction(saved, &accepted, Some(&validating), run)?;
 
     run.stage("Explaining");
     let people = People::new(accepted.cohort.select(&rows));
@@ -119,7 +124,7 @@ pub fn forward(
     run: &Run,
 ) -> Result<ForwardPass> {
     let predictor = predictor(saved)?;
-    let people = People::new(saved.accept(cohort)?.cohort);
+    let people = People::new(saved.accept(cohort, SharedIds::Same)?.cohort);
     let inside = predictor.forward(&people, options.member - 1, run)?;
     Ok(ForwardPass {
         header: header(saved, &people.cohort),
@@ -143,7 +148,7 @@ fn predictor(saved: &Saved) -> Result<&dyn Predictor> {
 /// The result for a cohort that the model has accepted.
 fn prediction(
     saved: &Saved,
-    cohort: &Cohort,
+    Accepted { cohort, shared_ids, .. }: &Accepted,
     validating: Option<&Validating>,
     run: &Run,
 ) -> Result<Prediction> {
@@ -160,6 +165,7 @@ fn prediction(
         predictions: Predictions::new(&header.classes, predicted, of_each, thresholds.clone()),
         header,
         model: saved.info(),
+        shared_ids: if cohort.roles.label.is_some() { shared_ids.clone() } else { Vec::new() },
         validation,
         explanation: None,
     })

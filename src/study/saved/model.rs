@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::seen::SeenFilter;
+use super::seen::{Seen, SeenFilter};
 use crate::base::options::{Options, Settings};
 use crate::base::state::{Entries, damaged};
 use crate::base::{Result, bad_data};
-use crate::cohort::{Atlas, Cohort, Scale, edges};
+use crate::cohort::{Atlas, Cohort, Scale, SharedIds, edges};
 use crate::features::{self, FeatureState};
 use crate::models::bicluster::{self, Biclusters, BrainBicOptions};
 use crate::models::{Model, Predictor};
@@ -100,6 +100,8 @@ pub struct Accepted {
     pub cohort: Cohort,
     /// For each scan, whether its label, or that of the same person or family, shaped the model.
     pub seen: Vec<bool>,
+    /// The scans of which only an ID says so.
+    pub shared_ids: Vec<String>,
     /// The columns that the model removes from connectivity.
     pub removed: Vec<usize>,
 }
@@ -140,7 +142,7 @@ impl Saved {
             scale: cohort.record.scale,
             simulated: cohort.record.simulated,
         };
-        let seen = SeenFilter::of(labelled.iter().map(|&row| &*cohort.scans[row]));
+        let seen = SeenFilter::of(cohort, labelled);
         Self { about, fitted, seen }
     }
 
@@ -166,53 +168,39 @@ impl Saved {
 
     /// The cohort as the model will use it. Fails unless it has the model's regions, covariates and
     /// scale, which is whether its values are correlations or raw.
-    pub(in crate::study) fn accept(&self, cohort: &Cohort) -> Result<Accepted> {
+    pub(in crate::study) fn accept(
+        &self,
+        cohort: &Cohort,
+        shared_ids: SharedIds,
+    ) -> Result<Accepted> {
         let same_regions = self.about.atlas.check_same(&cohort.atlas);
         same_regions.map_err(|error| error.at("The cohort does not fit the model"))?;
         let mut cohort = Cohort { atlas: self.about.atlas.clone().into(), ..cohort.clone() };
-        self.check_scale(&mut cohort)?;
+        self.check_scale(&cohort)?;
         let removed = features::check_newcomers(&self.fitted.feature_states(), &mut cohort)?;
-        let seen = self.seen.seen_by_scan(&cohort);
-        self.warn_of_namesakes(&mut cohort, &seen);
-        Ok(Accepted { cohort, seen, removed })
+        // The user may have said so when loading, or now.
+        let shared_ids = shared_ids.max(cohort.options.shared_ids);
+        let seen = self.seen.seen_by_scan(&cohort, shared_ids);
+        let by_id = cohort.scans.iter().zip(&seen).filter(|(_, seen)| **seen == Seen::ById);
+        let shared_ids = by_id.map(|(scan, _)| scan.id.clone()).collect();
+        let seen = seen.into_iter().map(|seen| seen != Seen::No).collect();
+        Ok(Accepted { cohort, seen, shared_ids, removed })
     }
 
-    /// Fails if only one side has raw values, and warns where z may have been taken for r.
-    fn check_scale(&self, cohort: &mut Cohort) -> Result<()> {
-        let scale = cohort.record.scale;
-        if (self.about.scale == Scale::Raw) != (scale == Scale::Raw) {
+    /// Fails if only one side has raw values, or if z may have been taken for r.
+    fn check_scale(&self, cohort: &Cohort) -> Result<()> {
+        if (self.about.scale == Scale::Raw) != (cohort.record.scale == Scale::Raw) {
             return Err(bad_data!(
                 "Only one of the model's data and this cohort has values=raw. Load both alike."
             ));
         }
-        // A few people's z may all lie below 1, and then pass for r.
-        if self.about.scale == Scale::Z && scale == Scale::R {
-            cohort.warn(
-                "The model's data was Fisher's z, and these matrices were taken as r. If they are \
-                 z too, set values=z."
-                    .into(),
-            );
-        }
-        Ok(())
-    }
-
-    /// Other data under a training person's ID may be a later session, or a namesake in another
-    /// study.
-    fn warn_of_namesakes(&self, cohort: &mut Cohort, seen: &[bool]) {
-        let mut numbered = (1_usize..).zip(&cohort.scans);
-        let ids_are_positions = numbered.all(|(number, scan)| scan.id == number.to_string());
-        if ids_are_positions || cohort.record.simulated {
-            return;
-        }
-        let scans = cohort.scans.iter().zip(seen);
-        let count =
-            scans.filter(|&(scan, &was_seen)| !was_seen && self.seen.knows_id_of(scan)).count();
-        if count > 0 {
-            cohort.warn(format!(
-                "{count} scans have the IDs of people that the model was fitted on, but other \
-                 data. If they are the same people, their scores and tests are too good: leave \
-                 them out."
+        // A few people's z may all lie below 1.
+        if self.about.scale == Scale::Z && cohort.record.scale_is_guessed {
+            return Err(bad_data!(
+                "The model's data was Fisher's z, and these values, none of which lies beyond 1, \
+                 could be z or r. Set values to z or r."
             ));
         }
+        Ok(())
     }
 }

@@ -5,7 +5,7 @@
 
 use crate::base::Key;
 use crate::cohort::folds::Kinship;
-use crate::cohort::{Cohort, Scan};
+use crate::cohort::{Cohort, Scan, SharedIds, ids};
 
 const FILTER_BYTES: usize = 1 << 16;
 /// With these, a filter of 10,000 people takes a stranger for one of them once in 160,000 times.
@@ -13,18 +13,30 @@ const BITS_PER_ENTRY: usize = 12;
 /// With fewer edges than this, their order is too little to tell people apart.
 const FEWEST_EDGES_TO_COMPARE: usize = 200;
 
-/// The roots of the keys of a scan's exact values, of the order of its edges, and of an ID.
+/// The roots of the keys of a scan's exact values, of the order of its edges, of an ID as
+/// format 1 spells it, and of one without its punctuation and case.
 const EXACT: Key = Key(0);
 const ORDER: Key = Key(1);
 const NAME: Key = Key(2);
+const LOOSE_NAME: Key = Key(3);
+
+/// How a scan is known to a model: its own, or that of the same person or family.
+#[derive(Clone, Copy, PartialEq, PartialOrd, Eq, Ord)]
+pub enum Seen {
+    No,
+    ById,
+    ByData,
+}
 
 pub struct SeenFilter(Vec<u8>);
 
 impl SeenFilter {
-    pub fn of<'a>(scans: impl IntoIterator<Item = &'a Scan>) -> Self {
+    pub fn of(cohort: &Cohort, rows: &[usize]) -> Self {
         let mut bytes = vec![0; FILTER_BYTES];
-        for scan in scans {
-            for bit in bits(data_key(scan)).chain(bits(name_key(scan))) {
+        for &row in rows {
+            let scan = &cohort.scans[row];
+            let id = own_id(cohort, scan).map(loose_name_key);
+            for bit in [data_key(scan)].into_iter().chain(id).flat_map(bits) {
                 bytes[bit / 8] |= 1 << (bit % 8);
             }
         }
@@ -43,23 +55,32 @@ impl SeenFilter {
         bits(key).all(|bit| self.0[bit / 8] & (1 << (bit % 8)) != 0)
     }
 
-    pub fn knows_id_of(&self, scan: &Scan) -> bool {
-        self.holds(name_key(scan))
-    }
-
-    /// For each scan, whether its data, or that of the same person or family, is in the filter.
-    pub fn seen_by_scan(&self, cohort: &Cohort) -> Vec<bool> {
-        let mut seen = vec![false; cohort.size()];
-        for family in &Kinship::of(cohort).families {
-            let rows = family.concat();
-            if rows.iter().any(|&row| self.holds(data_key(&cohort.scans[row]))) {
-                for row in rows {
-                    seen[row] = true;
-                }
+    pub fn seen_by_scan(&self, cohort: &Cohort, shared_ids: SharedIds) -> Vec<Seen> {
+        let knows = |id: &str| self.holds(loose_name_key(id)) || self.holds(NAME.of(id));
+        let how_seen = |&row: &usize| {
+            let scan = &cohort.scans[row];
+            if self.holds(data_key(scan)) {
+                Seen::ByData
+            } else if shared_ids == SharedIds::Same && own_id(cohort, scan).is_some_and(knows) {
+                Seen::ById
+            } else {
+                Seen::No
+            }
+        };
+        let mut seen = vec![Seen::No; cohort.size()];
+        for rows in Kinship::of(cohort).rows_by_family() {
+            let of_family = rows.iter().map(how_seen).max().unwrap_or(Seen::No);
+            for row in rows {
+                seen[row] = of_family;
             }
         }
         seen
     }
+}
+
+/// Positions and the IDs of simulated people identify nobody.
+fn own_id<'a>(cohort: &Cohort, scan: &'a Scan) -> Option<&'a str> {
+    scan.known_as.as_deref().filter(|_| !cohort.record.simulated)
 }
 
 /// A hash of a scan's data: of which edge is larger in each of a hundred or so pairs of neighbours,
@@ -73,8 +94,8 @@ fn data_key(scan: &Scan) -> Key {
     pairs.fold(ORDER, |key, pair| key.at(usize::from(pair[0] < pair[1])))
 }
 
-fn name_key(scan: &Scan) -> Key {
-    NAME.of(&scan.person)
+fn loose_name_key(id: &str) -> Key {
+    LOOSE_NAME.of(&ids::loose_key(id))
 }
 
 /// The positions of an entry's bits.

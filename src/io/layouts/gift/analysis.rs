@@ -6,16 +6,23 @@
 
 use std::path::{Path, PathBuf};
 
-use super::fnc::{self, NumberedScan};
-use super::names::{Kind, MANCOVAN, PARAMETERS, SUMMARY, ScanNumber, SubjectFile, prefix_of};
-use super::people::subject_ids;
+use super::fnc::{self, NumberedScan, NumberedScans};
+use super::names::{
+    CLEANED, Kind, MANCOVAN, PARAMETERS, SUMMARY, SubjectFile, ica_prefix, prefix_of,
+};
+use super::people::{Inputs, numbered_session};
 use crate::base::{Result, bad_data};
-use crate::cohort::{Content, RawScan, Source, ids};
+use crate::cohort::{Content, RawScan, Source};
 use crate::io::archive::Archive;
 use crate::io::files::file_name;
+use crate::io::layouts::listing::Listing;
 use crate::io::layouts::loader::{Loader, check_at_most_one};
-use crate::io::layouts::scans::{self, ScanFile};
+use crate::io::layouts::scans::{self, FileKind, ScanFile};
 use crate::io::value::Value;
+
+const FNC: &str = "GIFT: FNC";
+/// From Mancovan's `fnc_stats`, or the subjects' FNC, up to the folder of the ICA.
+const LEVELS_TO_PARAMETERS: usize = 3;
 
 /// One analysis in one folder.
 struct Analysis<'a> {
@@ -34,7 +41,11 @@ pub fn load_folder(loader: &Loader, folder: &Path, paths: &[PathBuf]) -> Result<
         .filter(|path| is_near(path) && prefix_of(path).is_some())
         .cloned()
         .partition(|path| file_name(path).ends_with(MANCOVAN));
-    let files = if ica_files.is_empty() { mancovan_files } else { ica_files };
+    let mut files = if ica_files.is_empty() { mancovan_files } else { ica_files };
+    let is_original = |path: &PathBuf| !file_name(path).starts_with(CLEANED);
+    if files.iter().any(is_original) {
+        files.retain(is_original);
+    }
     check_at_most_one("GIFT analyses", files.iter().filter_map(|path| prefix_of(path)))?;
     let Some(prefix) = files.first().and_then(|path| prefix_of(path)) else { return Ok(None) };
     Analysis { loader, folder, prefix, parameters: None }.load_best(&files).map(Some)
@@ -49,7 +60,7 @@ pub fn load_file(loader: &Loader, path: &Path, archive: &mut Archive) -> Result<
     let offers =
         |name: &str| archive.has(name) && loader.variable.is_none_or(|chosen| chosen == name);
     if offers("fnc_corrs_all") || offers("fnc_corrs") || offers("postProcessFiles") {
-        analysis.fnc_source(fnc::read(loader, path)?).map(Some)
+        analysis.load_fnc(path).map(Some)
     } else if offers("tc") {
         analysis.load_time_courses(&[Kind::MatTimeCourses.file(path)]).map(Some)
     } else if offers("sesInfo") {
@@ -62,7 +73,7 @@ pub fn load_file(loader: &Loader, path: &Path, archive: &mut Archive) -> Result<
 fn load_by_parameters(loader: &Loader, folder: &Path, parameters: Value) -> Result<Source> {
     let prefix = parameters.field("userInput").and_then(|input| input.field("prefix"));
     let prefix = prefix.map(Value::texts).unwrap_or_default().concat();
-    let mut files = loader.files_below(folder)?;
+    let mut files = Listing::below(loader, &[folder.into()])?.files;
     files.retain(|path| prefix_of(path).as_ref() == Some(&prefix));
     Analysis { loader, folder, prefix, parameters: Some(parameters) }.load_best(&files)
 }
@@ -86,11 +97,11 @@ impl Analysis<'_> {
         )?;
         if self.loader.reading.content != Content::Series {
             if let Some(summary) = summaries.iter().find(|path| has_fnc(path)) {
-                return self.fnc_source(fnc::read(self.loader, summary)?);
+                return self.load_fnc(summary);
             }
             let files = Kind::Fnc.files(paths);
             if !files.is_empty() {
-                return self.fnc_source(fnc::read_subject_files(self.loader, &files)?);
+                return self.source(FNC, fnc::read_subject_files(self.loader, &files)?);
             }
         }
         for kind in [Kind::MatTimeCourses, Kind::NiftiTimeCourses] {
@@ -100,7 +111,7 @@ impl Analysis<'_> {
             }
         }
         if let Some(mancovan) = paths.iter().find(|path| file_name(path).ends_with(MANCOVAN)) {
-            return self.fnc_source(fnc::read(self.loader, mancovan)?);
+            return self.load_fnc(mancovan);
         }
         Err(bad_data!(
             "{} has no FNC or time courses for the analysis '{}'. Run GIFT's analysis to its end.",
@@ -110,52 +121,67 @@ impl Analysis<'_> {
     }
 
     fn load_time_courses(&self, files: &[SubjectFile]) -> Result<Source> {
-        let without_id =
-            |file: &SubjectFile| ScanFile { id: String::new(), path: file.path.clone() };
-        let unnamed: Vec<ScanFile> = files.iter().map(without_id).collect();
-        let scans = scans::read(self.loader, "GIFT", &unnamed, Content::Series, &["tc"])?.scans;
+        let unnamed: Vec<ScanFile> =
+            files.iter().map(|file| ScanFile::new("", &file.path)).collect();
+        let kind = FileKind { variables: &["tc"], ..FileKind::new("GIFT", Content::Series) };
+        let scans = scans::read(self.loader, kind, &unnamed, Source::default())?.scans;
         let numbered =
             files.iter().zip(scans).map(|(file, scan)| NumberedScan { number: file.number, scan });
-        self.source("GIFT: time courses", numbered.collect())
+        let scans = numbered.collect();
+        self.source("GIFT: time courses", NumberedScans { scans, is_numbered_by_row: false })
     }
 
-    fn fnc_source(&self, scans: Vec<NumberedScan>) -> Result<Source> {
-        Ok(Source { fisher: true, ..self.source("GIFT: FNC", scans)? })
+    fn load_fnc(&self, path: &Path) -> Result<Source> {
+        let source = self.source(FNC, fnc::read(self.loader, path)?)?;
+        Ok(Source { files: vec![path.into()], ..source })
     }
 
     /// The scans in order, under their subjects' IDs if all are known, and otherwise their numbers.
-    fn source(&self, layout: &str, mut scans: Vec<NumberedScan>) -> Result<Source> {
+    fn source(
+        &self,
+        layout: &str,
+        NumberedScans { mut scans, is_numbered_by_row }: NumberedScans,
+    ) -> Result<Source> {
         scans.sort_by_key(|scan| scan.number);
-        let people = self.subject_ids()?.filter(|people| {
-            scans.iter().all(|scan| (1..=people.len()).contains(&scan.number.subject))
-        });
-        let has_sessions = scans.iter().any(|scan| scan.number.session > 1);
-        let mut source =
-            Source { layout: layout.into(), anonymous: people.is_none(), ..Source::default() };
-        if people.is_some() {
-            source.assumptions.push("IDs come from the paths in sesInfo.inputFiles.".into());
+        let last_subject = scans.last().map_or(0, |last| last.number.subject);
+        let session_count = scans.iter().map(|scan| scan.number.session).max().unwrap_or(1);
+        let inputs = self.inputs()?;
+        let mut source = Source { layout: layout.into(), ..Source::default() };
+        let names: Option<Vec<_>> = (inputs.as_ref())
+            .filter(|inputs| !is_numbered_by_row || inputs.subject_count() == last_subject)
+            .and_then(|inputs| scans.iter().map(|scan| inputs.scan(scan.number)).collect());
+        source.anonymous = names.is_none();
+        match (&inputs, &names) {
+            (_, Some(_)) => source.assumptions.push("IDs are from sesInfo.inputFiles.".into()),
+            (Some(inputs), None) => source.warnings.push(format!(
+                "sesInfo has {} subjects, which does not fit these results, so its IDs are not \
+                 used.",
+                inputs.subject_count()
+            )),
+            (None, None) => {}
         }
-        for NumberedScan { number: ScanNumber { subject, session }, scan } in scans {
-            let name = match &people {
-                Some(people) => people[subject - 1].clone(),
-                None => subject.to_string(),
-            };
-            let person = ids::person_of(&name);
-            let id = if has_sessions { format!("{name}_ses-{session}") } else { name };
-            source.scans.push(RawScan { id, person, ..scan });
+        let by_number = |NumberedScan { number, .. }: &NumberedScan| {
+            numbered_session(&number.subject.to_string(), number.session, session_count)
+        };
+        let names = names.unwrap_or_else(|| scans.iter().map(by_number).collect());
+        for (NumberedScan { scan, .. }, (id, name)) in scans.into_iter().zip(names) {
+            source.scans.push(RawScan { id, name, ..scan });
         }
         Ok(source)
     }
 
-    /// Each subject's ID, from the given parameters or those in the folder or its parent.
-    fn subject_ids(&self) -> Result<Option<Vec<String>>> {
+    /// From the given parameters, or those in the folder or one above it.
+    fn inputs(&self) -> Result<Option<Inputs>> {
         if let Some(parameters) = &self.parameters {
-            return Ok(subject_ids(parameters));
+            return Ok(Inputs::of(parameters));
         }
-        let name = format!("{}{PARAMETERS}", self.prefix);
-        let mut paths = self.folder.ancestors().take(2).map(|folder| folder.join(&name));
+        let names =
+            [&self.prefix, ica_prefix(&self.prefix)].map(|prefix| format!("{prefix}{PARAMETERS}"));
+        let folder = self.folder.canonicalize().unwrap_or_default();
+        let folders = folder.ancestors().take(LEVELS_TO_PARAMETERS);
+        let mut paths = folders.flat_map(|folder| names.iter().map(|name| folder.join(name)));
         let Some(path) = paths.find(|path| path.is_file()) else { return Ok(None) };
         let parameters = Archive::open(&path).and_then(|mut archive| archive.read("sesInfo"));
-        Ok(subject_ids(&parameters.map_err(|error| error.at(path.display()))?))
+        Ok(Inputs::of(&parameters.map_err(|error| error.at(path.display()))?))
     }
 }

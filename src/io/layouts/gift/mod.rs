@@ -1,8 +1,9 @@
 //! GIFT's output. Its FNC is preferred to its time courses, which it filters before correlating.
 //!
-//! `analysis` builds on `fnc` and `people`, and `fnc` on `names`.
+//! `analysis` builds on `fnc` and `people`, and those on `names` and `components`.
 
 mod analysis;
+mod components;
 mod fnc;
 mod names;
 mod people;

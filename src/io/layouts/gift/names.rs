@@ -12,6 +12,8 @@ pub const SUMMARY: &str = "_postprocess_results.mat";
 pub const MANCOVAN: &str = "_results_fnc.mat";
 /// Holds `sesInfo`, the settings of the analysis.
 pub const PARAMETERS: &str = "_ica_parameter_info.mat";
+/// Starts the names of the filtered copies of the time courses, which GIFT can save.
+pub const CLEANED: &str = "cleaned_";
 
 /// A scan's subject and session, counted from 1.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -74,6 +76,12 @@ impl Kind {
         let number = self.parse(path).map_or(ScanNumber::FIRST, |(_, number)| number);
         SubjectFile { number, path: path.to_owned() }
     }
+}
+
+/// The prefix of the ICA that Mancovan's results, or cleaned time courses, come from.
+pub fn ica_prefix(prefix: &str) -> &str {
+    let prefix = prefix.strip_suffix("_mancovan").unwrap_or(prefix);
+    prefix.strip_prefix(CLEANED).unwrap_or(prefix)
 }
 
 /// The prefix of the analysis, if this is one of GIFT's data files.

@@ -1,44 +1,75 @@
-//! GIFT only numbers its subjects. Their IDs are found in the paths of the scans that it was given.
+//! GIFT only numbers its subjects and sessions. Whose they are is found in the paths of the scans
+//! that it was given.
 
 use std::collections::HashSet;
+use std::hash::Hash;
 
-use crate::cohort::ids;
+use super::names::ScanNumber;
+use crate::cohort::{ScanName, ids};
+use crate::io::layouts::bids;
 use crate::io::value::Value;
 
-/// Each subject's ID from `sesInfo`: the BIDS subject, or else what sets the paths apart.
-pub fn subject_ids(parameters: &Value) -> Option<Vec<String>> {
-    let stated_count = parameters.field("numOfSess").and_then(Value::scalar);
-    let session_count = stated_count.map_or(1, |count| (count as usize).max(1));
-    let inputs = parameters.field("inputFiles")?.fields("name");
-    let paths: Vec<String> =
-        inputs.iter().step_by(session_count).map(|names| names.first_text()).collect();
-    distinct_ids(&paths, bids_subject)
-        .or_else(|| distinct_ids(&paths, bids_subject_and_session))
-        .or_else(|| differing_parts(&paths))
+/// The inputs of an analysis, from `sesInfo`.
+pub struct Inputs {
+    session_count: usize,
+    /// Subject by subject, each session's ID and name.
+    scans: Vec<(String, ScanName)>,
 }
 
-fn are_distinct(ids: &[String]) -> bool {
-    !ids.is_empty() && ids.iter().collect::<HashSet<_>>().len() == ids.len()
+impl Inputs {
+    pub fn of(parameters: &Value) -> Option<Self> {
+        let stated_count = parameters.field("numOfSess").and_then(Value::scalar);
+        let session_count = stated_count.map_or(1, |count| (count as usize).max(1));
+        let inputs = parameters.field("inputFiles")?.fields("name");
+        let paths: Vec<String> = inputs.iter().map(|names| names.first_text()).collect();
+        if paths.is_empty() || !paths.len().is_multiple_of(session_count) {
+            return None;
+        }
+        let scans = by_entities(&paths).or_else(|| by_subject(&paths, session_count))?;
+        Some(Self { session_count, scans })
+    }
+
+    pub fn subject_count(&self) -> usize {
+        self.scans.len() / self.session_count
+    }
+
+    pub fn scan(&self, ScanNumber { subject, session }: ScanNumber) -> Option<(String, ScanName)> {
+        let is_known = (1..=self.subject_count()).contains(&subject)
+            && (1..=self.session_count).contains(&session);
+        is_known.then(|| self.scans[(subject - 1) * self.session_count + session - 1].clone())
+    }
 }
 
-/// Each path's ID, if every path has one and no two have the same.
-fn distinct_ids(paths: &[String], id_in: fn(&str) -> Option<String>) -> Option<Vec<String>> {
-    let subjects: Vec<String> = paths.iter().map(|path| id_in(path)).collect::<Option<_>>()?;
-    are_distinct(&subjects).then_some(subjects)
+/// One of GIFT's sessions of a subject, where nothing else is known of it.
+pub fn numbered_session(subject: &str, session: usize, session_count: usize) -> (String, ScanName) {
+    let id = if session_count > 1 { format!("{subject}_ses-{session}") } else { subject.into() };
+    let name = ScanName::parse(&id);
+    (id, name)
 }
 
-/// Such as `sub-1`.
-fn bids_subject(path: &str) -> Option<String> {
-    Some(format!("sub-{}", ids::entity(path, "sub")?))
+/// BIDS paths say whether GIFT's sessions are sessions, tasks or runs.
+fn by_entities(paths: &[String]) -> Option<Vec<(String, ScanName)>> {
+    let names: Vec<ScanName> = paths.iter().map(|path| bids::scan_name(path)).collect();
+    let are_bids = paths.iter().all(|path| ids::entity(path, "sub").is_some());
+    (are_bids && are_distinct(&names))
+        .then(|| bids::short_ids(paths, &["sub"]).into_iter().zip(names).collect())
 }
 
-/// Such as `sub-1_ses-2`, or the subject alone if the path names no session.
-fn bids_subject_and_session(path: &str) -> Option<String> {
-    let subject = bids_subject(path)?;
-    Some(match ids::entity(path, "ses") {
-        Some(session) => format!("{subject}_ses-{session}"),
-        None => subject,
-    })
+/// By the BIDS subject, or else what sets the subjects' paths apart.
+fn by_subject(paths: &[String], session_count: usize) -> Option<Vec<(String, ScanName)>> {
+    let first_paths: Vec<String> = paths.iter().step_by(session_count).cloned().collect();
+    let bids_subject = |path: &String| Some(format!("sub-{}", ids::entity(path, "sub")?));
+    let bids_subjects: Option<Vec<String>> = first_paths.iter().map(bids_subject).collect();
+    let subjects = (bids_subjects.filter(|subjects| are_distinct(subjects)))
+        .or_else(|| differing_parts(&first_paths))?;
+    let sessions = |subject: String| {
+        (1..=session_count).map(move |session| numbered_session(&subject, session, session_count))
+    };
+    Some(subjects.into_iter().flat_map(sessions).collect())
+}
+
+fn are_distinct<T: Eq + Hash>(items: &[T]) -> bool {
+    items.iter().collect::<HashSet<_>>().len() == items.len()
 }
 
 /// The first level of the paths that differs for everyone, or else all varying levels joined.

@@ -3,10 +3,14 @@
 //! The sheet is the merged table, not a sheet of a workbook. A source is the scans of one folder,
 //! file or array; several may be pooled.
 
+mod derived;
+mod people;
+
 use std::collections::{HashMap, HashSet};
 
-use super::column::{canonical, find_heading, is_missing_in_table};
-use super::{CohortOptions, Parts, RawScan, Record, Source, Table, ids};
+use super::column::{canonical, is_missing_in_table};
+use super::join::Sought;
+use super::{CohortOptions, Parts, RawScan, Record, ScanName, SharedIds, Source, Table, ids};
 use crate::base::{Result, bad_data, list};
 
 /// Everything that the tables say. The rows follow the sources' scans.
@@ -18,6 +22,9 @@ pub struct Sheet {
 pub struct SheetRow {
     pub id: String,
     pub person: String,
+    /// The person as the data or a table names them; none if they have only a position.
+    pub known_as: Option<String>,
+    has_table_row: bool,
     /// One for each column; empty where missing.
     pub cells: Vec<String>,
 }
@@ -39,11 +46,13 @@ struct Joined<'a> {
 
 impl Sheet {
     pub fn gather(parts: &Parts, options: &CohortOptions, record: &mut Record) -> Result<Self> {
-        let Parts { sources, tables, scan_columns, .. } = parts;
+        let Parts { sources, scan_columns, .. } = parts;
         let scans = scans_in_order(sources);
         let blank_row = |placed: &Placed| SheetRow {
             id: placed.scan.id.clone(),
-            person: placed.scan.person.clone(),
+            person: placed.scan.name.person.clone(),
+            known_as: (!placed.source.anonymous).then(|| placed.scan.name.person.clone()),
+            has_table_row: false,
             cells: Vec::new(),
         };
         let mut sheet = Self { columns: Vec::new(), rows: scans.iter().map(blank_row).collect() };
@@ -52,50 +61,28 @@ impl Sheet {
         let no_id_column = None;
         sheet.copy_cells(scan_columns, no_id_column, &in_order)?;
 
-        let ids_collide = sources_share_an_id(&scans);
-        let table_for_each_source =
-            tables.len() == sources.len() && (ids_collide || options.by_position);
-        if ids_collide && !table_for_each_source && !tables.is_empty() && !options.by_position {
-            return Err(bad_data!(
-                "The same IDs occur in several data sources. Give one table for each source, in \
-                 the same order."
-            ));
-        }
-        let mut has_table_row = vec![tables.is_empty(); scans.len()];
-        for (number, table) in tables.iter().enumerate() {
+        let tables = tables_with_their_sources(parts, &scans, options)?;
+        for &(table, own_source) in &tables {
             let mut covered = scans.clone();
-            if table_for_each_source {
-                covered.retain(|placed| placed.source_number == number);
-            }
-            let joined = sheet.join(table, &covered, options, record);
-            for Joined { row, .. } in joined.map_err(|error| error.at(&table.name))? {
-                has_table_row[row] = true;
-            }
+            covered.retain(|placed| own_source.is_none_or(|own| own == placed.source_number));
+            sheet.join(table, &covered, options, record).map_err(|error| error.at(&table.name))?;
         }
-
-        sheet.add_columns_from_consortium_ids(&scans, record);
-        if sources.len() > 1 {
-            sheet.add_columns_from_sources(&scans, options);
+        sheet.add_derived_columns(sources, &scans, options, record);
+        sheet.settle_people(sources, &scans, options.shared_ids, record)?;
+        if !tables.is_empty() {
+            sheet.record_unmatched(record);
         }
-        if ids_collide {
-            for (row, placed) in sheet.rows.iter_mut().zip(&scans) {
-                row.id = format!("{}/{}", placed.source.name, row.id);
-                row.person = format!("{}/{}", placed.source.name, row.person);
-            }
-        }
-        sheet.check_ids_differ(&scans)?;
-        sheet.record_unmatched(&has_table_row, record);
         Ok(sheet)
     }
 
-    /// Copies a table's cells to the scans that it has rows for, and returns those.
-    fn join<'t>(
+    /// Copies a table's cells to the scans that it has rows for.
+    fn join(
         &mut self,
-        table: &'t Table,
+        table: &Table,
         scans: &[Placed],
         options: &CohortOptions,
         record: &mut Record,
-    ) -> Result<Vec<Joined<'t>>> {
+    ) -> Result<()> {
         let id_column = table.id_column(options.id.as_deref())?;
         let table_rows = if options.by_position {
             record.assumptions.push("The table was joined by position.".into());
@@ -108,37 +95,43 @@ impl Sheet {
         for (placed, table_row) in scans.iter().zip(table_rows) {
             if let Some(table_row) = table_row {
                 joined.push(Joined { row: placed.row, cells: &table.rows[table_row] });
-                joined_scans.push(placed.scan);
+                joined_scans.push(placed);
             }
         }
         if let Some(id_column) = id_column {
             let used: HashSet<&String> = joined.iter().map(|pair| &pair.cells[id_column]).collect();
             let all = table.rows.iter().map(|cells| &cells[id_column]);
             record.rows_without_data.extend(all.filter(|id| !used.contains(id)).cloned());
+            record.id_headings.push(table.columns[id_column].clone());
             self.adopt_ids(id_column, &joined, &joined_scans);
         }
-        self.copy_cells(table, id_column, &joined)?;
-        Ok(joined)
+        for Joined { row, .. } in &joined {
+            self.rows[*row].has_table_row = true;
+        }
+        self.copy_cells(table, id_column, &joined)
     }
 
     /// Spells IDs as the table does, keeping an ending that tells a person's scans apart.
-    fn adopt_ids(&mut self, id_column: usize, joined: &[Joined], scans: &[&RawScan]) {
-        let mut visit_counts: HashMap<&str, usize> = HashMap::new();
-        for (Joined { row, cells }, scan) in joined.iter().zip(scans) {
+    fn adopt_ids(&mut self, id_column: usize, joined: &[Joined], scans: &[&Placed]) {
+        let mut visit_counts: HashMap<(usize, &str), usize> = HashMap::new();
+        for (Joined { row, cells }, Placed { scan, source_number, .. }) in joined.iter().zip(scans)
+        {
             let table_id = &cells[id_column];
             let row = &mut self.rows[*row];
-            let named_by_an_earlier_table = row.person != scan.person;
+            let named_by_an_earlier_table = row.has_table_row && row.known_as.is_some();
             if is_missing_in_table(table_id) || named_by_an_earlier_table {
                 continue;
             }
-            let visit = visit_counts.entry(table_id).or_default();
+            let visit = visit_counts.entry((*source_number, table_id)).or_default();
             *visit += 1;
-            row.id = match scan.id.strip_prefix(&scan.person) {
-                Some(ending) if !table_id.ends_with(ending) => format!("{table_id}{ending}"),
+            let person = ScanName::parse(table_id).person;
+            row.id = match scan.id.strip_prefix(&scan.name.person) {
+                Some(ending) if !table_id.ends_with(ending) => format!("{person}{ending}"),
                 _ if *visit > 1 => format!("{table_id}_scan-{visit}"),
                 _ => table_id.clone(),
             };
-            row.person = ids::person_of(table_id);
+            row.known_as = Some(person.clone());
+            row.person = person;
         }
     }
 
@@ -189,61 +182,11 @@ impl Sheet {
         self.columns.len() - 1
     }
 
-    /// Adds a column under the first name, unless the tables have one by any of them.
-    fn add_column_unless_present<'a>(
-        &mut self,
-        names: &[&str],
-        values: impl Iterator<Item = &'a str>,
-    ) {
-        if find_heading(&self.columns, names).is_none() {
-            let column = self.add_column(names[0]);
-            for (row, value) in self.rows.iter_mut().zip(values) {
-                row.cells[column] = value.into();
-            }
-        }
-    }
-
-    /// REST-meta-MDD's IDs hold the site and the diagnosis.
-    fn add_columns_from_consortium_ids(&mut self, scans: &[Placed], record: &mut Record) {
-        let decoded = scans.iter().map(|placed| ids::rest_meta_mdd(&placed.scan.person));
-        let Some(decoded) = decoded.collect::<Option<Vec<_>>>() else { return };
-        record.assumptions.push(
-            "The IDs are REST-meta-MDD's: S<site>-<group>-<number>, group 1 being depression."
-                .into(),
-        );
-        self.add_column_unless_present(&["site"], decoded.iter().map(|&(site, _)| site));
-        let diagnoses =
-            decoded.iter().map(|&(_, is_patient)| if is_patient { "MDD" } else { "HC" });
-        self.add_column_unless_present(&["diagnosis", "group"], diagnoses);
-    }
-
-    /// Each pooled source is a site, unless the sources are the groups to be told apart.
-    fn add_columns_from_sources(&mut self, scans: &[Placed], options: &CohortOptions) {
-        let names = || scans.iter().map(|placed| placed.source.name.as_str());
-        self.add_column_unless_present(&["source"], names());
-        if options.label.as_deref() != Some("source") {
-            self.add_column_unless_present(&["site", "siteid"], names());
-        }
-    }
-
-    fn check_ids_differ(&self, scans: &[Placed]) -> Result<()> {
-        let mut origins = HashMap::new();
-        for (SheetRow { id, .. }, Placed { scan, .. }) in self.rows.iter().zip(scans) {
-            if let Some(other) = origins.insert(id, &scan.origin) {
-                return Err(bad_data!(
-                    "{other} and {} both have the ID '{id}'. Give each scan its own, such as \
-                     sub-1_ses-2.",
-                    scan.origin
-                ));
-            }
-        }
-        Ok(())
-    }
-
-    fn record_unmatched(&self, has_table_row: &[bool], record: &mut Record) {
-        let unmatched = self.rows.iter().zip(has_table_row).filter(|(_, has_row)| !**has_row);
-        record.data_without_rows = unmatched.map(|(row, _)| row.id.clone()).collect();
+    fn record_unmatched(&self, record: &mut Record) {
+        let unmatched = self.rows.iter().filter(|row| !row.has_table_row);
+        record.data_without_rows = unmatched.map(|row| row.id.clone()).collect();
         record.rows_without_data.sort_by_cached_key(|id| ids::natural(id));
+        record.rows_without_data.dedup();
         for (ids, what) in [
             (&record.data_without_rows, "Scans with no row in the table"),
             (&record.rows_without_data, "Rows of the table with no data"),
@@ -253,6 +196,34 @@ impl Sheet {
             }
         }
     }
+}
+
+/// Each table, with the number of the one source that it describes, or none if it is for all.
+fn tables_with_their_sources<'a>(
+    Parts { sources, tables, .. }: &'a Parts,
+    scans: &[Placed],
+    options: &CohortOptions,
+) -> Result<Vec<(&'a Table, Option<usize>)>> {
+    if tables.is_empty() {
+        let found = sources.iter().zip(0..);
+        let own_table =
+            |(source, number): (&'a Source, _)| Some((source.table.as_ref()?, Some(number)));
+        return Ok(found.filter_map(own_table).collect());
+    }
+    let ids_are_shared = sources.len() > 1 && sources_share_an_id(scans);
+    let one_for_each = tables.len() == sources.len() && (ids_are_shared || options.by_position);
+    let are_namesakes = ids_are_shared && options.shared_ids == SharedIds::Different;
+    if are_namesakes && !one_for_each && !options.by_position {
+        return Err(bad_data!(
+            "Different people in the sources have equal IDs, so one table cannot tell them apart. \
+             Give one for each source, in the same order."
+        ));
+    }
+    Ok(tables
+        .iter()
+        .zip(0..)
+        .map(|(table, number)| (table, one_for_each.then_some(number)))
+        .collect())
 }
 
 fn scans_in_order(sources: &[Source]) -> Vec<Placed<'_>> {
@@ -269,14 +240,14 @@ fn scans_in_order(sources: &[Source]) -> Vec<Placed<'_>> {
 fn sources_share_an_id(scans: &[Placed]) -> bool {
     let mut first_sources = HashMap::new();
     scans.iter().any(|placed| {
-        let first = first_sources.entry(ids::tokens(&placed.scan.person));
+        let first = first_sources.entry(ids::loose_key(&placed.scan.name.person));
         *first.or_insert(placed.source_number) != placed.source_number
     })
 }
 
 /// Each scan's row of a table whose rows are in the data's order.
 fn rows_by_position(table: &Table, scans: &[Placed]) -> Result<Vec<Option<usize>>> {
-    let person = |placed: &Placed| format!("{}/{}", placed.source.name, placed.scan.person);
+    let person = |placed: &Placed| format!("{}/{}", placed.source.name, placed.scan.name.person);
     let people: Vec<String> = scans.iter().map(person).collect();
     table.match_by_position(&people.iter().map(String::as_str).collect::<Vec<_>>())
 }
@@ -296,9 +267,12 @@ fn rows_by_id(
     let id_column = id_column.ok_or_else(|| {
         bad_data!("No ID column was recognised. Set 'id' to one of: {}.", list(&table.columns))
     })?;
-    let names: Vec<(&str, &str)> =
-        scans.iter().map(|Placed { scan, .. }| (scan.id.as_str(), scan.person.as_str())).collect();
-    let rows = table.match_by_id(id_column, &names)?;
+    let sought = scans.iter().map(|Placed { scan, source, .. }| Sought {
+        id: &scan.id,
+        name: &scan.name,
+        source: &source.name,
+    });
+    let rows = table.match_by_id(id_column, &sought.collect::<Vec<_>>())?;
     if rows.iter().all(Option::is_none) {
         return Err(bad_data!(
             "No ID in column '{}' ({}) fits the data's ({}). Choose another column with 'id'.",
