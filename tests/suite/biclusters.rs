@@ -257,7 +257,7 @@ fn quality_follows_its_definitions() {
     let member_people =
         positions_where(result.values("biclusters.subjects"), |&member| member > 0.0);
     let member_edges = positions_where(result.values("biclusters.edges"), |&member| member > 0.0);
-    let rows = to_f64(&cohort.edges()).select(Axis(0), &member_people);
+    let rows = to_f64(&cohort.edges().unwrap()).select(Axis(0), &member_people);
     let block = rows.select(Axis(1), &member_edges);
 
     let residues = &block

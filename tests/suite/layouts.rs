@@ -1,5 +1,6 @@
 //! Each tool's folder layout.
 
+mod atlases;
 mod gift;
 
 use bnkit::api;

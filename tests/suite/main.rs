@@ -2,6 +2,7 @@
 
 mod biclusters;
 mod cancelling;
+mod cases;
 mod command_line;
 mod contracts;
 mod evaluation;
@@ -16,6 +17,7 @@ mod reading;
 mod real_data;
 mod reproducibility;
 mod scales;
+mod sessions;
 mod stored;
 mod support;
 mod validity;

@@ -1,5 +1,6 @@
 //! Awkward input, and the right result for each kind.
 
+mod doubts;
 mod mat73;
 mod tables;
 
@@ -33,10 +34,7 @@ fn empty_regions_are_filled_and_mostly_empty_people_left_out() {
     assert_eq!(info.items("excluded").len(), 1);
     assert_eq!(info.text("excluded.0.id"), "5");
     assert_eq!(info.text("excluded.0.reason"), "3 of 10 regions are missing");
-    for person in 1..=3 {
-        let start = format!("{person}: no signal in 4;");
-        assert!(info.texts("warnings").iter().any(|warning| warning.starts_with(&start)));
-    }
+    assert_says(&info, "warnings", "(4): 1 (4), 2 (4), 3 (4), 4 (1 and 1 more).");
     assert_eq!(info.values("time_points")[22], 53.0);
     for model in MODELS {
         let result = evaluate(&cohort, and(small(model), json!({"folds": 3, "harmonise": true})));
@@ -150,7 +148,7 @@ fn copies_of_one_scan_share_a_fold() {
     values.row_mut(15).assign(&copy);
     let cohort = from_edges(&values, json!({"labels": alternating(20)}));
     let result = evaluate(&cohort, json!({"model": "linear", "repeats": 5}));
-    assert!(result.text("warnings.0").starts_with("16, 3 hold the same data"));
+    assert_says(&result, "warnings", "same data are kept in one fold: 16 = 3.");
     assert!(result.values("folds.fold_index").chunks(20).all(|folds| folds[2] == folds[15]));
 }
 
@@ -202,7 +200,7 @@ fn sources_are_pooled_as_sites_if_their_regions_agree() {
     assert_eq!(info.texts("subjects.ids")[3..], ["data/4", "other/1", "other/2"]);
     assert_eq!(info.texts("subjects.labels")[3..], ["SZ", "SZ", "HC"]);
     assert_eq!(info.texts("subjects.sites")[3..], ["data", "other", "other"]);
-    assert_fault(pool(json!({"participants": tables[0]})), &["one table for each source"]);
+    assert_eq!(info.number("people"), 4.0);
     write_second(11);
     assert_fault(pool(json!({})), &["11 regions", "12"]);
 }

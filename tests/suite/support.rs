@@ -81,7 +81,11 @@ pub fn noise(rows: usize, columns: usize, seed: u64) -> Array2<f64> {
 /// A cohort from people x edges of roughly unit variance.
 pub fn from_edges(values: &Array2<f64>, options: Value) -> Cohort {
     let correlations = values.mapv(|value| (0.15 * value).tanh());
-    api::from_memory(Arrays::Double(correlations.view().into_dyn()), &options, None).unwrap()
+    let arrays = Arrays::Double(correlations.view().into_dyn());
+    let cohort = api::from_memory(arrays, &options, None).unwrap();
+    // Whatever a test has planted, it must not pass for another order of the edges.
+    assert!(cohort.record.assumptions.iter().any(|line| line.contains("order (1,2), (1,3)")));
+    cohort
 }
 
 pub fn from_series(series: &[Array2<f64>], options: Value) -> Result<Cohort> {

@@ -151,7 +151,7 @@ fn a_saved_model_says_what_is_new_to_it() {
     let result = predict(&worded_cohort(1, ["A", "C"], ["f", ""], ["HC", "SZ"])).unwrap();
     assert_says(&result, "warnings", "as they are: C.");
     assert_says(&result, "warnings", "12 scans have no value");
-    assert_says(&result, "warnings", "24 scans have the IDs");
+    assert_says(&result, "summary", "Left out of the score: 24 scans");
     assert_says(&result, "warnings", "'SZ' was scored as");
 
     let one_person = predict(&train.select(&[3])).unwrap();

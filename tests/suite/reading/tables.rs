@@ -105,7 +105,7 @@ fn worksheet(lines: &str) -> String {
 }
 
 #[test]
-fn sheets_are_stacked_or_listed() {
+fn sheets_are_stacked_merged_or_passed_over() {
     let folder = Folder::study(3);
     let load = |sheets: &[(&str, &str)], options| {
         let book = folder.write("book.xlsx", workbook(sheets));
@@ -116,10 +116,26 @@ fn sheets_are_stacked_or_listed() {
     let info = api::inspect(&load(&by_group, json!({})).unwrap());
     assert_eq!(info.texts("subjects.labels"), ["Controls", "MDD", "Controls"]);
     assert_eq!(info.text("positive"), "MDD");
-    let mixed = [("People", "ID,group\n1,HC\n2,SZ"), ("Notes", "Scanner,Field\nTrio,3")];
-    assert_fault(load(&mixed, json!({})), &["People, Notes", "'sheet'"]);
-    assert_eq!(
-        api::inspect(&load(&mixed, json!({"sheet": "People"})).unwrap()).text("positive"),
-        "SZ"
-    );
+    let people = ("People", "ID,group\n1,HC\n2,SZ");
+    for notes in ["Scanner,Field\nTrio,3", "Variable,Meaning\nID,who\ngroup,HC or SZ", "Draft"] {
+        let info = api::inspect(&load(&[("Notes", notes), people], json!({})).unwrap());
+        assert_eq!(info.text("positive"), "SZ");
+        assert!(info.items("data.rows_without_data").is_empty());
+        assert_says(&info, "summary", "were passed over: Notes");
+    }
+    let scores = load(&[people, ("Scores", "Subject,PANSS\n2,70\n1,31")], json!({})).unwrap();
+    assert_eq!(scores.column(scores.find_column("PANSS").unwrap()).cells, ["31", "70", ""]);
+    let two_waves = [people, ("Later", "ID,group\n1,SZ")];
+    assert_fault(load(&two_waves, json!({})), &["several rows", "'sheet'"]);
+    assert!(load(&two_waves, json!({"sheet": "People"})).is_ok());
+}
+
+#[test]
+fn every_spreadsheet_error_is_missing() {
+    let folder = Folder::study(3);
+    for error in ["#NULL!", "#DIV/0!", "#NAME?", "#N/A", "#WERT!", "#NV", "Err:502", "#####"] {
+        let table = format!("id,group\n1,{error}\n2,HC\n3,#1\n");
+        let info = info_with_table(&folder, &table, json!({})).unwrap();
+        assert_eq!(info.texts("classes"), ["HC", "#1"], "{error}");
+    }
 }
