@@ -4,7 +4,7 @@ function cohort = dpabi(folder, varargin)
 %
 %   Example:
 %       if exist('Results', 'dir')
-%           c = bnkit.dpabi(pwd, 'participants', 'subjects.xlsx', 'atlas', 'aal116', 'regions', 1:116);
+%           c = bnkit.dpabi(pwd, 'participants', 'subjects.xlsx', 'atlas', 'aal116');
 %       end
 if nargin == 0
     folder = uigetdir(pwd, 'Choose DPABI''s working folder');
