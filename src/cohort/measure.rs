@@ -79,8 +79,8 @@ impl Diagonal {
         if varying == VaryingDiagonal::Variances {
             return Ok(Self::Variances);
         }
-        if entries.contains(&f64::INFINITY) || entries.iter().all(large) && !edges.iter().any(large)
-        {
+        let has_infinity = entries.contains(&f64::INFINITY);
+        if entries.iter().all(large) && (has_infinity || !edges.iter().any(large)) {
             return Ok(Self::Infinite);
         }
         if all_are_near(1.0) {

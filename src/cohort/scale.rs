@@ -177,7 +177,8 @@ fn infer(source: &Source, peak: &Peak) -> Result<Verdict> {
         return Err(bad_data!(
             "The values are too large for correlations or Fisher's z: their mean size is \
              {mean_size:.2}, and {} holds {}. For test statistics, such as DPABINet's and \
-             FSLNets', or other weights, set values=raw; if they are z after all, values=z.",
+             FSLNets', or other weights, set values=raw; if they are z after all, values=z; and \
+             for one person's time series, content=timeseries.",
             peak.origin,
             peak.magnitude
         ));

@@ -16,6 +16,8 @@ use crate::cohort::edges::regions_for;
 /// Names of a first column that only counts the rows; `unnamed0` is pandas' `Unnamed: 0`.
 const INDEX_NAMES: &[&str] =
     &["", "node", "time", "timepoint", "index", "tr", "t", "volume", "frame", "unnamed0", "row"];
+/// What people call the last row that they add in a spreadsheet.
+const SUMMARY_NAMES: [&str; 4] = ["total", "sum", "mean", "average"];
 const COMMENT_MARKS: [char; 2] = ['#', '%'];
 /// The memory that a byte of text may take: itself, decoded, and its share of an `f64`.
 const EXPANSION: f64 = 6.0;
@@ -61,11 +63,24 @@ impl Grid {
         };
         let mut rows: Vec<Line> =
             lines[start..].iter().copied().filter(|line| !is_comment(line.text)).collect();
-        drop_afni_labels(&mut header, &mut rows, separator);
+        drop_afni_labels(&mut header, &mut rows, separator)?;
         let header_width =
             header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
         let numbers = number_rows::read(&rows, separator, header_width)?;
-        Ok(Self::without_labels(numbers, header, &rows, separator))
+        let grid = Self::without_labels(numbers, header, &rows, separator);
+        grid.check_spreadsheet_leftovers()?;
+        Ok(grid)
+    }
+
+    fn check_spreadsheet_leftovers(&self) -> Result<()> {
+        self.row_names.iter().try_for_each(|name| check_not_summary(name))?;
+        match grouped_thousand(&self.values) {
+            Some(value) => Err(bad_data!(
+                "Among whole numbers, {value:.3} could have a mark for thousands. Save the file \
+                 without such marks."
+            )),
+            None => Ok(()),
+        }
     }
 
     /// Takes off a first row and column that are labels, even numeric ones. `rows` are the lines
@@ -105,13 +120,14 @@ impl Grid {
 }
 
 /// AFNI's `3dROIstats` starts each row with `File` and `Sub-brick`, which are no regions.
-fn drop_afni_labels(header: &mut Vec<String>, rows: &mut [Line], separator: u8) {
+fn drop_afni_labels(header: &mut Vec<String>, rows: &mut [Line], separator: u8) -> Result<()> {
     const LABEL_COUNT: usize = 2;
     if header.get(1).is_none_or(|heading| normalised(heading) != "subbrick") {
-        return;
+        return Ok(());
     }
     if split(rows[0].text, separator).len() >= header.len() {
         for row in rows {
+            check_not_summary(&split(row.text, separator)[0])?;
             for _ in 0..LABEL_COUNT {
                 let rest = row.text.trim_start_matches(' ').split_once(char::from(separator));
                 row.text = rest.map_or("", |(_, rest)| rest);
@@ -119,10 +135,34 @@ fn drop_afni_labels(header: &mut Vec<String>, rows: &mut [Line], separator: u8) 
         }
     }
     header.drain(..LABEL_COUNT);
+    Ok(())
+}
+
+fn check_not_summary(row_name: &str) -> Result<()> {
+    if SUMMARY_NAMES.contains(&normalised(row_name).as_str()) {
+        return Err(bad_data!("'{row_name}' is a summary of the table, not data. Remove it."));
+    }
+    Ok(())
+}
+
+/// A value such as 1.020, if all that are not whole are like it, and most are whole numbers that
+/// reach into the hundreds.
+fn grouped_thousand(values: &Array2<f64>) -> Option<f64> {
+    let mut fractions = Vec::new();
+    for &value in values.iter().filter(|value| value.fract().abs() > 0.0) {
+        let thousandths = 1000.0 * value;
+        if !(1.0..1000.0).contains(&value.abs()) || (thousandths - thousandths.round()).abs() > 1e-6
+        {
+            return None;
+        }
+        fractions.push(value);
+    }
+    let has_hundreds = values.iter().any(|value| value.fract() == 0.0 && value.abs() >= 100.0);
+    fractions.first().copied().filter(|_| has_hundreds && 2 * fractions.len() < values.len())
 }
 
 fn is_one_number(line: &str) -> bool {
-    fast_float2::parse::<f64, _>(line.trim()).is_ok()
+    fast_float2::parse::<f64, _>(line.trim().trim_matches('"')).is_ok()
 }
 
 fn is_comment(line: &str) -> bool {
@@ -250,5 +290,6 @@ mod tests {
         assert!(fault("1.5 2 3\n\n4 5 6\n7 8").starts_with("line 4 has 2 values"));
         assert!(fault("1.5,2,3\n4,x,6\n7,8,9").starts_with("line 2, column 2"));
         assert!(fault("1.5,2,3\nx,5,6\n7,8,9").starts_with("line 2, column 1"));
+        assert!(fault("0;316;1.020\n316;0;43\n1.020;43;0").contains("1.020 could have a mark"));
     }
 }

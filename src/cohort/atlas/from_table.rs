@@ -3,7 +3,7 @@
 use super::given::is_background;
 use super::{Atlas, MOST_NETWORKS, Network};
 use crate::base::{Result, bad_data, list};
-use crate::cohort::column::{find_heading, is_missing, normalised, number};
+use crate::cohort::column::{canonical, find_heading, is_missing, normalised, number};
 use crate::cohort::{Column, Table};
 
 /// The usual headings, as [`normalised`] gives them, the likeliest first.
@@ -116,7 +116,7 @@ fn networks_in(Column { name: heading, cells }: &Column) -> Option<Vec<Network>>
         let names_several = cell.split(' ').all(|word| cells.contains(&word));
         let names = if names_several { cell.split(' ').collect() } else { vec![cell] };
         for name in names {
-            match networks.iter_mut().find(|network| network.name == name) {
+            match networks.iter_mut().find(|network| canonical(&network.name) == canonical(name)) {
                 Some(network) => network.regions.push(region),
                 None => networks.push(Network { name: name.into(), regions: vec![region] }),
             }

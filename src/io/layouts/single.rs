@@ -11,7 +11,7 @@ use super::loader::Loader;
 use super::names::{content_by_name, id_in, stated_by_name};
 use super::variables::{data_name, holds_ids, numbers, squeezed};
 use crate::base::{Result, Run, bad_data, list};
-use crate::cohort::column::{normalised, number};
+use crate::cohort::column::number;
 use crate::cohort::measure::symmetric_edges;
 use crate::cohort::{Content, EdgeOrder, Flattening, Reading, Source, edges, ids};
 use crate::io::archive::Archive;
@@ -19,9 +19,6 @@ use crate::io::files::{extension, stem};
 use crate::io::grid::Grid;
 use crate::io::value::Value;
 use crate::io::workbook;
-
-/// What people call the last row that they add in a spreadsheet.
-const SUMMARY_NAMES: [&str; 4] = ["total", "sum", "mean", "average"];
 
 /// A text file, or a workbook of one sheet.
 pub fn load_text(loader: &Loader, path: &Path) -> Result<Source> {
@@ -148,9 +145,6 @@ fn from_edge_table(reading: &Reading, grid: Grid, run: &Run) -> Result<Source> {
     // Row numbers from 0 are a program's index, not IDs.
     if ids.first().is_some_and(|first| first == "0") {
         ids = &[];
-    }
-    if let Some(id) = ids.iter().find(|id| SUMMARY_NAMES.contains(&normalised(id).as_str())) {
-        return Err(bad_data!("'{id}' is a summary of the table, not a person. Remove it."));
     }
     let mut reading = reading.clone();
     let mut header_note = None;
