@@ -4,6 +4,7 @@
 //! distinctive part is what is left without the tokens that all of the data's names start or end
 //! with.
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
@@ -14,9 +15,24 @@ const MOST_TOKENS: usize = 24;
 
 type Tokens = Vec<String>;
 
-#[derive(Default)]
+/// A row of the table.
+pub struct Entry<'a> {
+    pub row: usize,
+    pub id: &'a str,
+    pub person: &'a str,
+}
+
 pub struct IdIndex<'a> {
+    entries: Vec<Entry<'a>>,
+    /// The data's people, who are to be looked up.
+    people: &'a [&'a str],
     by_id: HashMap<Tokens, Vec<usize>>,
+    /// Made only if some scan's ID is not in the table as it is.
+    looser: OnceCell<Looser<'a>>,
+}
+
+#[derive(Default)]
+struct Looser<'a> {
     by_person: HashMap<Tokens, Vec<usize>>,
     /// By each ending of the person that holds a number.
     by_ending: HashMap<Tokens, Vec<usize>>,
@@ -30,8 +46,24 @@ pub struct IdIndex<'a> {
 }
 
 impl<'a> IdIndex<'a> {
-    /// From each row's number, ID and person, for looking up the data's `people`.
-    pub fn new(rows: impl Iterator<Item = (usize, &'a str, &'a str)>, people: &[&str]) -> Self {
+    pub fn new(entries: Vec<Entry<'a>>, people: &'a [&'a str]) -> Self {
+        let mut by_id: HashMap<Tokens, Vec<usize>> = HashMap::new();
+        for Entry { row, id, .. } in &entries {
+            by_id.entry(ids::tokens(id)).or_default().push(*row);
+        }
+        Self { entries, people, by_id, looser: OnceCell::new() }
+    }
+
+    /// The rows with a scan's own ID, or else those that fit its person best.
+    pub fn rows_of(&self, id: &str, person: &str) -> Vec<usize> {
+        self.by_id.get(&ids::tokens(id)).cloned().unwrap_or_else(|| {
+            self.looser.get_or_init(|| Looser::new(&self.entries, self.people)).rows_of(person)
+        })
+    }
+}
+
+impl<'a> Looser<'a> {
+    fn new(entries: &[Entry<'a>], people: &[&str]) -> Self {
         let tokens: Vec<Tokens> = people.iter().map(|person| ids::tokens(person)).collect();
         let parts: Vec<Vec<&str>> = people.iter().map(|name| name.split('_').collect()).collect();
         let mut index = Self {
@@ -39,17 +71,16 @@ impl<'a> IdIndex<'a> {
             shared_parts: SharedEnds::of(&parts),
             ..Self::default()
         };
-        let mut table_people = Vec::new();
-        for (row, id, person) in rows {
-            index.add(row, id, person);
-            table_people.push(person.to_owned());
+        for entry in entries {
+            index.add(entry.row, entry.person);
         }
+        let table_people = entries.iter().map(|entry| entry.person.to_owned()).collect();
         let data_people = people.iter().flat_map(|person| index.spellings(person)).collect();
         index.colliding = colliding_keys(data_people).chain(colliding_keys(table_people)).collect();
         index
     }
 
-    fn add(&mut self, row: usize, id: &str, person: &'a str) {
+    fn add(&mut self, row: usize, person: &'a str) {
         let tokens = ids::tokens(person);
         // Only words may be dropped: `NYU_51` can be `51`, but `S2-1-51` cannot.
         let leading_word_count =
@@ -60,16 +91,13 @@ impl<'a> IdIndex<'a> {
             }
         }
         self.by_person.entry(tokens).or_default().push(row);
-        self.by_id.entry(ids::tokens(id)).or_default().push(row);
         self.by_loose_key.entry(ids::loose_key(person)).or_default().push((row, person));
     }
 
-    /// The rows that fit best: by the scan's ID, its person, its person without punctuation, a
-    /// stretch of that, or an ID that ends in it.
-    pub fn rows_of(&self, id: &str, person: &str) -> Vec<usize> {
+    /// By the person, the same without punctuation, a stretch of it, or an ID that ends in it.
+    fn rows_of(&self, person: &str) -> Vec<usize> {
         let name = ids::tokens(person);
-        let whole = self.by_id.get(&ids::tokens(id)).or(self.by_person.get(&name));
-        (whole.cloned())
+        (self.by_person.get(&name).cloned())
             .or_else(|| self.rows_by_loose_key(person))
             .or_else(|| self.rows_by_stretch(&name))
             .or_else(|| self.by_ending.get(&name).cloned())

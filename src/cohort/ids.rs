@@ -5,15 +5,18 @@ const SUBJECT_WORDS: [&str; 3] = ["sub", "subj", "subject"];
 
 /// Runs of letters and of digits, in lower case and without leading zeros.
 fn runs(text: &str) -> Vec<String> {
-    let characters: Vec<char> = text.to_lowercase().chars().collect();
-    let kind = |c: &char| (c.is_ascii_digit(), c.is_alphanumeric());
-    let chunks =
-        characters.chunk_by(|a, b| kind(a) == kind(b)).filter(|run| run[0].is_alphanumeric());
-    let unpadded = |run: &[char]| {
-        let zero_count = run.iter().take_while(|&&c| c == '0').count().min(run.len() - 1);
-        run[zero_count..].iter().collect()
-    };
-    chunks.map(unpadded).collect()
+    let mut runs = Vec::new();
+    let mut rest = text.trim_start_matches(|letter: char| !letter.is_alphanumeric());
+    while let Some(first) = rest.chars().next() {
+        let is_other_kind = |letter: char| {
+            !letter.is_alphanumeric() || letter.is_ascii_digit() != first.is_ascii_digit()
+        };
+        let (run, after) = rest.split_at(rest.find(is_other_kind).unwrap_or(rest.len()));
+        let unpadded = run.trim_start_matches('0');
+        runs.push(if unpadded.is_empty() { "0".into() } else { unpadded.to_lowercase() });
+        rest = after.trim_start_matches(|letter: char| !letter.is_alphanumeric());
+    }
+    runs
 }
 
 /// A key that sorts 1000 after 999. The text is cut into runs of digits and of letters; numbers go
@@ -61,13 +64,24 @@ pub fn loose_key(id: &str) -> String {
     tokens(&id.replace(|letter: char| !letter.is_alphanumeric(), "")).join("-")
 }
 
+/// The number of an ID that is words and then one number, such as `NYU_51`.
+pub fn number_after_words(id: &str) -> Option<String> {
+    let mut tokens = tokens(id);
+    let number = tokens.pop().filter(|last| is_number(last))?;
+    (!tokens.is_empty() && !tokens.iter().any(|token| is_number(token))).then_some(number)
+}
+
 /// Whether only punctuation stands between two of an ID's numbers.
 pub fn divides_numbers(id: &str) -> bool {
     tokens(id).windows(2).any(|pair| pair.iter().all(|token| is_number(token)))
 }
 
-/// Whether two names mean one session, task or run, as `ses-02`, `S2` and `2` do.
+/// Whether a table's name and a scan's mean one session, task or run, as `ses-02`, `S2` and `2` do.
 pub fn same_occasion(first: &str, second: &str) -> bool {
+    // A scan may name two things, as `drug_pre` does, and a table only one.
+    if second.contains('_') && second.split('_').any(|part| part.eq_ignore_ascii_case(first)) {
+        return true;
+    }
     let first = runs(first);
     let second = runs(second);
     let adds_one_word = |long: &[String], short: &[String]| {

@@ -2,14 +2,16 @@
 //!
 //! `id_index` finds the rows of a scan's person. Here they are narrowed to the scan's own.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::column::{ID_NAMES, find_heading, is_missing_in_table};
-use super::id_index::IdIndex;
+use super::id_index::{Entry, IdIndex};
 use super::{ScanName, Source, find_column, ids};
 use crate::base::{Result, bad_data, list};
 
 const SESSION_HEADINGS: &[&str] = &["sessionid", "session", "ses", "visit", "timepoint", "wave"];
+/// So many of those mean a scan's session even in a table with one row for each person.
+const SURE_SESSION_HEADINGS: usize = 3;
 const TASK_HEADINGS: &[&str] = &["task"];
 const SOURCE_HEADINGS: &[&str] = &["source", "site", "siteid", "dataset"];
 
@@ -65,6 +67,31 @@ impl Table {
         }
     }
 
+    /// Fails if a row that was joined by position names another session or task than its scan's.
+    pub(super) fn check_positions(&self, scans: &[Sought]) -> Result<()> {
+        type Occasion = fn(&ScanName) -> Option<&str>;
+        let kinds: [(_, Occasion); 2] = [
+            (SESSION_HEADINGS, |name| name.session.as_deref()),
+            (TASK_HEADINGS, |name| name.task.as_deref()),
+        ];
+        for (headings, occasion) in kinds.into_iter().filter(|_| self.rows.len() == scans.len()) {
+            let in_data = scans.iter().filter_map(|scan| occasion(scan.name));
+            let varies = in_data.clone().collect::<HashSet<_>>().len() > 1;
+            for (row, cell) in cells_naming(self, headings, in_data).into_iter().filter(|_| varies)
+            {
+                let own = occasion(scans[row].name).unwrap_or(cell);
+                if !ids::same_occasion(cell, own) {
+                    return Err(bad_data!(
+                        "Row {} is for '{cell}', but the scan at that position is '{own}'. Order \
+                         the rows by person first, as `inspect` lists the scans.",
+                        row + 1
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Each scan's row. One with the scan's own ID is preferred to one of its person.
     pub(super) fn match_by_id(
         &self,
@@ -75,8 +102,8 @@ impl Table {
         let ids = self.rows.iter().map(|cells| cells[id_column].as_str());
         let present = ids.enumerate().filter(|(_, id)| !is_missing_in_table(id));
         let people: Vec<&str> = scans.iter().map(|scan| scan.name.person.as_str()).collect();
-        let index =
-            IdIndex::new(present.map(|(row, id)| (row, id, &*rows.names[row].person)), &people);
+        let entry = |(row, id)| Entry { row, id, person: &rows.names[row].person };
+        let index = IdIndex::new(present.map(entry).collect(), &people);
         let mut first_scan_of_row = BTreeMap::new();
         let mut matches = Vec::new();
         for scan in scans {
@@ -85,8 +112,9 @@ impl Table {
                 let first: &Sought = first_scan_of_row.entry(row).or_insert(scan);
                 if !first.may_be_same_person(scan) {
                     return Err(bad_data!(
-                        "ID '{}' fits two candidates, '{}' and '{}'. Use a column with fuller IDs \
-                         ('id'), or name one person's scans like sub-1_ses-2.",
+                        "ID '{}' fits two candidates, '{}' and '{}'. If those are one person's \
+                         scans, name them like sub-1_ses-2; if not, use a column with fuller IDs \
+                         ('id').",
                         self.rows[row][id_column],
                         first.name.person,
                         scan.name.person
@@ -108,11 +136,12 @@ impl<'a> Sought<'a> {
         })
     }
 
-    /// Two sources may spell one person differently, but one source does not.
+    /// Two sources or sessions may spell one person differently, but one does not.
     fn may_be_same_person(&self, other: &Self) -> bool {
         let key = |scan: &Self| ids::loose_key(&scan.name.person);
         self.name.person == other.name.person
-            || self.source != other.source && key(self) == key(other)
+            || (self.source != other.source || self.name.occasion() != other.name.occasion())
+                && key(self) == key(other)
     }
 }
 
@@ -121,6 +150,8 @@ struct Rows<'a> {
     table: &'a Table,
     id_column: usize,
     names: Vec<ScanName>,
+    /// The columns in which a row may name its source.
+    source_columns: Vec<usize>,
 }
 
 impl<'a> Rows<'a> {
@@ -128,14 +159,26 @@ impl<'a> Rows<'a> {
         let mut names: Vec<ScanName> =
             table.rows.iter().map(|cells| ScanName::parse(&cells[id_column])).collect();
         let sessions = scans.iter().filter_map(|scan| scan.name.session.as_deref());
-        for (row, session) in cells_naming(table, SESSION_HEADINGS, sessions) {
+        let people: HashSet<&String> = names.iter().map(|name| &name.person).collect();
+        // With a row for each person, such a column may only say when they joined the study.
+        let headings = if people.len() < names.len() {
+            SESSION_HEADINGS
+        } else if scans.iter().any(|scan| scan.name.session != scans[0].name.session) {
+            &SESSION_HEADINGS[..SURE_SESSION_HEADINGS]
+        } else {
+            &[]
+        };
+        for (row, session) in cells_naming(table, headings, sessions) {
             names[row].session = Some(session.into());
         }
         let tasks = scans.iter().filter_map(|scan| scan.name.task.as_deref());
         for (row, task) in cells_naming(table, TASK_HEADINGS, tasks) {
             names[row].task = Some(task.into());
         }
-        Self { table, id_column, names }
+        let find = |headings| find_heading(&table.columns, headings);
+        let source_columns =
+            [SOURCE_HEADINGS, SESSION_HEADINGS].into_iter().filter_map(find).collect();
+        Self { table, id_column, names, source_columns }
     }
 
     /// Narrows a scan's candidate rows by exact spelling, by session, task and run, and by source.
@@ -145,16 +188,14 @@ impl<'a> Rows<'a> {
         prefer(&mut rows, |row| self.names[row].person == scan.name.person);
         rows.retain(|&row| describes(&self.names[row], scan.name));
         prefer(&mut rows, |row| cells(row)[self.id_column] == scan.id);
-        for headings in [SOURCE_HEADINGS, SESSION_HEADINGS] {
-            if let Some(column) = find_heading(&self.table.columns, headings) {
-                prefer(&mut rows, |row| cells(row)[column].eq_ignore_ascii_case(scan.source));
-            }
+        for &column in &self.source_columns {
+            prefer(&mut rows, |row| cells(row)[column].eq_ignore_ascii_case(scan.source));
         }
         let differs = |row: usize| {
             let mut pairs = cells(row).iter().zip(cells(rows[0])).enumerate();
             pairs.any(|(column, (a, b))| column != self.id_column && a != b)
         };
-        if !rows.iter().any(|&row| differs(row)) {
+        if !rows.iter().skip(1).any(|&row| differs(row)) {
             return Ok(rows.first().copied());
         }
         let remedy = if rows.iter().any(|&row| !self.names[row].run.is_empty()) {

@@ -12,6 +12,7 @@ pub mod folds;
 mod id_index;
 pub mod ids;
 mod join;
+mod likeness;
 pub mod measure;
 mod options;
 mod outcome;

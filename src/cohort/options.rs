@@ -112,7 +112,7 @@ pub enum EdgeOrder {
 }
 
 /// Whether an ID that is in two sources, or also among a saved model's training people, means the
-/// same person.
+/// same person; different also stops pairing scans by their likeness.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]

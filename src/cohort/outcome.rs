@@ -126,6 +126,17 @@ impl Cohort {
                 list(&levels)
             ));
         }
+        let without_stop = |level: &str| canonical(level.trim_end_matches('.'));
+        let is_misspelt = |level: &&String| {
+            level.ends_with('.')
+                && levels.iter().any(|other| canonical(other) == without_stop(level))
+        };
+        if let Some(level) = levels.iter().find(is_misspelt) {
+            return Err(bad_data!(
+                "Column '{}' has '{level}' both with and without its full stop. Correct one.",
+                column.name
+            ));
+        }
         let order = class_order(column.name, &levels, self.options.positive.as_deref())?;
         let class_of = |code: &usize| order.iter().position(|level| level == code).unwrap_or(0);
         let values = codes.iter().map(|code| class_of(code) as f64).collect();

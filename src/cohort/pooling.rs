@@ -2,38 +2,33 @@
 
 use std::collections::{HashMap, HashSet};
 
-use ndarray::{Array1, ArrayView1};
-
 use super::{RawScan, Source, ids};
-use crate::stats::mean;
 
-/// By how many standard errors scans at equal positions must be more alike than others.
-const LEAST_RESEMBLANCE: f64 = 3.0;
-
-/// A person as one source spells them.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Spelling<'a> {
+/// A person as one source spells them for one session and task.
+pub struct Spelling {
+    pub person: String,
     pub source: usize,
-    pub person: &'a str,
+    pub occasion: String,
 }
 
-/// For each of some scans, the first spelling of its person in any source. IDs that differ only in
-/// punctuation or case are one person, unless one source has both.
-pub fn first_spellings<'a>(scans: &[Spelling<'a>]) -> Vec<Spelling<'a>> {
-    let keys: Vec<String> = scans.iter().map(|scan| ids::loose_key(scan.person)).collect();
-    let mut in_source = HashMap::new();
+/// For each of some scans, the first spelling of its person. IDs that differ only in punctuation or
+/// case are one person, unless one source has both for the same session.
+pub fn first_spellings(scans: &[Spelling]) -> Vec<&str> {
+    let keys: Vec<String> = scans.iter().map(|scan| ids::loose_key(&scan.person)).collect();
+    let mut together = HashMap::new();
     let mut colliding = HashSet::new();
-    for (scan, key) in scans.iter().zip(&keys) {
-        if *in_source.entry((scan.source, key)).or_insert(scan.person) != scan.person {
+    for (Spelling { person, source, occasion }, key) in scans.iter().zip(&keys) {
+        if *together.entry((source, occasion, key)).or_insert(person) != person {
             colliding.insert(key);
         }
     }
     let mut first = HashMap::new();
-    let first_spelling = |(scan, key): (&Spelling<'a>, &String)| {
-        let exact = colliding.contains(key).then_some(scan.person);
-        *first.entry((key.clone(), exact)).or_insert(*scan)
-    };
-    scans.iter().zip(&keys).map(first_spelling).collect()
+    let mut people = Vec::new();
+    for (Spelling { person, .. }, key) in scans.iter().zip(&keys) {
+        let own_first = *first.entry(key).or_insert(person);
+        people.push(if colliding.contains(key) { person } else { own_first }.as_str());
+    }
+    people
 }
 
 /// Whether the sources hold different sessions or tasks, and so are no sites.
@@ -46,38 +41,6 @@ pub fn are_occasions(sources: &[Source]) -> bool {
             is_known && *first == number
         })
     })
-}
-
-/// Whether two sources without IDs hold the same people in the same order, as a study's first and
-/// second scans may. A person's connectivity is like a fingerprint, so the data tells.
-pub fn have_same_people(first: &Source, second: &Source) -> bool {
-    let count = first.scans.len();
-    if count != second.scans.len() || count < 3 {
-        return false;
-    }
-    let first_mean = mean_edges(first);
-    let second_mean = mean_edges(second);
-    let likeness = |position: usize, other: usize| {
-        let own = edges_of(&first.scans[position]) - &first_mean;
-        let others = edges_of(&second.scans[other % count]) - &second_mean;
-        f64::from(own.dot(&others) / (own.dot(&own) * others.dot(&others)).sqrt())
-    };
-    // Neighbours are the comparison, since they too may share a site or a group.
-    let gain = |position| likeness(position, position) - likeness(position, position + 1);
-    let gains: Vec<f64> = (0..count).map(gain).collect();
-    let mean_gain = mean(gains.iter().copied());
-    let variance = mean(gains.iter().map(|gain| (gain - mean_gain).powi(2)));
-    mean_gain > LEAST_RESEMBLANCE * (variance / (count - 1) as f64).sqrt()
-}
-
-/// With 0 where missing.
-fn edges_of(scan: &RawScan) -> Array1<f32> {
-    ArrayView1::from(&scan.data.edges).mapv(|edge| if edge.is_nan() { 0.0 } else { edge })
-}
-
-fn mean_edges(source: &Source) -> Array1<f32> {
-    let sum = source.scans.iter().map(edges_of).reduce(|sum, edges| sum + edges);
-    sum.unwrap_or_default() / source.scans.len() as f32
 }
 
 #[cfg(test)]
@@ -94,8 +57,12 @@ mod tests {
             (1, "12-3"),
             (1, "9"),
         ]
-        .map(|(source, person)| Spelling { source, person });
-        let people: Vec<&str> = first_spellings(&scans).iter().map(|first| first.person).collect();
+        .map(|(source, person)| Spelling {
+            source,
+            person: person.into(),
+            occasion: String::new(),
+        });
+        let people = first_spellings(&scans);
         assert_eq!(people, ["NDAR_INV7", "1-23", "12-3", "NDAR_INV7", "12-3", "9"]);
     }
 }

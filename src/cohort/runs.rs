@@ -39,9 +39,9 @@ fn joined(mut runs: Vec<RawScan>) -> Result<RawScan> {
         check_belong_together(&runs[0], run)?;
         if let Some(twin) = runs[..position].iter().find(|other| other.name == run.name) {
             return Err(bad_data!(
-                "{} and {} are both the same run of '{}'. Remove one, or choose with 'pattern'.",
-                twin.origin,
-                run.origin,
+                "{} and {} are both the same run of '{}'. Point at one folder, or set 'pattern'.",
+                twin.place(),
+                run.place(),
                 run.name.person
             ));
         }

@@ -143,18 +143,23 @@ fn infer(source: &Source, peak: &Peak) -> Result<Verdict> {
     if all_state(Stated::Fisher) {
         return shown(Scale::Z, "the tool or the files' names say so");
     }
-    let is_z =
-        |scan: &&RawScan| scan.diagonal == Diagonal::Infinite || scan.stated == Stated::Fisher;
-    if let Some(of_z) = matrices(source).find(is_z) {
-        let is_other = |scan: &&RawScan| !is_z(scan) && scan.diagonal != Diagonal::Uninformative;
-        return match matrices(source).find(is_other) {
-            Some(other) => Err(bad_data!(
-                "{} holds Fisher's z and {} does not. Choose one kind with 'pattern'.",
-                of_z.origin,
-                other.origin
-            )),
-            None => shown(Scale::Z, "the diagonal is infinite"),
-        };
+    let of_r = with_diagonal(Diagonal::Ones).or(with_diagonal(Diagonal::Variances));
+    let is_beyond_one = |scan: &&RawScan| {
+        scan.diagonal == Diagonal::Uninformative
+            && scan.data.edges.iter().any(|edge| edge.abs() > LARGEST_R)
+    };
+    let infinite = with_diagonal(Diagonal::Infinite);
+    if let Some(of_r) = of_r
+        && let Some(of_z) = infinite.or_else(|| matrices(source).find(is_beyond_one))
+    {
+        return Err(bad_data!(
+            "{} holds Fisher's z and {} does not. Choose one kind with 'pattern'.",
+            of_z.origin,
+            of_r.origin
+        ));
+    }
+    if infinite.is_some() {
+        return shown(Scale::Z, "the diagonal is infinite");
     }
     if with_diagonal(Diagonal::Variances).is_some() && peak.magnitude <= LARGEST_R {
         return shown(Scale::R, "they were covariances, which have been scaled");

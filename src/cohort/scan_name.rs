@@ -22,6 +22,8 @@ enum Entity {
     Task,
     Acquisition,
     Run,
+    /// All runs together.
+    Concatenation,
 }
 
 /// BIDS's keys, and three more in common use. After the first part of a name they are always keys.
@@ -36,8 +38,9 @@ const KEYS: [(&str, Entity); 8] = [
     ("dir", Entity::Run),
 ];
 /// These name a session if one digit follows, as in `P07_tp2`.
-const SHORT_SESSION_KEYS: [&str; 6] = ["timepoint", "time", "tp", "wave", "t", "v"];
+const SHORT_SESSION_KEYS: [&str; 8] = ["sess", "scan", "timepoint", "time", "tp", "wave", "t", "v"];
 const SESSION_WORDS: [&str; 5] = ["pre", "post", "baseline", "followup", "retest"];
+const CONCATENATION_WORDS: [&str; 2] = ["concat", "concatenated"];
 /// A longer number is more likely a person's than a session's or a run's.
 const MOST_DIGITS: usize = 2;
 
@@ -59,18 +62,35 @@ impl ScanName {
             match entity {
                 None => of_person.push(text),
                 Some((Entity::Run, _)) => parsed.run.push(text),
-                Some((Entity::Session, value)) => parsed.session = Some(value),
-                Some((Entity::Task, value)) => parsed.task = Some(value),
-                Some((Entity::Acquisition, value)) => parsed.acquisition = Some(value),
+                Some((Entity::Session, value)) => extend(&mut parsed.session, value),
+                Some((Entity::Task, value)) => extend(&mut parsed.task, value),
+                Some((Entity::Acquisition, value)) => extend(&mut parsed.acquisition, value),
+                Some((Entity::Concatenation, _)) => {}
             }
         }
         Self { person: of_person.join("_"), ..parsed }
+    }
+
+    /// A name without only those parts that cannot be a person's.
+    pub fn sure_person(name: &str) -> String {
+        let kept = parts(name).into_iter().filter(|part| part.entity.is_none() || part.is_doubtful);
+        kept.map(|part| part.text).collect::<Vec<_>>().join("_")
+    }
+
+    /// The session and the task together.
+    pub fn occasion(&self) -> String {
+        [&self.session, &self.task].map(|value| value.as_deref().unwrap_or_default()).join("/")
     }
 
     /// The name that all runs of one scan share.
     pub fn without_run(&self) -> Self {
         Self { run: Vec::new(), ..self.clone() }
     }
+}
+
+/// A name may have two parts of one kind, as `visit1_pre` has.
+fn extend(value: &mut Option<String>, more: String) {
+    *value = Some(value.take().into_iter().chain([more]).collect::<Vec<_>>().join("_"));
 }
 
 /// An ID without its parts that name a run.
@@ -92,7 +112,8 @@ fn parts(name: &str) -> Vec<Part> {
             let entity = Some((entity, number.to_owned()));
             parts.push(Part { text: format!("{text}_{number}"), entity, is_doubtful: true });
         } else {
-            parts.push(single_part(text, parts.is_empty()));
+            let number_follows = texts.peek().is_some_and(|next| is_number(next));
+            parts.push(single_part(text, parts.is_empty(), number_follows));
         }
     }
     // Without a number of their own, as in `run1` or `study_session_12`, the number is the person.
@@ -116,7 +137,7 @@ fn key_before_number(word: &str, before: Option<&Part>) -> Option<Entity> {
     KEYS.iter().find(|(key, _)| word.eq_ignore_ascii_case(key)).map(|&(_, entity)| entity)
 }
 
-fn single_part(text: &str, is_first: bool) -> Part {
+fn single_part(text: &str, is_first: bool, number_follows: bool) -> Part {
     let after = |key: &str| {
         let (start, rest) = text.split_at_checked(key.len())?;
         start.eq_ignore_ascii_case(key).then_some(rest)
@@ -131,16 +152,22 @@ fn single_part(text: &str, is_first: bool) -> Part {
         if let Some(value) = rest.strip_prefix('-') {
             return part(entity, value, is_first);
         }
-        if is_number(rest) {
-            return part(entity, rest, is_first || rest.len() > MOST_DIGITS);
+        let is_long = rest.len() > MOST_DIGITS;
+        // CONN pads its conditions, but `run007` is a person.
+        if is_number(rest) && (!is_long || entity == Entity::Task) {
+            return part(entity, rest, is_first || is_long);
         }
     }
     let is_digit = |rest: &str| rest.len() == 1 && is_number(rest);
-    let is_numbered = SHORT_SESSION_KEYS.iter().any(|key| after(key).is_some_and(is_digit));
+    let is_numbered =
+        !number_follows && SHORT_SESSION_KEYS.iter().any(|key| after(key).is_some_and(is_digit));
     let is_word = SESSION_WORDS.iter().any(|word| text.eq_ignore_ascii_case(word));
     // At the start of a name, `T1` may be a site, and `test` the other half of `train`.
     if is_word || !is_first && (is_numbered || text.eq_ignore_ascii_case("test")) {
         return part(Entity::Session, text, true);
+    }
+    if CONCATENATION_WORDS.iter().any(|word| text.eq_ignore_ascii_case(word)) {
+        return part(Entity::Concatenation, text, true);
     }
     Part { text: text.into(), entity: None, is_doubtful: false }
 }
@@ -164,6 +191,10 @@ mod tests {
             ("study_session_12", "study_session_12", None, ""),
             ("test_07", "test_07", None, ""),
             ("HC_rest_07", "HC_rest_07", None, ""),
+            ("P7_visit1_pre_run2", "P7", Some("1_pre"), "run2"),
+            ("P7_concat", "P7", None, ""),
+            ("ADNI2_T1_07", "ADNI2_T1_07", None, ""),
+            ("site1_run007", "site1_run007", None, ""),
             ("run7", "run7", None, ""),
         ] {
             let parsed = ScanName::parse(name);

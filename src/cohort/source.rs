@@ -49,6 +49,11 @@ impl RawScan {
         }
     }
 
+    /// Like `origin`, but it tells files of one name apart.
+    pub(super) fn place(&self) -> String {
+        self.files.first().map_or(self.origin.clone(), |path| path.display().to_string())
+    }
+
     pub(super) fn is_matrix(&self) -> bool {
         self.data.signal.is_none()
     }

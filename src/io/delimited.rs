@@ -52,6 +52,11 @@ pub fn csv_reader(text: &str, separator: u8) -> csv::Reader<&[u8]> {
 
 /// A cell without its padding, and without the marks that spreadsheets put around a text.
 pub fn tidy(cell: &str) -> String {
+    // Most cells have neither, and a table may have millions.
+    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'-';
+    if [cell.as_bytes().first(), cell.as_bytes().last()].into_iter().flatten().all(is_plain) {
+        return cell.into();
+    }
     let is_padding = |c: char| c.is_whitespace() || c == BYTE_ORDER_MARK || c == ZERO_WIDTH_SPACE;
     let cell = cell.trim_matches(is_padding);
     // A spreadsheet keeps leading zeros as ="007". After a padded separator, plain quotes remain.
@@ -127,8 +132,8 @@ fn best_separator(lines_fitted: impl Fn(u8) -> usize) -> u8 {
 
 fn count_outside_quotes(line: &str, separator: u8) -> usize {
     // Quotes come in pairs, so every second piece lies outside them.
-    let outside = line.split('"').step_by(2).flat_map(str::bytes);
-    outside.filter(|&byte| byte == separator).count()
+    let outside = line.split('"').step_by(2);
+    outside.map(|piece| memchr::memchr_iter(separator, piece.as_bytes()).count()).sum()
 }
 
 /// Whether spaces, and not commas, stand between the numbers, as in `0,5 -1,25 3`.

@@ -27,8 +27,13 @@ pub fn check_none_is_input(paths: impl IntoIterator<Item = PathBuf>) -> Result<(
     if existing.is_empty() {
         return Ok(());
     }
-    let is_among =
-        |input: &&PathBuf| input.canonicalize().is_ok_and(|real| existing.contains(&real));
+    // Comparing sizes first spares nearly every input the walk along its path.
+    let size = |path: &PathBuf| path.metadata().ok().map(|details| details.len());
+    let sizes: HashSet<Option<u64>> = existing.iter().map(size).collect();
+    let is_among = |input: &&PathBuf| {
+        sizes.contains(&size(input))
+            && input.canonicalize().is_ok_and(|real| existing.contains(&real))
+    };
     match inputs().iter().find(is_among) {
         Some(input) => Err(bad_usage!(
             "The output would write over the input {}, which not even force allows. Choose \

@@ -1,10 +1,11 @@
 //! One participants table from the sheets of a workbook.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use crate::base::{Kind, Result, bad_data, list};
 use crate::cohort::column::{find_heading, normalised};
-use crate::cohort::{SHEET, Table};
+use crate::cohort::{SHEET, Table, ids};
 
 /// A file's tables: the one of a text, or a workbook's sheets, some of which may be notes.
 pub struct Sheets {
@@ -55,9 +56,22 @@ impl Sheets {
 }
 
 /// The rows of all sheets under the columns of all, with each sheet's name in the column `sheet`.
-/// A sheet that shares no column but the IDs adds its cells to those people's earlier rows.
-fn stack(sheets: Vec<(Table, usize)>) -> Table {
+/// A sheet with other columns adds its cells to a person's earlier rows, where the two do not
+/// disagree.
+fn stack(mut sheets: Vec<(Table, usize)>) -> Table {
     const IDS: usize = 0;
+    let headings = |(table, id_column): &(Table, usize)| -> Vec<String> {
+        let others = table.columns.iter().enumerate().filter(|(column, _)| column != id_column);
+        others.map(|(_, name)| normalised(name)).collect()
+    };
+    let all_headings: Vec<String> = sheets.iter().flat_map(headings).collect();
+    // Sheets that are alike hold the groups, and name them. The others only add to those.
+    sheets.sort_by_cached_key(|sheet| {
+        let is_shared =
+            |own: &String| all_headings.iter().filter(|other| *other == own).count() > 1;
+        let headings = headings(sheet);
+        (!headings.is_empty() && !headings.iter().any(is_shared), Reverse(sheet.0.rows.len()))
+    });
     let (first, first_id_column) = &sheets[0];
     let mut columns = vec![first.columns[*first_id_column].clone()];
     let has_own = sheets.iter().any(|(table, _)| find_heading(&table.columns, &[SHEET]).is_some());
@@ -80,15 +94,25 @@ fn stack(sheets: Vec<(Table, usize)>) -> Table {
                 columns.push(name.clone());
             }
         }
-        let new_count = columns.len() - earlier_width;
+        let lacks_some = positions.len() + usize::from(!has_own) < columns.len();
+        let has_other_columns = columns.len() > earlier_width || lacks_some;
         let mut earlier_rows: HashMap<String, Vec<usize>> = HashMap::new();
-        if new_count > 0 && new_count + 1 == positions.len() {
-            for (row, cells) in rows.iter().enumerate() {
-                earlier_rows.entry(cells[IDS].clone()).or_default().push(row);
+        for (row, cells) in rows.iter_mut().enumerate() {
+            cells.resize(columns.len(), String::new());
+            if has_other_columns {
+                earlier_rows.entry(ids::loose_key(&cells[IDS])).or_default().push(row);
             }
         }
         for cells in table.rows {
-            let targets = earlier_rows.remove(&cells[id_column]).unwrap_or_else(|| {
+            let agrees = |&row: &usize| {
+                let others = positions.iter().zip(&cells).filter(|(position, _)| **position != IDS);
+                let mut pairs = others.map(|(&position, cell)| (&rows[row][position], cell));
+                pairs.all(|(earlier, cell): (&String, _)| {
+                    earlier.is_empty() || cell.is_empty() || earlier == cell
+                })
+            };
+            let earlier = earlier_rows.remove(&ids::loose_key(&cells[id_column]));
+            let targets = earlier.filter(|rows| rows.iter().all(agrees)).unwrap_or_else(|| {
                 let sheet_name = (!has_own).then(|| table.name.clone());
                 rows.push([String::new()].into_iter().chain(sheet_name).collect());
                 vec![rows.len() - 1]
@@ -96,7 +120,9 @@ fn stack(sheets: Vec<(Table, usize)>) -> Table {
             for target in targets {
                 rows[target].resize(columns.len(), String::new());
                 for (&position, cell) in positions.iter().zip(&cells) {
-                    rows[target][position].clone_from(cell);
+                    if rows[target][position].is_empty() {
+                        rows[target][position].clone_from(cell);
+                    }
                 }
             }
         }

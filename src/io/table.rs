@@ -68,7 +68,8 @@ fn csv_rows(text: &str, separator: u8) -> Result<Vec<Row>> {
         let record = record.map_err(damaged)?;
         let line = record.position().map_or(0, |position| position.line() as usize);
         let cells: Vec<String> = record.iter().map(tidy).collect();
-        if cells.iter().any(|cell| holds_rows(cell, separator)) {
+        let has_line_breaks = record.as_slice().contains('\n');
+        if has_line_breaks && cells.iter().any(|cell| holds_rows(cell, separator)) {
             return Err(bad_data!("A quotation mark on line {line} is never closed. Remove it."));
         }
         rows.push(Row { line, cells });

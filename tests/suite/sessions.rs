@@ -35,7 +35,7 @@ fn load(folder: &Folder, paths: &[&str], options: Value) -> bnkit::base::Result<
 }
 
 /// The files of sessions 1 and 2, with `#` for the person's number, and the paths to load.
-const WAYS: [([&str; 2], &[&str]); 10] = [
+const WAYS: [([&str; 2], &[&str]); 12] = [
     (["d/AB_X#_ses-1.txt", "d/AB_X#_ses-2.txt"], &["d"]),
     (["d/AB_X#_pre.txt", "d/AB_X#_post.txt"], &["d"]),
     (["d/AB_X#_session_1_rest_1.txt", "d/AB_X#_session_2_rest_1.txt"], &["d"]),
@@ -70,6 +70,8 @@ const WAYS: [([&str; 2], &[&str]); 10] = [
         &["d/Results"],
     ),
     (["d/func/sub-ABX#_ses-a_timeseries.tsv", "e/func/sub-ABX#_ses-b_timeseries.tsv"], &["d", "e"]),
+    (["d/AB_X#_pre.txt", "d/abx#_post.txt"], &["d"]),
+    (["d/AB_X#_scan1.txt", "d/AB_X#_scan2.txt"], &["d"]),
 ];
 
 fn write_sessions(names: [&str; 2]) -> Folder {
@@ -125,16 +127,56 @@ fn namesakes_are_other_people_only_if_that_is_said() {
 }
 
 #[test]
+fn ids_that_pair_up_are_one_person_if_their_scans_are_alike() {
+    for names in [["P#_BL", "P#_month6"], ["P#-drug", "P#-placebo"], ["Img_Sub#", "S2_Img_Sub#"]] {
+        let people = |second_offset: usize| {
+            let mut ids = Vec::new();
+            let mut scans = Vec::new();
+            for person in 0..PEOPLE {
+                ids.extend(names.map(|name| name.replace('#', &person.to_string())));
+                scans.extend([series(person, 1), series(person + second_offset, 2)]);
+            }
+            api::inspect(&from_series(&scans, json!({"ids": ids})).unwrap()).number("people")
+        };
+        assert_eq!((people(0), people(PEOPLE)), (40.0, 80.0), "{names:?}");
+    }
+    let ids: Vec<String> = (1..=6).map(|person| format!("Study1_V{person}")).collect();
+    let scans: Vec<_> = (0..6).map(|person| series(person, 1)).collect();
+    assert_eq!(
+        api::inspect(&from_series(&scans, json!({"ids": ids})).unwrap()).number("people"),
+        6.0
+    );
+}
+
+#[test]
+fn a_column_of_waves_or_sessions_narrows_only_where_it_can_mean_that() {
+    let folder = write_sessions(WAYS[0].0);
+    let labelled = |table: &str| {
+        let table = json!({"participants": folder.write("t.csv", table)});
+        api::inspect(&folder.load("d", table).unwrap()).texts("subjects.ids").join(" ")
+    };
+    assert_eq!(labelled("id,wave,group\nAB_X000,2,HC\n"), "AB_X000_ses-1 AB_X000_ses-2");
+    assert_eq!(labelled("id,session,group\nAB_X000,2,HC\n"), "AB_X000_ses-2");
+    assert_eq!(labelled("id,visit,group\nAB_X000,V1,\nAB_X000,V2,HC\n"), "AB_X000_ses-2");
+
+    let by_session = format!("session\n{}{}", "1\n".repeat(PEOPLE), "2\n".repeat(PEOPLE));
+    let options = json!({"participants": folder.write("t.csv", by_session), "by_position": true});
+    assert_fault(folder.load("d", options), &["Row 2 is for '1'", "by person"]);
+}
+
+#[test]
 fn sources_without_ids_share_people_if_their_scans_are_alike() {
     let folder = Folder::new();
-    for (name, first_person, session) in [("a.npy", 0, 1), ("b.npy", 0, 2), ("c.npy", PEOPLE, 1)] {
+    for (name, first_person, session) in [("a.npy", 0, 1), ("b.npy", 3, 2), ("c.npy", PEOPLE, 1)] {
         let of_person = |person| edges::from_matrix(correlations(&series(person, session)).view());
         let values = (first_person..first_person + PEOPLE).flat_map(of_person).collect();
         let table = Array2::from_shape_vec((PEOPLE, edges::count(REGIONS)), values).unwrap();
         ndarray_npy::write_npy(folder.path(name), &table).unwrap();
     }
     let people = |paths| api::inspect(&load(&folder, paths, json!({})).unwrap()).number("people");
-    assert_eq!((people(&["a.npy", "b.npy"]), people(&["a.npy", "c.npy"])), (40.0, 80.0));
+    // Those who are in only one source may be paired too, which costs nothing.
+    assert!((40.0..=43.0).contains(&people(&["a.npy", "b.npy"])));
+    assert_eq!(people(&["a.npy", "c.npy"]), 80.0);
 }
 
 #[test]
@@ -175,7 +217,7 @@ fn runs_are_joined_whatever_their_offsets_and_units() {
             "func/sub-1_task-rest_dir-PA_timeseries.tsv",
         ],
         ["P1_run1.txt", "P1_run2.txt"],
-        ["P1.txt", "P1_run2.txt"],
+        ["P1.txt", "P1_run-2.txt"],
     ] {
         let folder = Folder::new();
         folder.write(names[0], text(first.view(), "\t"));
@@ -232,6 +274,10 @@ fn tasks_are_pooled_only_when_asked() {
     assert_eq!(loaded(json!({"where": "task=a"})), "P1_task-a P2_task-a");
     assert_eq!(folder.load("", json!({"task": "all"})).unwrap().size(), 4);
 
+    let apart = |options| load(&folder, &["P1_task-a.txt", "P2_task-b.txt"], options);
+    assert_fault(apart(json!({})), &["different tasks", "task=all"]);
+    assert_eq!(apart(json!({"task": "all"})).unwrap().size(), 2);
+
     folder.write("P1_task-rest.txt", text(series(5, 1).view(), " "));
     let inspection = api::inspect(&folder.load("", json!({})).unwrap());
     assert_eq!(inspection.texts("subjects.ids"), ["P1_task-rest"]);
@@ -269,6 +315,7 @@ fn people_are_chosen_by_id() {
         json!({"include": "2,sub-05"}),
         json!({"include": [2, 5]}),
         json!({"include": list}),
+        json!({"include": folder.write("keep.csv", "age,id\n3,2\n4,5\n")}),
         json!({"where": "participant_id=sub-02|sub-05"}),
         json!({"where": "id!=1|3|4|6"}),
     ] {

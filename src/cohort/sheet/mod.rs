@@ -38,6 +38,12 @@ struct Placed<'a> {
     source_number: usize,
 }
 
+impl<'a> Placed<'a> {
+    fn sought(&self) -> Sought<'a> {
+        Sought { id: &self.scan.id, name: &self.scan.name, source: &self.source.name }
+    }
+}
+
 /// A row of the sheet, and the cells of the table's row that belongs to it.
 struct Joined<'a> {
     row: usize,
@@ -249,6 +255,7 @@ fn sources_share_an_id(scans: &[Placed]) -> bool {
 fn rows_by_position(table: &Table, scans: &[Placed]) -> Result<Vec<Option<usize>>> {
     let person = |placed: &Placed| format!("{}/{}", placed.source.name, placed.scan.name.person);
     let people: Vec<String> = scans.iter().map(person).collect();
+    table.check_positions(&scans.iter().map(Placed::sought).collect::<Vec<_>>())?;
     table.match_by_position(&people.iter().map(String::as_str).collect::<Vec<_>>())
 }
 
@@ -267,12 +274,8 @@ fn rows_by_id(
     let id_column = id_column.ok_or_else(|| {
         bad_data!("No ID column was recognised. Set 'id' to one of: {}.", list(&table.columns))
     })?;
-    let sought = scans.iter().map(|Placed { scan, source, .. }| Sought {
-        id: &scan.id,
-        name: &scan.name,
-        source: &source.name,
-    });
-    let rows = table.match_by_id(id_column, &sought.collect::<Vec<_>>())?;
+    let rows =
+        table.match_by_id(id_column, &scans.iter().map(Placed::sought).collect::<Vec<_>>())?;
     if rows.iter().all(Option::is_none) {
         return Err(bad_data!(
             "No ID in column '{}' ({}) fits the data's ({}). Choose another column with 'id'.",

@@ -6,11 +6,13 @@ use super::{Placed, Sheet};
 use crate::base::{Result, bad_data, list};
 use crate::cohort::options::SharedIds;
 use crate::cohort::pooling::{self, Spelling};
-use crate::cohort::{Record, Source};
+use crate::cohort::{RawScan, Record, ScanName, Source, likeness};
+
+/// Nobody studies one person, so this many IDs with a single stem are of several.
+const FEWEST_SCANS_OF_A_STUDY: usize = 5;
 
 impl Sheet {
-    /// Makes equal IDs in several sources one person, unless they are said to be different people,
-    /// and gives every scan an ID of its own.
+    /// Makes one person of all who may be one, and gives every scan an ID of its own.
     pub(super) fn settle_people(
         &mut self,
         sources: &[Source],
@@ -18,53 +20,118 @@ impl Sheet {
         shared_ids: SharedIds,
         record: &mut Record,
     ) -> Result<()> {
-        if sources.len() > 1 {
-            let shared = self.unite_people(sources, scans, shared_ids);
-            if !shared.is_empty() && !pooling::are_occasions(sources) {
-                record.warnings.push(format!(
-                    "{} people are in several sources ({}), and each stays in one fold. If these \
-                     are different people with equal IDs, set shared_ids=different.",
-                    shared.len(),
-                    list(&shared)
-                ));
-            }
-            self.prefix_equal_ids(scans);
+        self.part_a_lone_person();
+        let are_shared = shared_ids == SharedIds::Same;
+        self.unite_spellings(sources, scans, are_shared);
+        if are_shared {
+            self.unite_alike_scans(sources, scans, record);
         }
+        let shared = self.people_in_several_sources(scans);
+        if !shared.is_empty() && !pooling::are_occasions(sources) {
+            record.warnings.push(format!(
+                "{} people are in several sources ({}), and each stays in one fold. If these are \
+                 different people, set shared_ids=different.",
+                shared.len(),
+                list(&shared)
+            ));
+        }
+        self.prefix_equal_ids(scans);
         self.check_ids_differ(scans)
     }
 
-    /// Returns the people who are in several sources.
-    fn unite_people(
-        &mut self,
-        sources: &[Source],
-        scans: &[Placed],
-        shared_ids: SharedIds,
-    ) -> Vec<String> {
-        let are_shared = shared_ids == SharedIds::Same;
-        let alike = first_alike_sources(sources, are_shared);
-        let spellings: Vec<Spelling> = (self.rows.iter().zip(scans))
-            .map(|(row, placed)| Spelling { source: placed.source_number, person: &row.person })
-            .collect();
-        let first_spellings = pooling::first_spellings(&spellings);
-        let mut people = Vec::new();
-        let mut shared = Vec::new();
-        let mut seen_shared = HashSet::new();
-        for ((row, own), first) in self.rows.iter().zip(&spellings).zip(first_spellings) {
-            let home = match (row.known_as.is_some(), are_shared) {
-                (true, true) => first,
-                (true, false) => *own,
-                (false, _) => Spelling { source: alike[own.source], ..*own },
-            };
-            if home.source != own.source && seen_shared.insert(home) {
-                shared.push(home.person.to_owned());
+    /// In `Study1_V1`, `Study1_V2` and so on, what passed for a session is the person.
+    fn part_a_lone_person(&mut self) {
+        let is_lone = self.rows.iter().all(|row| row.person == self.rows[0].person);
+        if is_lone && self.rows.len() >= FEWEST_SCANS_OF_A_STUDY {
+            for row in self.rows.iter_mut().filter(|row| row.known_as.is_some()) {
+                row.person = ScanName::sure_person(&row.id);
+                row.known_as = Some(row.person.clone());
             }
-            let needs_prefix = row.known_as.is_none() || !are_shared;
-            let source = &sources[home.source].name;
-            let person = home.person;
-            people.push(if needs_prefix { format!("{source}/{person}") } else { person.into() });
         }
-        for (row, person) in self.rows.iter_mut().zip(people) {
-            row.person = person;
+    }
+
+    /// Positions, and IDs that are said not to be shared, name a person only within their source.
+    fn unite_spellings(&mut self, sources: &[Source], scans: &[Placed], are_shared: bool) {
+        let mut people = Vec::new();
+        for (row, placed) in self.rows.iter().zip(scans) {
+            let is_local = sources.len() > 1 && (row.known_as.is_none() || !are_shared);
+            people.push(match is_local {
+                true => format!("{}/{}", placed.source.name, row.person),
+                false => row.person.clone(),
+            });
+        }
+        let spelling = |(person, placed): (&'_ String, &Placed)| Spelling {
+            person: person.clone(),
+            source: placed.source_number,
+            occasion: placed.scan.name.occasion(),
+        };
+        let spellings: Vec<Spelling> = people.iter().zip(scans).map(spelling).collect();
+        let first_spellings = pooling::first_spellings(&spellings);
+        for ((row, own), first) in self.rows.iter_mut().zip(people).zip(first_spellings) {
+            row.person = if are_shared && row.known_as.is_some() { first.into() } else { own };
+        }
+    }
+
+    /// Where IDs say nothing or too little, the scans themselves show who is one person.
+    fn unite_alike_scans(&mut self, sources: &[Source], scans: &[Placed], record: &mut Record) {
+        let rows_of =
+            |source: usize| scans.iter().filter(move |placed| placed.source_number == source);
+        let is_unnamed =
+            |source: usize| rows_of(source).all(|placed| self.rows[placed.row].known_as.is_none());
+        let first_row = |source: usize| rows_of(source).next().map_or(0, |placed| placed.row);
+        let mut sets = Vec::new();
+        for later in 1..sources.len() {
+            for earlier in (0..later).filter(|&earlier| is_unnamed(earlier) || is_unnamed(later)) {
+                let pairs = likeness::pairs_between(&sources[earlier].scans, &sources[later].scans);
+                let (earlier_start, later_start) = (first_row(earlier), first_row(later));
+                sets.extend(
+                    pairs.into_iter().map(|(a, b)| vec![earlier_start + a, later_start + b]),
+                );
+            }
+        }
+        if self.rows.iter().all(|row| row.known_as.is_some()) {
+            let raw_scans: Vec<&RawScan> = scans.iter().map(|placed| placed.scan).collect();
+            let people: Vec<&str> = self.rows.iter().map(|row| row.person.as_str()).collect();
+            sets = likeness::sets_with_one_stem(&raw_scans, &people);
+            if let Some(example) = sets.first() {
+                record.warnings.push(format!(
+                    "{} sets of scans have like IDs and like data, such as {}. Each is taken as \
+                     one person, and stays in one fold; shared_ids=different keeps them apart.",
+                    sets.len(),
+                    list(example.iter().map(|&row| &self.rows[row].id))
+                ));
+            }
+        }
+        self.unite(&sets);
+    }
+
+    /// Gives the people of each set of rows one name.
+    fn unite(&mut self, sets: &[Vec<usize>]) {
+        let mut renamed: HashMap<String, String> = HashMap::new();
+        let last_name = |renamed: &HashMap<String, String>, person: &String| {
+            std::iter::successors(Some(person), |name| renamed.get(*name)).last().cloned()
+        };
+        for set in sets {
+            let names = set.iter().filter_map(|&row| last_name(&renamed, &self.rows[row].person));
+            let names: Vec<String> = names.collect();
+            for name in names.iter().filter(|&name| *name != names[0]) {
+                renamed.insert(name.clone(), names[0].clone());
+            }
+        }
+        for row in &mut self.rows {
+            row.person = last_name(&renamed, &row.person).unwrap_or_default();
+        }
+    }
+
+    fn people_in_several_sources(&self, scans: &[Placed]) -> Vec<String> {
+        let mut first_sources = HashMap::new();
+        let mut listed = HashSet::new();
+        let mut shared = Vec::new();
+        for (row, placed) in self.rows.iter().zip(scans) {
+            let first = *first_sources.entry(&row.person).or_insert(placed.source_number);
+            if first != placed.source_number && listed.insert(&row.person) {
+                shared.push(row.person.clone());
+            }
         }
         shared
     }
@@ -83,31 +150,18 @@ impl Sheet {
     }
 
     fn check_ids_differ(&self, scans: &[Placed]) -> Result<()> {
-        let mut origins = HashMap::new();
+        let mut origins: HashMap<&String, &RawScan> = HashMap::new();
         for (row, Placed { scan, .. }) in self.rows.iter().zip(scans) {
-            if let Some(other) = origins.insert(&row.id, &scan.origin) {
+            if let Some(other) = origins.insert(&row.id, scan) {
                 return Err(bad_data!(
-                    "{other} and {} both have the ID '{}'. Give each scan its own, such as \
-                     sub-1_ses-2.",
-                    scan.origin,
+                    "{} and {} both have the ID '{}'. If they are two atlases or pipelines, point \
+                     at one folder or set 'pattern'; otherwise name them like sub-1_ses-2.",
+                    other.place(),
+                    scan.place(),
                     row.id
                 ));
             }
         }
         Ok(())
     }
-}
-
-/// For each source, the first that has the same people at the same positions, if it has no IDs.
-fn first_alike_sources(sources: &[Source], may_be_shared: bool) -> Vec<usize> {
-    let first_alike = |(number, source): (usize, &Source)| {
-        let is_alike = |earlier: &Source| {
-            may_be_shared
-                && source.anonymous
-                && earlier.anonymous
-                && pooling::have_same_people(earlier, source)
-        };
-        sources[..number].iter().position(is_alike).unwrap_or(number)
-    };
-    sources.iter().enumerate().map(first_alike).collect()
 }

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::loader::{Loader, check_at_most_one};
-use super::recordings::{self, warn_of_lost_people};
+use super::recordings::{self, warn_of_other_kinds};
 use super::scans::{self, FileKind, ScanFile};
 use crate::base::Result;
 use crate::cohort::{Content, ScanName, Source, ids};
@@ -33,7 +33,7 @@ pub fn load(loader: &Loader, paths: &[PathBuf]) -> Result<Option<Source>> {
     let Some((mut files, content)) = present.next() else { return Ok(None) };
     let mut source = Source::default();
     let other_kinds: Vec<ScanFile> = present.flat_map(|(files, _)| files).collect();
-    warn_of_lost_people(&files, &other_kinds, "only another kind of file", &mut source);
+    warn_of_other_kinds(&files, &other_kinds, &mut source);
     if content == Content::Series {
         add_outliers(&mut files, paths);
     }

@@ -31,6 +31,7 @@ use std::path::Path;
 
 pub use dpabi::mean_motion;
 pub use loader::{Loader, Tasks};
+pub use recordings::check_pooled;
 
 use self::listing::Listing;
 use crate::base::{Error, Result};
@@ -61,12 +62,14 @@ fn load_folder(loader: &Loader, folder: &Path) -> Result<(Source, Listing)> {
     if let Some(gretna) = plain::gretna_folder(loader, folder) {
         return load_folder(loader, &gretna);
     }
-    let sessions = dpabi::signal_folders(folder, loader.pattern)?;
-    // The pattern has chosen the folders, and is not for their files.
-    let (loader, folders) = match &sessions[..] {
-        [] => (*loader, &[folder.to_owned()][..]),
-        sessions => (Loader { pattern: None, ..*loader }, sessions),
+    let by_pattern = dpabi::signal_folders(folder, loader.pattern)?;
+    // A pattern that has chosen the folders is not for their files.
+    let (pattern, sessions) = match by_pattern.is_empty() {
+        true => (loader.pattern, dpabi::signal_folders(folder, None)?),
+        false => (None, by_pattern),
     };
+    let loader = Loader { pattern, ..*loader };
+    let folders = if sessions.is_empty() { &[folder.to_owned()] } else { &sessions[..] };
     let listing = Listing::below(&loader, folders)?;
     let top_files = listing.directly_in(folders);
     let folder = &folders[0];

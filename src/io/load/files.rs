@@ -81,6 +81,7 @@ pub fn load(paths: &[PathBuf], mut options: LoadOptions, run: &Run) -> Result<Co
         }
         sources.push(source);
     }
+    layouts::check_pooled(&sources, options.tasks())?;
     read_each_file_once(paths, &mut sources)?;
     let motion = motion_table(paths, side_files.motion.as_deref().map(Path::new), &sources)?;
     sides.assemble(sources, motion, options.cohort)

@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::options::Texts;
 use crate::base::{Result, list};
+use crate::cohort::column::{ID_NAMES, find_heading, normalised};
 use crate::cohort::{Cohort, CohortOptions, GivenAtlas, Parts, Reading, Source, Table, assemble};
+use crate::io::delimited::{lines, split, table_separator};
 use crate::io::files::read_text;
 use crate::io::sheets::Sheets;
 use crate::io::{atlas, table};
@@ -44,10 +46,7 @@ impl SideFiles {
         if let Some([path]) = options.include.as_deref()
             && Path::new(path).is_file()
         {
-            let text = read_text(Path::new(path))?;
-            let ids =
-                text.split(['\n', '\r', '\t', ',', ';']).map(|id| id.trim().trim_matches('"'));
-            options.include = Some(ids.filter(|id| !id.is_empty()).map(String::from).collect());
+            options.include = Some(listed_ids(Path::new(path), options.id.as_deref())?);
         }
         let atlas = self.atlas.as_deref().map(atlas::read).transpose()?;
         let reading = Reading::new(options, atlas.as_ref())?;
@@ -57,6 +56,26 @@ impl SideFiles {
         let tables = self.table_paths().iter().map(read_table).collect::<Result<_>>()?;
         Ok(Sides { atlas, tables, reading })
     }
+}
+
+/// A file's IDs: those of its one line, or else of its ID column or its first.
+fn listed_ids(path: &Path, id_heading: Option<&str>) -> Result<Vec<String>> {
+    let text = read_text(path)?;
+    let lines: Vec<&str> =
+        lines(&text).map(|line| line.text).filter(|line| !line.trim().is_empty()).collect();
+    let separator = table_separator(&lines);
+    let mut rows: Vec<Vec<String>> = lines.iter().map(|line| split(line, separator)).collect();
+    if rows.len() < 2 {
+        return Ok(rows.concat());
+    }
+    let own_heading = id_heading.map(normalised);
+    let headings = [&Vec::from_iter(own_heading.as_deref()), ID_NAMES].concat();
+    let id_column = find_heading(&rows[0], &headings);
+    if id_column.is_some() {
+        rows.remove(0);
+    }
+    let cells = rows.into_iter().filter_map(|row| row.into_iter().nth(id_column.unwrap_or(0)));
+    Ok(cells.filter(|id| !id.is_empty()).collect())
 }
 
 impl Sides {
@@ -76,7 +95,8 @@ impl Sides {
             let (table, notes) = sheets.combine(options.id.as_deref(), has_people)?;
             if !notes.is_empty() {
                 sources[0].assumptions.push(format!(
-                    "Sheets of {} with none of the data's IDs were passed over: {}.",
+                    "Sheets of {} with no ID column or none of the data's IDs were passed over: \
+                     {}.",
                     table.name,
                     list(notes)
                 ));

@@ -8,17 +8,19 @@ use crate::cohort::folds::Kinship;
 use crate::cohort::{Cohort, Scan, SharedIds, ids};
 
 const FILTER_BYTES: usize = 1 << 16;
-/// With these, a filter of 10,000 people takes a stranger for one of them once in 160,000 times.
+/// With these, a filter of 5,000 people takes a stranger for one of them once in 600,000 times, and
+/// one of 10,000 once in 1,000.
 const BITS_PER_ENTRY: usize = 12;
 /// With fewer edges than this, their order is too little to tell people apart.
 const FEWEST_EDGES_TO_COMPARE: usize = 200;
 
 /// The roots of the keys of a scan's exact values, of the order of its edges, of an ID as
-/// format 1 spells it, and of one without its punctuation and case.
+/// format 1 spells it, of one without its punctuation and case, and of its number alone.
 const EXACT: Key = Key(0);
 const ORDER: Key = Key(1);
 const NAME: Key = Key(2);
 const LOOSE_NAME: Key = Key(3);
+const NUMBER: Key = Key(4);
 
 /// How a scan is known to a model: its own, or that of the same person or family.
 #[derive(Clone, Copy, PartialEq, PartialOrd, Eq, Ord)]
@@ -35,8 +37,10 @@ impl SeenFilter {
         let mut bytes = vec![0; FILTER_BYTES];
         for &row in rows {
             let scan = &cohort.scans[row];
-            let id = own_id(cohort, scan).map(loose_name_key);
-            for bit in [data_key(scan)].into_iter().chain(id).flat_map(bits) {
+            let id = own_id(cohort, scan);
+            let number = id.and_then(ids::number_after_words).map(|number| NUMBER.of(&number));
+            let keys = [Some(data_key(scan)), id.map(loose_name_key), number];
+            for bit in keys.into_iter().flatten().flat_map(bits) {
                 bytes[bit / 8] |= 1 << (bit % 8);
             }
         }
@@ -55,13 +59,23 @@ impl SeenFilter {
         bits(key).all(|bit| self.0[bit / 8] & (1 << (bit % 8)) != 0)
     }
 
+    /// As in a table, `NYU_51` is `51`, but it is not `UCLA_51`.
+    fn knows(&self, id: &str) -> bool {
+        let by_number = match ids::number_after_words(id) {
+            Some(number) => LOOSE_NAME.of(&number),
+            None => NUMBER.of(&ids::loose_key(id)),
+        };
+        [loose_name_key(id), by_number, NAME.of(id)].into_iter().any(|key| self.holds(key))
+    }
+
     pub fn seen_by_scan(&self, cohort: &Cohort, shared_ids: SharedIds) -> Vec<Seen> {
-        let knows = |id: &str| self.holds(loose_name_key(id)) || self.holds(NAME.of(id));
         let how_seen = |&row: &usize| {
             let scan = &cohort.scans[row];
             if self.holds(data_key(scan)) {
                 Seen::ByData
-            } else if shared_ids == SharedIds::Same && own_id(cohort, scan).is_some_and(knows) {
+            } else if shared_ids == SharedIds::Same
+                && own_id(cohort, scan).is_some_and(|id| self.knows(id))
+            {
                 Seen::ById
             } else {
                 Seen::No

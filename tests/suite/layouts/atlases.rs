@@ -102,6 +102,8 @@ fn an_order_key_places_surfaces_and_volumes() {
     let first = json!({"atlas": "aal116", "regions": "1-116"});
     assert_fault(folder.load("", first), &["not atlas 'aal116'", "aal.nii (131-245)"]);
     assert_fault(folder.load("", json!({"atlas": "power264"})), &["No mask", "HCP-MMP1"]);
+    let surface = json!({"atlas": "schaefer100_17", "regions": "31-130"});
+    assert_fault(folder.load("", surface), &["No mask", "7Networks"]);
     write_signals(&folder, "B", 246);
     assert_fault(folder.load("", json!({"atlas": "aal116"})), &["ROISignals_B", "246 columns"]);
 }

@@ -118,6 +118,10 @@ fn r_and_z_are_never_mixed() {
     folder.write("P2.txt", text(matrix(1, 6).mapv(f64::atanh).view(), " "));
     assert_fault(folder.load("", json!({})), &["P2.txt holds Fisher's z and P1.txt does not"]);
 
+    let without_diagonal = (1.0 - Array2::<f64>::eye(6)) * (matrix(1, 6) + 1.0);
+    folder.write("P2.txt", text(without_diagonal.view(), " "));
+    assert_fault(folder.load("", json!({})), &["P2.txt holds Fisher's z"]);
+
     let z = |scale: f64, seed| {
         (noise(30, 15, seed) * scale).outer_iter().map(|row| row.to_owned()).collect::<Vec<_>>()
     };

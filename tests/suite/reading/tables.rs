@@ -116,6 +116,8 @@ fn sheets_are_stacked_merged_or_passed_over() {
     let info = api::inspect(&load(&by_group, json!({})).unwrap());
     assert_eq!(info.texts("subjects.labels"), ["Controls", "MDD", "Controls"]);
     assert_eq!(info.text("positive"), "MDD");
+    let noted = load(&[("Notes", "ID,note\nsub-2,late"), by_group[0], by_group[1]], json!({}));
+    assert_eq!(api::inspect(&noted.unwrap()).texts("subjects.labels")[1], "MDD");
     let people = ("People", "ID,group\n1,HC\n2,SZ");
     for notes in ["Scanner,Field\nTrio,3", "Variable,Meaning\nID,who\ngroup,HC or SZ", "Draft"] {
         let info = api::inspect(&load(&[("Notes", notes), people], json!({})).unwrap());
@@ -123,7 +125,9 @@ fn sheets_are_stacked_merged_or_passed_over() {
         assert!(info.items("data.rows_without_data").is_empty());
         assert_says(&info, "summary", "were passed over: Notes");
     }
-    let scores = load(&[people, ("Scores", "Subject,PANSS\n2,70\n1,31")], json!({})).unwrap();
+    let scores =
+        load(&[("Scores", "Subject,PANSS,group\nsub-2,70,SZ\nsub-1,31,"), people], json!({}))
+            .unwrap();
     assert_eq!(scores.column(scores.find_column("PANSS").unwrap()).cells, ["31", "70", ""]);
     let two_waves = [people, ("Later", "ID,group\n1,SZ")];
     assert_fault(load(&two_waves, json!({})), &["several rows", "'sheet'"]);

@@ -67,8 +67,13 @@ pub fn signal_folders(folder: &Path, pattern: Option<&str>) -> Result<Vec<PathBu
         stage_of(path).is_some() && pattern.is_none_or(|pattern| file_name(path).contains(pattern))
     };
     let parents = [vec![folder.to_owned()], folders_in(folder, is_results)].concat();
-    let mut folders: Vec<PathBuf> =
-        parents.iter().flat_map(|parent| folders_in(parent, is_chosen)).collect();
+    let below = |subfolder: &str| -> Vec<PathBuf> {
+        let inside = |parent: &PathBuf| parent.join(subfolder).components().collect::<PathBuf>();
+        parents.iter().flat_map(|parent| folders_in(&inside(parent), is_chosen)).collect()
+    };
+    // DPABISurf has the volume's signals apart too.
+    let mut folders =
+        Some(below("")).filter(|found| !found.is_empty()).unwrap_or_else(|| below("FunVolu"));
     // One stage's name begins the next's, as `FunImgARCW` does `FunImgARCWF`.
     let ends_alike =
         |path: &PathBuf| pattern.is_some_and(|pattern| file_name(path).ends_with(pattern));

@@ -14,7 +14,7 @@ pub use motion::mean_motion;
 use self::folders::{results_folders, session_of, split_session};
 use super::loader::Loader;
 use super::names::{DPABI_KINDS, DpabiKind, id_in};
-use super::recordings::{self, warn_of_lost_people};
+use super::recordings::{self, warn_of_other_kinds};
 use super::scans::{self, FileKind, ScanFile};
 use crate::base::{Result, list};
 use crate::cohort::Source;
@@ -34,7 +34,7 @@ pub fn load(loader: &Loader, paths: &[PathBuf]) -> Result<Option<Source>> {
 
     let mut source = Source::default();
     let other_kinds: Vec<ScanFile> = kinds.flat_map(|(_, files)| files).collect();
-    warn_of_lost_people(&files, &other_kinds, "only another kind of file", &mut source);
+    warn_of_other_kinds(&files, &other_kinds, &mut source);
     let files = recordings::choose(loader, files, &mut source)?;
     let key = regions::OrderKey::beside(&files[0].path)?;
     let reading =
@@ -76,7 +76,7 @@ fn note_other_sessions(files: &[ScanFile], source: &mut Source) {
     others.retain(|folder| files.iter().all(|file| session_of(&file.path) != session_of(folder)));
     if !others.is_empty() {
         source.assumptions.push(format!(
-            "The sessions in {} are no part of this source; the working folder gives all.",
+            "No signals were read from {}. The working folder gives each session that has them.",
             list(others.iter().map(|folder| file_name(folder)))
         ));
     }

@@ -20,6 +20,18 @@ use crate::io::files::{file_name, read_text, stem};
 use crate::io::layouts::names::id_in;
 use crate::io::layouts::variables::read_numbers;
 
+/// Words by which the masks of well-known atlases are told.
+const ATLAS_FAMILIES: [&str; 9] = [
+    "schaefer",
+    "aal",
+    "harvardoxford",
+    "cc200",
+    "zalesky",
+    "dosenbach",
+    "power",
+    "tian",
+    "brodmann",
+];
 /// Centres that differ by more between two people are in each one's own space.
 const CENTRE_TOLERANCE: f64 = 3.0;
 
@@ -85,6 +97,7 @@ impl OrderKey {
             return Some(whole.columns.clone().collect());
         }
         let columns: Vec<usize> = named.iter().flat_map(|block| block.columns.clone()).collect();
+        // A few regions may be lost to coarse voxels; a mask with other labels is another version.
         let is_part = named.len() == 1 && self.rows_in(atlas, &columns).is_some();
         (atlas.may_have(columns.len()) || is_part).then_some(columns)
     }
@@ -119,7 +132,7 @@ pub fn choose_columns(
     source.files.push(key.path.clone());
     let name = &atlas.atlas.name;
     let Some(own) = key.columns_of(atlas) else {
-        check_not_surface(atlas, key, &reading.selection)?;
+        check_not_another(atlas, key, &reading.selection)?;
         return Ok(reading.clone());
     };
     let chosen =
@@ -138,17 +151,28 @@ pub fn choose_columns(
     Ok(if is_everything { reading.clone() } else { reading.selecting(chosen) })
 }
 
-/// Fails if a volume atlas, which the key does not name, is asked to name surface parcels.
-fn check_not_surface(atlas: &GivenAtlas, key: &OrderKey, selection: &[usize]) -> Result<()> {
-    let is_chosen_surface = |block: &Block| {
-        block.mask.ends_with(".gii")
-            && selection.iter().any(|column| block.columns.contains(column))
+/// For an atlas that no mask is named like: fails unless its columns are known, and are not plainly
+/// those of another.
+fn check_not_another(atlas: &GivenAtlas, key: &OrderKey, selection: &[usize]) -> Result<()> {
+    let family_of = |name: &str| ATLAS_FAMILIES.into_iter().find(|family| name.contains(family));
+    let is_chosen = |block: &&Block| {
+        selection.is_empty() || selection.iter().any(|column| block.columns.contains(column))
     };
-    let fits_all = selection.is_empty() && atlas.may_have(key.labels.len());
-    let is_misplaced = atlas.joined_columns().is_some() && key.blocks.iter().any(is_chosen_surface);
-    if is_misplaced || selection.is_empty() && !fits_all {
+    let chosen: Vec<&Block> = key.blocks.iter().filter(is_chosen).collect();
+    let width = chosen.iter().map(|block| block.columns.len()).sum();
+    let is_another = |block: &&Block| {
+        let mask = normalised(&block.mask);
+        let is_renamed_copy = family_of(&mask) == family_of(&atlas.mask)
+            && atlas.may_have(width)
+            && !mask.contains("networks");
+        (family_of(&mask).is_some() || block.mask.ends_with(".gii")) && !is_renamed_copy
+    };
+    // The user's own table may describe any masks.
+    let is_known = !atlas.labels.is_empty() && family_of(&atlas.mask).is_some();
+    if is_known && chosen.iter().any(is_another) || selection.is_empty() && !atlas.may_have(width) {
         return Err(bad_data!(
-            "No mask is named like atlas '{}'. Choose another, or its columns with 'regions'; {}.",
+            "No mask is named like atlas '{}'. Choose the atlas of the columns, and if need be \
+             those with 'regions'; {}.",
             atlas.atlas.name,
             key.description()
         ));

@@ -132,8 +132,9 @@ impl Analysis<'_> {
     }
 
     fn load_fnc(&self, path: &Path) -> Result<Source> {
-        let source = self.source(FNC, fnc::read(self.loader, path)?)?;
-        Ok(Source { files: vec![path.into()], ..source })
+        let mut source = self.source(FNC, fnc::read(self.loader, path)?)?;
+        source.files.push(path.into());
+        Ok(source)
     }
 
     /// The scans in order, under their subjects' IDs if all are known, and otherwise their numbers.
@@ -145,8 +146,8 @@ impl Analysis<'_> {
         scans.sort_by_key(|scan| scan.number);
         let last_subject = scans.last().map_or(0, |last| last.number.subject);
         let session_count = scans.iter().map(|scan| scan.number.session).max().unwrap_or(1);
-        let inputs = self.inputs()?;
         let mut source = Source { layout: layout.into(), ..Source::default() };
+        let inputs = self.inputs(&mut source.files)?;
         let names: Option<Vec<_>> = (inputs.as_ref())
             .filter(|inputs| !is_numbered_by_row || inputs.subject_count() == last_subject)
             .and_then(|inputs| scans.iter().map(|scan| inputs.scan(scan.number)).collect());
@@ -171,7 +172,7 @@ impl Analysis<'_> {
     }
 
     /// From the given parameters, or those in the folder or one above it.
-    fn inputs(&self) -> Result<Option<Inputs>> {
+    fn inputs(&self, files_read: &mut Vec<PathBuf>) -> Result<Option<Inputs>> {
         if let Some(parameters) = &self.parameters {
             return Ok(Inputs::of(parameters));
         }
@@ -181,6 +182,7 @@ impl Analysis<'_> {
         let folders = folder.ancestors().take(LEVELS_TO_PARAMETERS);
         let mut paths = folders.flat_map(|folder| names.iter().map(|name| folder.join(name)));
         let Some(path) = paths.find(|path| path.is_file()) else { return Ok(None) };
+        files_read.push(self.folder.join(file_name(&path)));
         let parameters = Archive::open(&path).and_then(|mut archive| archive.read("sesInfo"));
         Ok(Inputs::of(&parameters.map_err(|error| error.at(path.display()))?))
     }

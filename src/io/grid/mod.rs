@@ -2,10 +2,13 @@
 //!
 //! Labels, here, are the names or numbers of rows and columns, as opposed to measurements.
 
+mod leftovers;
+
 use std::path::Path;
 
 use ndarray::{Array2, ArrayView1, s};
 
+use self::leftovers::{check_no_grouped_thousands, check_not_summary};
 use super::delimited::{Line, lines, number_separator, split};
 use super::files::{decode, read_bytes};
 use super::number_rows::{self, NumberRows, append_bare_numbers, cell_value};
@@ -16,8 +19,6 @@ use crate::cohort::edges::regions_for;
 /// Names of a first column that only counts the rows; `unnamed0` is pandas' `Unnamed: 0`.
 const INDEX_NAMES: &[&str] =
     &["", "node", "time", "timepoint", "index", "tr", "t", "volume", "frame", "unnamed0", "row"];
-/// What people call the last row that they add in a spreadsheet.
-const SUMMARY_NAMES: [&str; 4] = ["total", "sum", "mean", "average"];
 const COMMENT_MARKS: [char; 2] = ['#', '%'];
 /// The memory that a byte of text may take: itself, decoded, and its share of an `f64`.
 const EXPANSION: f64 = 6.0;
@@ -68,19 +69,9 @@ impl Grid {
             header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
         let numbers = number_rows::read(&rows, separator, header_width)?;
         let grid = Self::without_labels(numbers, header, &rows, separator);
-        grid.check_spreadsheet_leftovers()?;
+        grid.row_names.iter().try_for_each(|name| check_not_summary(name))?;
+        check_no_grouped_thousands(&grid.values)?;
         Ok(grid)
-    }
-
-    fn check_spreadsheet_leftovers(&self) -> Result<()> {
-        self.row_names.iter().try_for_each(|name| check_not_summary(name))?;
-        match grouped_thousand(&self.values) {
-            Some(value) => Err(bad_data!(
-                "Among whole numbers, {value:.3} could have a mark for thousands. Save the file \
-                 without such marks."
-            )),
-            None => Ok(()),
-        }
     }
 
     /// Takes off a first row and column that are labels, even numeric ones. `rows` are the lines
@@ -112,6 +103,12 @@ impl Grid {
                 header.remove(0);
             }
         }
+        // Among named rows, one with no name and no value is of units.
+        let is_units = row_names.first().is_some_and(String::is_empty) && values.nrows() > 1;
+        if is_units && values.row(0).iter().all(|value| value.is_nan()) {
+            row_names.remove(0);
+            values.slice_collapse(s![1.., ..]);
+        }
         if header.len() != values.ncols() || header.iter().any(String::is_empty) {
             header.clear();
         }
@@ -136,29 +133,6 @@ fn drop_afni_labels(header: &mut Vec<String>, rows: &mut [Line], separator: u8) 
     }
     header.drain(..LABEL_COUNT);
     Ok(())
-}
-
-fn check_not_summary(row_name: &str) -> Result<()> {
-    if SUMMARY_NAMES.contains(&normalised(row_name).as_str()) {
-        return Err(bad_data!("'{row_name}' is a summary of the table, not data. Remove it."));
-    }
-    Ok(())
-}
-
-/// A value such as 1.020, if all that are not whole are like it, and most are whole numbers that
-/// reach into the hundreds.
-fn grouped_thousand(values: &Array2<f64>) -> Option<f64> {
-    let mut fractions = Vec::new();
-    for &value in values.iter().filter(|value| value.fract().abs() > 0.0) {
-        let thousandths = 1000.0 * value;
-        if !(1.0..1000.0).contains(&value.abs()) || (thousandths - thousandths.round()).abs() > 1e-6
-        {
-            return None;
-        }
-        fractions.push(value);
-    }
-    let has_hundreds = values.iter().any(|value| value.fract() == 0.0 && value.abs() >= 100.0);
-    fractions.first().copied().filter(|_| has_hundreds && 2 * fractions.len() < values.len())
 }
 
 fn is_one_number(line: &str) -> bool {

@@ -1,9 +1,12 @@
 //! Choosing who is studied. Each step that leaves scans out is noted in the cohort's record.
 
-use std::collections::{HashMap, HashSet};
+mod by_id;
 
-use super::column::{ID_NAMES, canonical, normalised, number};
-use super::{Cohort, Column, Exclusion, Scan, ids};
+use self::by_id::own_id;
+use super::column::{canonical, number};
+use super::measure::Signal;
+use super::series::FEWEST_TIME_POINTS;
+use super::{Cohort, Column, Exclusion};
 use crate::base::{Result, bad_data, bad_usage, list};
 use crate::cohort::column::Levels;
 
@@ -44,79 +47,12 @@ impl Cohort {
         Ok(())
     }
 
-    fn keep_only(&mut self, wanted: &[String]) -> Result<()> {
-        let Listed { by_scan, unknown } = self.find_listed(wanted.iter().map(String::as_str));
-        if unknown.len() == wanted.len() {
-            return Err(bad_data!(
-                "No ID in 'include' ({}) is one of the data's, such as {}.",
-                list(unknown),
-                self.scans[0].id
-            ));
-        }
-        if !unknown.is_empty() {
-            self.warn(format!(
-                "IDs in 'include' with no data ({}): {}.",
-                unknown.len(),
-                list(unknown)
-            ));
-        }
-        self.exclude("named in 'include'", |row, _| {
-            (!by_scan[row]).then(|| "not in 'include'".into())
-        });
-        Ok(())
-    }
-
-    /// Looks IDs up among the scans and their people. Where two IDs differ only in punctuation or
-    /// case, the spelling must be exact.
-    fn find_listed<'a>(&self, wanted: impl Iterator<Item = &'a str>) -> Listed<'a> {
-        let mut rows_by_key: HashMap<String, Vec<(usize, &str)>> = HashMap::new();
-        for (row, scan) in self.scans.iter().enumerate() {
-            for id in [&scan.id].into_iter().chain(&scan.known_as) {
-                rows_by_key.entry(ids::loose_key(id)).or_default().push((row, id));
-            }
-        }
-        let mut listed = Listed { by_scan: vec![false; self.size()], unknown: Vec::new() };
-        for id in wanted {
-            let mut rows = rows_by_key.get(&ids::loose_key(id)).cloned().unwrap_or_default();
-            if rows.iter().any(|&(_, spelling)| spelling != rows[0].1) {
-                rows.retain(|&(_, spelling)| spelling == id);
-            }
-            if rows.is_empty() {
-                listed.unknown.push(id);
-            }
-            for (row, _) in rows {
-                listed.by_scan[row] = true;
-            }
-        }
-        listed
-    }
-
-    /// Whether a name means the IDs, which are no column of the cohort.
-    fn is_id_heading(&self, name: &str) -> bool {
-        let name = normalised(name);
-        let is_usual = ID_NAMES.contains(&name.as_str()) && self.find_column(&name).is_err();
-        is_usual || self.record.id_headings.iter().any(|heading| normalised(heading) == name)
-    }
-
-    /// Who has any, or none, of the IDs `A|B|...`. One that nobody has is most likely mistyped.
-    fn has_id(&self, alternatives: &str, equality: Equality) -> Result<Vec<bool>> {
-        let Listed { by_scan, unknown } = self.find_listed(unquoted(alternatives));
-        let left_out: HashSet<String> = (self.record.excluded.iter().map(|scan| &scan.id))
-            .chain(&self.record.rows_without_data)
-            .map(|id| ids::loose_key(id))
-            .collect();
-        if let Some(id) = unknown.iter().find(|id| !left_out.contains(&ids::loose_key(id))) {
-            return Err(bad_data!("Nobody has the ID '{id}'. IDs are like {}.", self.scans[0].id));
-        }
-        Ok(by_scan
-            .into_iter()
-            .map(|is_listed| is_listed == (equality == Equality::AnyOf))
-            .collect())
-    }
-
     fn exclude_incomplete_scans(&mut self) {
         let region_count = self.regions();
         self.exclude("with at least four fifths of the regions", |_, scan| {
+            if let Some(Signal { length: length @ 0..FEWEST_TIME_POINTS, .. }) = scan.data.signal {
+                return Some(format!("only {length} time points"));
+            }
             let missing_count = scan.data.missing_regions().len();
             (missing_count as f64 > MOST_MISSING * region_count as f64)
                 .then(|| format!("{missing_count} of {region_count} regions are missing"))
@@ -190,18 +126,8 @@ impl Cohort {
     }
 }
 
-fn own_id(scan: &Scan) -> &str {
-    scan.known_as.as_ref().unwrap_or(&scan.id)
-}
-
 fn unquoted(alternatives: &str) -> impl Iterator<Item = &str> {
     alternatives.split('|').map(|value| value.trim().trim_matches(['"', '\'']))
-}
-
-struct Listed<'a> {
-    by_scan: Vec<bool>,
-    /// The IDs that no scan has.
-    unknown: Vec<&'a str>,
 }
 
 #[derive(PartialEq)]
