@@ -49,7 +49,7 @@ JOBS = {
     "explain": f"explain model.safetensors {STUDY} --out out",
     "bicluster": f"bicluster {STUDY} --runs 2 --set epochs=1 --set nulls=1 --out out",
     "assign": f"predict found {STUDY} --out out",
-    "evaluate-reference": f"evaluate {STUDY} --model kdbrain {QUICK} {DEEP} --set preset=reference --out out",
+    "evaluate-reference": f"evaluate {STUDY} {QUICK} {DEEP} --set preset=reference --out out",
     "match": "match found found --out out",
     "merge": "merge shard1 shard2 --out out",
 }
@@ -112,7 +112,9 @@ def write_data(folder: Path) -> None:
         np.save(folder / f"wide/P{person}.npy", random.normal(size=(300, 3000)))
 
 
-def run(program: Path, folder: Path, arguments: str, megabytes: int | None = None) -> tuple[int, str]:
+def run(
+    program: Path, folder: Path, arguments: str, megabytes: int | None = None
+) -> tuple[int, str]:
     limit = [] if megabytes is None else ["prlimit", f"--as={megabytes * 10**6}", "--core=0"]
     force = ["--force"] if "--out" in arguments else []
     command = [*limit, str(program), *arguments.split(), *force]
@@ -161,7 +163,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         prepare(program, folder)
-        least = next(cap for cap in count(STEP, STEP) if run(program, folder, "--version", cap)[0] == 0)
+        least = next(
+            cap for cap in count(STEP, STEP) if run(program, folder, "--version", cap)[0] == 0
+        )
         print(f"From {least} MB: + is a result, - a refusal and ! a fault.")
         chosen = [job for job in JOBS if any(word in job for word in words)]
         faults = sum(sweep(program, folder, job, least) for job in chosen)

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::options::{self, EmbedOptions, ThreadOptions, chosen_model, with_threads};
 use super::sources::FileSources;
-use super::storage::{require_memory_for, require_memory_for_tree_of, typed};
+use super::storage::typed;
 use crate::base::linalg::to_f64;
 use crate::base::options::{Declarations, Options, Settings};
 use crate::base::tree::Matrix;
@@ -65,9 +65,7 @@ fn run_with_model<R: Send>(
 
 /// The tree of some findings, with their summary.
 fn answer(findings: Findings) -> Result<Node> {
-    let answer = with_summary(findings);
-    require_memory_for_tree_of(&answer)?;
-    Ok(Node::of(&answer))
+    Node::of_large(&with_summary(findings))
 }
 
 fn with_summary(findings: Findings) -> Answer {
@@ -213,7 +211,7 @@ pub fn compare(cohort: &Cohort, given: &Value, observer: Option<Observer>) -> Re
 }
 
 pub fn merge(shards: &[&Node]) -> Result<Node> {
-    shards.iter().try_for_each(|shard| require_memory_for(shard))?;
+    shards.iter().try_for_each(|shard| shard.require_memory_to_read())?;
     let inputs: Vec<Findings> = shards.iter().map(|tree| typed(tree)).collect::<Result<_>>()?;
     study::merge(&inputs).and_then(answer)
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::options::WriteOptions;
 use crate::base::options::{Options, Settings};
-use crate::base::{Error, NamedFile, Node, Result, bad_data, bad_usage, memory};
+use crate::base::{Error, NamedFile, Node, Result, bad_data, bad_usage};
 use crate::io::{self, mat, output};
 use crate::report;
 use crate::results::{Answer, RESULT_FORMAT};
@@ -20,12 +20,6 @@ const JSON_FILE: &str = "result.json";
 const MAT_FILE: &str = "result.mat";
 /// For each byte of its file, a model is held as read, as entries and as fitted.
 const MEMORY_PER_MODEL_BYTE: f64 = 3.0;
-/// At worst every second byte of JSON starts a node of the tree.
-const MEMORY_PER_JSON_BYTE: f64 = 60.0;
-/// For each value of a tree: serde's copies on the way to a struct, and its text in the files.
-const MEMORY_PER_VALUE: f64 = 250.0;
-/// For each byte of a result's compact JSON, what its tree takes.
-const TREE_PER_JSON_BYTE: f64 = 10.0;
 
 fn may_replace(given: &Value) -> Result<bool> {
     let options: WriteOptions = Settings::parse(&WriteOptions::declarations(), given)?.read()?;
@@ -58,33 +52,6 @@ pub fn typed<T: DeserializeOwned>(tree: &Node) -> Result<T> {
     tree.read().map_err(not_whole)
 }
 
-/// Fails unless there is memory to turn a whole result into its struct, and that into files.
-pub(super) fn require_memory_for(tree: &Node) -> Result<()> {
-    memory::require(MEMORY_PER_VALUE * tree.value_count() as f64, "This result")
-}
-
-/// Fails unless there is memory for a result's tree. Its many small parts matter only under a limit
-/// on address space, and counting them takes time.
-pub(super) fn require_memory_for_tree_of(answer: &Answer) -> Result<()> {
-    struct Counter(usize);
-    impl std::io::Write for Counter {
-        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-            self.0 += bytes.len();
-            Ok(bytes.len())
-        }
-
-        fn flush(&mut self) -> std::io::Result<()> {
-            Ok(())
-        }
-    }
-    if !memory::has_address_limit() {
-        return Ok(());
-    }
-    let mut counter = Counter(0);
-    serde_json::to_writer(&mut counter, answer).map_err(not_whole)?;
-    memory::require(TREE_PER_JSON_BYTE * counter.0 as f64, "This result")
-}
-
 /// The keys by which a tree says what it is. Embeddings and descriptions have neither.
 #[derive(Deserialize)]
 struct Envelope {
@@ -95,7 +62,7 @@ struct Envelope {
 /// The files of a result's folder: the tree itself, and unless it holds only scores or is
 /// a shard, its MAT file and the report's files.
 pub fn result_files(tree: &Node) -> Result<Vec<NamedFile>> {
-    require_memory_for(tree)?;
+    tree.require_memory_to_read()?;
     let mut files = vec![NamedFile::new(JSON_FILE, tree.to_json())];
     let Envelope { kind, .. } = typed(tree)?;
     if kind.is_some() {
@@ -134,7 +101,7 @@ pub fn read_result(path: &Path) -> Result<Node> {
 
 /// The tree as it was written, with every key, whether this version knows it or not.
 pub fn result_from_json(json: &str) -> Result<Node> {
-    memory::require(MEMORY_PER_JSON_BYTE * json.len() as f64, "This result")?;
+    Node::require_memory_to_parse(json)?;
     let tree: Node = serde_json::from_str(json).map_err(not_whole)?;
     match tree.read() {
         Ok(Envelope { format: Some(..=RESULT_FORMAT), .. }) => Ok(tree),

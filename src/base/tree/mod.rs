@@ -5,6 +5,7 @@ mod fields;
 mod from_types;
 mod json;
 mod node;
+mod room;
 #[cfg(test)]
 mod tests;
 mod to_types;

@@ -44,16 +44,6 @@ impl Node {
         }
     }
 
-    /// How many numbers, texts and keys it holds.
-    pub fn value_count(&self) -> usize {
-        match self {
-            Node::Array { values, .. } => values.len(),
-            Node::List(items) => items.iter().map(Node::value_count).sum(),
-            Node::Map(entries) => entries.iter().map(|(_, value)| 1 + value.value_count()).sum(),
-            _ => 1,
-        }
-    }
-
     /// The entries of each item, if this is a list of maps with the same keys: a table.
     pub fn records(&self) -> Option<Vec<&[(String, Node)]>> {
         let Node::List(items) = self else { return None };

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use crate::base::{Error, Result, bad_usage};
+use crate::base::{Error, Result, bad_usage, memory};
 
 const FINGERPRINT_DIGITS: usize = 32;
 const CHECKSUM_BYTES: usize = 8;
@@ -44,20 +44,23 @@ impl Checkpoint {
 
     /// This run's entries. One that a kill cut short, or that has been damaged since, is passed
     /// over, and so its fit is done again.
-    pub fn entries(&self) -> impl Iterator<Item = String> {
+    pub fn entries(&self) -> Result<impl Iterator<Item = String>> {
+        // One line may be most of the file, and grows by doubling.
+        let length = self.path.metadata().map_or(0, |details| details.len());
+        memory::require(3.0 * length as f64, "The checkpoint")?;
         let lines =
             File::open(&self.path).into_iter().flat_map(|file| BufReader::new(file).split(b'\n'));
-        lines.map_while(Result::ok).filter_map(|line| {
+        Ok(lines.map_while(Result::ok).filter_map(|line| {
             let line = String::from_utf8(line).ok()?;
             let (sum, entry) =
                 line.strip_prefix(&self.fingerprint)?.split_at_checked(2 * CHECKSUM_BYTES)?;
             (sum == checksum(entry)).then(|| entry.to_owned())
-        })
+        }))
     }
 
-    pub fn append(&self, entries: impl Iterator<Item = String>) -> Result<()> {
-        let line = |entry: String| format!("\n{}{}{entry}", self.fingerprint, checksum(&entry));
-        let lines: String = entries.map(line).collect();
+    pub fn append(&self, entries: &[String]) -> Result<()> {
+        let line = |entry: &String| format!("\n{}{}{entry}", self.fingerprint, checksum(entry));
+        let lines: String = entries.iter().map(line).collect();
         let file = File::options().append(true).create(true).open(&self.path);
         file.and_then(|mut file| file.write_all(lines.as_bytes()))
             .map_err(Error::file("write", &self.path))

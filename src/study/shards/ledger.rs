@@ -98,7 +98,8 @@ impl<S: Splittable> Ledger<S> {
         let needs_fingerprint = share.is_some() || checkpoint.is_some();
         let fingerprint = if needs_fingerprint { plan.fingerprint(cohort) } else { String::new() };
         let checkpoint = checkpoint.map(|path| Checkpoint::new(path, &fingerprint)).transpose()?;
-        let entries = checkpoint.iter().flat_map(Checkpoint::entries);
+        let entries =
+            checkpoint.as_ref().map(Checkpoint::entries).transpose()?.into_iter().flatten();
         let mut pieces: BTreeMap<usize, S::Piece> =
             entries.filter_map(|entry| from_json(&entry).ok()).collect();
         pieces.retain(|fit, _| fits.contains(fit));
@@ -133,7 +134,7 @@ impl<S: Splittable> Ledger<S> {
         }
         progress.saved_at = Instant::now();
         let entry = |fit: usize| to_json(&(fit, &progress.pieces[&fit]));
-        checkpoint.append(progress.unsaved.drain(..).map(entry))
+        checkpoint.append(&progress.unsaved.drain(..).map(entry).collect::<Result<Vec<_>>>()?)
     }
 
     /// The whole result, or this shard's part of it.
@@ -143,7 +144,7 @@ impl<S: Splittable> Ledger<S> {
         Ok(Findings::Shard(Shard {
             format: RESULT_FORMAT,
             shard: ShardLabel { number, count, fits: self.total, fingerprint: self.fingerprint },
-            contents: to_json(&(plan, pieces)),
+            contents: to_json(&(plan, pieces))?,
         }))
     }
 }

@@ -79,12 +79,14 @@ pub fn damaged() -> Error {
 }
 
 /// Through the tree, in which a missing number and `null` stand for each other.
-pub fn to_json(value: &impl Serialize) -> String {
-    Node::of(value).to_json()
+pub fn to_json(value: &impl Serialize) -> Result<String> {
+    Ok(Node::of_large(value)?.to_json())
 }
 
 /// The reverse of [`to_json`].
 pub fn from_json<T: DeserializeOwned>(json: &str) -> Result<T> {
+    Node::require_memory_to_parse(json)?;
     let tree: Node = serde_json::from_str(json).map_err(|_| damaged())?;
+    tree.require_memory_to_read()?;
     tree.read().map_err(|_| damaged())
 }
