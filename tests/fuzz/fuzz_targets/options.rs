@@ -4,7 +4,7 @@
 use bnkit::api::{self, VERBS};
 use bnkit::base::Result;
 use bnkit::base::options::{self, Settings};
-use bnkit::cohort::{Atlas, edges};
+use bnkit::cohort::{GivenAtlas, edges};
 use bnkit::io::{self, Arrays};
 use bnkit::models::MODELS;
 use bnkit::models::kdbrain::Priors;
@@ -22,13 +22,13 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         }
     }
     // These name files, which a fuzzer must not choose.
-    if given["participants"].is_null() && given["atlas"].is_null() {
+    if ["participants", "atlas", "include"].iter().all(|name| given[name].is_null()) {
         build_cohort(&given);
     }
 });
 
 fn build_priors(settings: &Settings) -> Result<Priors> {
-    let networks = Atlas::built_in("neuromark53").unwrap().networks(None)?.unwrap();
+    let networks = GivenAtlas::built_in("neuromark53").unwrap().atlas.networks(None)?.unwrap();
     Priors::new(&settings.read()?, &networks)
 }
 
