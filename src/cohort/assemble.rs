@@ -1,13 +1,15 @@
 //! From measured scans, tables and an atlas to a cohort, whether they came from files or memory.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::atlas::DataRegions;
 use super::column::normalised;
+use super::scan_name::Occasion;
 use super::sheet::Sheet;
 use super::{
-    Atlas, Cohort, CohortOptions, Parts, RawScan, Record, Roles, Scan, ScanName, Source, scale,
+    Atlas, Cohort, CohortOptions, Parts, RawScan, Record, Roles, Scan, ScanName, Source, pooling,
+    scale,
 };
 use crate::base::{Result, bad_data, list};
 
@@ -72,18 +74,13 @@ pub fn assemble(mut parts: Parts, options: CohortOptions) -> Result<Cohort> {
 fn name_occasions(sources: &mut [Source]) {
     let mut scans: Vec<&mut RawScan> =
         sources.iter_mut().flat_map(|source| &mut source.scans).collect();
-    type Occasion = fn(&ScanName) -> &Option<String>;
-    let occasions: [(&str, Occasion); 2] =
-        [("ses", |name| &name.session), ("task", |name| &name.task)];
-    for (key, occasion) in occasions {
-        let known: HashSet<_> =
-            scans.iter().filter_map(|scan| occasion(&scan.name).as_ref()).collect();
-        if known.len() < 2 {
+    for (key, occasion) in [("ses", Occasion::Session), ("task", Occasion::Task)] {
+        if !occasion.varies(scans.iter().map(|scan| &scan.name)) {
             continue;
         }
         for scan in &mut scans {
-            if let Some(value) = occasion(&scan.name)
-                && occasion(&ScanName::parse(&scan.id)) != occasion(&scan.name)
+            if let Some(value) = occasion.of(&scan.name)
+                && occasion.of(&ScanName::parse(&scan.id)) != Some(value)
             {
                 scan.id += &format!("_{key}-{value}");
             }
@@ -200,13 +197,7 @@ fn unite_copies(scans: &mut [Scan], record: &mut Record) {
             .warnings
             .push(format!("Scans that hold the same data are kept in one fold: {sets}."));
     }
-    for rows in sets {
-        let people: HashSet<String> = rows.iter().map(|&row| scans[row].person.clone()).collect();
-        let first_person = scans[rows[0]].person.clone();
-        for scan in scans.iter_mut().filter(|scan| people.contains(&scan.person)) {
-            scan.person.clone_from(&first_person);
-        }
-    }
+    pooling::unite(scans.iter_mut().map(|scan| &mut scan.person).collect(), &sets);
 }
 
 /// Each set of rows whose edges are equal to the bit, in the order of their IDs.

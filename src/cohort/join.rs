@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::column::{ID_NAMES, find_heading, is_missing_in_table};
 use super::id_index::{Entry, IdIndex};
+use super::scan_name::Occasion;
 use super::{ScanName, Source, find_column, ids};
 use crate::base::{Result, bad_data, list};
 
@@ -69,17 +70,16 @@ impl Table {
 
     /// Fails if a row that was joined by position names another session or task than its scan's.
     pub(super) fn check_positions(&self, scans: &[Sought]) -> Result<()> {
-        type Occasion = fn(&ScanName) -> Option<&str>;
-        let kinds: [(_, Occasion); 2] = [
-            (SESSION_HEADINGS, |name| name.session.as_deref()),
-            (TASK_HEADINGS, |name| name.task.as_deref()),
-        ];
-        for (headings, occasion) in kinds.into_iter().filter(|_| self.rows.len() == scans.len()) {
-            let in_data = scans.iter().filter_map(|scan| occasion(scan.name));
-            let varies = in_data.clone().collect::<HashSet<_>>().len() > 1;
-            for (row, cell) in cells_naming(self, headings, in_data).into_iter().filter(|_| varies)
-            {
-                let own = occasion(scans[row].name).unwrap_or(cell);
+        let names = || scans.iter().map(|scan| scan.name);
+        for (headings, occasion) in
+            [(SESSION_HEADINGS, Occasion::Session), (TASK_HEADINGS, Occasion::Task)]
+        {
+            if self.rows.len() != scans.len() || !occasion.varies(names()) {
+                continue;
+            }
+            let in_data = names().filter_map(|name| occasion.of(name));
+            for (row, cell) in cells_naming(self, headings, in_data) {
+                let own = occasion.of(scans[row].name).unwrap_or(cell);
                 if !ids::same_occasion(cell, own) {
                     return Err(bad_data!(
                         "Row {} is for '{cell}', but the scan at that position is '{own}'. Order \

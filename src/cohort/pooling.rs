@@ -31,6 +31,31 @@ pub fn first_spellings(scans: &[Spelling]) -> Vec<&str> {
     people
 }
 
+/// Gives the people of each set of rows one name, that of its first row. `people` has each row's.
+pub fn unite(mut people: Vec<&mut String>, sets: &[Vec<usize>]) {
+    if sets.is_empty() {
+        return;
+    }
+    let mut renamed: HashMap<String, String> = HashMap::new();
+    for set in sets {
+        let names: Vec<String> = set.iter().map(|&row| last_name(&renamed, people[row])).collect();
+        for name in names.iter().filter(|&name| *name != names[0]) {
+            renamed.insert(name.clone(), names[0].clone());
+        }
+    }
+    for person in &mut people {
+        **person = last_name(&renamed, person);
+    }
+}
+
+/// A person's name after every renaming.
+fn last_name<'a>(renamed: &'a HashMap<String, String>, mut name: &'a str) -> String {
+    while let Some(next) = renamed.get(name) {
+        name = next;
+    }
+    name.into()
+}
+
 /// Whether the sources hold different sessions or tasks, and so are no sites.
 pub fn are_occasions(sources: &[Source]) -> bool {
     let mut sources_by_occasion = HashMap::new();

@@ -16,6 +16,28 @@ pub struct ScanName {
     pub run: Vec<String>,
 }
 
+/// The two things by which a person's scans differ, and which a table may name too.
+#[derive(Clone, Copy)]
+pub enum Occasion {
+    Session,
+    Task,
+}
+
+impl Occasion {
+    pub fn of(self, name: &ScanName) -> Option<&str> {
+        match self {
+            Self::Session => name.session.as_deref(),
+            Self::Task => name.task.as_deref(),
+        }
+    }
+
+    /// Whether these scans name more than one.
+    pub fn varies<'a>(self, names: impl Iterator<Item = &'a ScanName>) -> bool {
+        let mut values = names.filter_map(|name| self.of(name));
+        values.next().is_some_and(|first| values.any(|other| other != first))
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Entity {
     Session,

@@ -59,76 +59,115 @@ impl Sheets {
 /// A sheet with other columns adds its cells to a person's earlier rows, where the two do not
 /// disagree.
 fn stack(mut sheets: Vec<(Table, usize)>) -> Table {
-    const IDS: usize = 0;
+    put_groups_first(&mut sheets);
+    let (first, first_id_column) = &sheets[0];
+    let mut columns = vec![first.columns[*first_id_column].clone()];
+    let names_sheets =
+        sheets.iter().all(|(table, _)| find_heading(&table.columns, &[SHEET]).is_none());
+    if names_sheets {
+        columns.push(SHEET.into());
+    }
+    let mut stack = Stack { columns, rows: Vec::new(), names_sheets };
+    for (table, id_column) in sheets {
+        stack.add(table, id_column);
+    }
+    Table { name: String::new(), columns: stack.columns, rows: stack.rows }
+}
+
+/// Sheets that are alike hold the groups, and name them. The others only add to those.
+fn put_groups_first(sheets: &mut [(Table, usize)]) {
     let headings = |(table, id_column): &(Table, usize)| -> Vec<String> {
         let others = table.columns.iter().enumerate().filter(|(column, _)| column != id_column);
         others.map(|(_, name)| normalised(name)).collect()
     };
     let all_headings: Vec<String> = sheets.iter().flat_map(headings).collect();
-    // Sheets that are alike hold the groups, and name them. The others only add to those.
+    let is_shared = |own: &String| all_headings.iter().filter(|other| *other == own).count() > 1;
     sheets.sort_by_cached_key(|sheet| {
-        let is_shared =
-            |own: &String| all_headings.iter().filter(|other| *other == own).count() > 1;
         let headings = headings(sheet);
         (!headings.is_empty() && !headings.iter().any(is_shared), Reverse(sheet.0.rows.len()))
     });
-    let (first, first_id_column) = &sheets[0];
-    let mut columns = vec![first.columns[*first_id_column].clone()];
-    let has_own = sheets.iter().any(|(table, _)| find_heading(&table.columns, &[SHEET]).is_some());
-    if !has_own {
-        columns.push(SHEET.into());
+}
+
+/// The sheets so far. Every row has a cell for every column.
+struct Stack {
+    columns: Vec<String>,
+    rows: Vec<Vec<String>>,
+    /// Whether the column after the IDs holds each row's sheet.
+    names_sheets: bool,
+}
+
+impl Stack {
+    const IDS: usize = 0;
+
+    fn add(&mut self, table: Table, id_column: usize) {
+        let earlier_width = self.columns.len();
+        let positions = self.place_columns(&table.columns, id_column);
+        let lacks_some = positions.len() + usize::from(self.names_sheets) < self.columns.len();
+        let has_other_columns = self.columns.len() > earlier_width || lacks_some;
+        let mut earlier_rows = if has_other_columns { self.rows_by_id() } else { HashMap::new() };
+        for cells in &table.rows {
+            let earlier = earlier_rows.remove(&ids::loose_key(&cells[id_column]));
+            let targets = earlier
+                .filter(|rows| rows.iter().all(|&row| self.agrees(row, &positions, cells)))
+                .unwrap_or_else(|| vec![self.add_row(&table.name)]);
+            for target in targets {
+                self.fill_gaps(target, &positions, cells);
+            }
+        }
     }
-    let mut rows: Vec<Vec<String>> = Vec::new();
-    for (table, id_column) in sheets {
-        let earlier_width = columns.len();
+
+    /// The position of each of a sheet's columns; a new one is added at the end.
+    fn place_columns(&mut self, headings: &[String], id_column: usize) -> Vec<usize> {
         let mut positions = Vec::new();
-        for (column, name) in table.columns.iter().enumerate() {
+        for (column, name) in headings.iter().enumerate() {
             let known = if column == id_column {
-                Some(IDS)
+                Some(Self::IDS)
             } else {
-                find_heading(&columns, &[&normalised(name)])
+                find_heading(&self.columns, &[&normalised(name)])
                     .filter(|known| !positions.contains(known))
             };
-            positions.push(known.unwrap_or(columns.len()));
+            positions.push(known.unwrap_or(self.columns.len()));
             if known.is_none() {
-                columns.push(name.clone());
+                self.columns.push(name.clone());
             }
         }
-        let lacks_some = positions.len() + usize::from(!has_own) < columns.len();
-        let has_other_columns = columns.len() > earlier_width || lacks_some;
-        let mut earlier_rows: HashMap<String, Vec<usize>> = HashMap::new();
-        for (row, cells) in rows.iter_mut().enumerate() {
-            cells.resize(columns.len(), String::new());
-            if has_other_columns {
-                earlier_rows.entry(ids::loose_key(&cells[IDS])).or_default().push(row);
-            }
+        for row in &mut self.rows {
+            row.resize(self.columns.len(), String::new());
         }
-        for cells in table.rows {
-            let agrees = |&row: &usize| {
-                let others = positions.iter().zip(&cells).filter(|(position, _)| **position != IDS);
-                let mut pairs = others.map(|(&position, cell)| (&rows[row][position], cell));
-                pairs.all(|(earlier, cell): (&String, _)| {
-                    earlier.is_empty() || cell.is_empty() || earlier == cell
-                })
-            };
-            let earlier = earlier_rows.remove(&ids::loose_key(&cells[id_column]));
-            let targets = earlier.filter(|rows| rows.iter().all(agrees)).unwrap_or_else(|| {
-                let sheet_name = (!has_own).then(|| table.name.clone());
-                rows.push([String::new()].into_iter().chain(sheet_name).collect());
-                vec![rows.len() - 1]
-            });
-            for target in targets {
-                rows[target].resize(columns.len(), String::new());
-                for (&position, cell) in positions.iter().zip(&cells) {
-                    if rows[target][position].is_empty() {
-                        rows[target][position].clone_from(cell);
-                    }
-                }
+        positions
+    }
+
+    fn rows_by_id(&self) -> HashMap<String, Vec<usize>> {
+        let mut rows: HashMap<String, Vec<usize>> = HashMap::new();
+        for (row, cells) in self.rows.iter().enumerate() {
+            rows.entry(ids::loose_key(&cells[Self::IDS])).or_default().push(row);
+        }
+        rows
+    }
+
+    /// Whether no cell contradicts what a row has already. IDs may be spelt differently.
+    fn agrees(&self, row: usize, positions: &[usize], cells: &[String]) -> bool {
+        positions.iter().zip(cells).all(|(&position, cell)| {
+            let earlier = &self.rows[row][position];
+            position == Self::IDS || earlier.is_empty() || cell.is_empty() || earlier == cell
+        })
+    }
+
+    /// Returns the number of the new row, which is empty but for its sheet's name.
+    fn add_row(&mut self, sheet_name: &str) -> usize {
+        let mut row = vec![String::new(); self.columns.len()];
+        if self.names_sheets {
+            row[Self::IDS + 1] = sheet_name.into();
+        }
+        self.rows.push(row);
+        self.rows.len() - 1
+    }
+
+    fn fill_gaps(&mut self, row: usize, positions: &[usize], cells: &[String]) {
+        for (&position, cell) in positions.iter().zip(cells) {
+            if self.rows[row][position].is_empty() {
+                self.rows[row][position].clone_from(cell);
             }
         }
     }
-    for row in &mut rows {
-        row.resize(columns.len(), String::new());
-    }
-    Table { name: String::new(), columns, rows }
 }

@@ -40,13 +40,11 @@ impl Cohort {
     /// case, the spelling must be exact.
     fn find_listed<'a>(&self, wanted: impl Iterator<Item = &'a str>) -> Listed<'a> {
         let mut rows_by_key: HashMap<String, Vec<(usize, &str)>> = HashMap::new();
+        let mut by_number: HashMap<String, Vec<(usize, &str)>> = HashMap::new();
         for (row, scan) in self.scans.iter().enumerate() {
             for id in [&scan.id].into_iter().chain(&scan.known_as) {
                 rows_by_key.entry(ids::loose_key(id)).or_default().push((row, id));
             }
-        }
-        let mut by_number: HashMap<String, Vec<(usize, &str)>> = HashMap::new();
-        for (row, scan) in self.scans.iter().enumerate() {
             if let Some(number) = ids::number_after_words(own_id(scan)) {
                 by_number.entry(number).or_default().push((row, own_id(scan)));
             }

@@ -3,6 +3,7 @@
 use super::{Placed, Sheet};
 use crate::cohort::column::find_heading;
 use crate::cohort::roles::{SESSION, TASK};
+use crate::cohort::scan_name::Occasion;
 use crate::cohort::{CohortOptions, Record, Source, ids, pooling};
 
 impl Sheet {
@@ -15,13 +16,11 @@ impl Sheet {
     ) {
         self.add_columns_from_consortium_ids(scans, record);
         let names = || scans.iter().map(|placed| &placed.scan.name);
-        if names().any(|name| name.session.is_some()) {
-            let sessions = names().map(|name| name.session.as_deref().unwrap_or_default());
-            self.add_column_unless_present(&[SESSION], sessions);
-        }
-        if names().any(|name| name.task.is_some()) {
-            let tasks = names().map(|name| name.task.as_deref().unwrap_or_default());
-            self.add_column_unless_present(&[TASK], tasks);
+        for (heading, occasion) in [(SESSION, Occasion::Session), (TASK, Occasion::Task)] {
+            if names().any(|name| occasion.of(name).is_some()) {
+                let values = names().map(|name| occasion.of(name).unwrap_or_default());
+                self.add_column_unless_present(&[heading], values);
+            }
         }
         if sources.len() > 1 {
             let source_names = || scans.iter().map(|placed| placed.source.name.as_str());

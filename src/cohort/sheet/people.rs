@@ -102,25 +102,7 @@ impl Sheet {
                 ));
             }
         }
-        self.unite(&sets);
-    }
-
-    /// Gives the people of each set of rows one name.
-    fn unite(&mut self, sets: &[Vec<usize>]) {
-        let mut renamed: HashMap<String, String> = HashMap::new();
-        let last_name = |renamed: &HashMap<String, String>, person: &String| {
-            std::iter::successors(Some(person), |name| renamed.get(*name)).last().cloned()
-        };
-        for set in sets {
-            let names = set.iter().filter_map(|&row| last_name(&renamed, &self.rows[row].person));
-            let names: Vec<String> = names.collect();
-            for name in names.iter().filter(|&name| *name != names[0]) {
-                renamed.insert(name.clone(), names[0].clone());
-            }
-        }
-        for row in &mut self.rows {
-            row.person = last_name(&renamed, &row.person).unwrap_or_default();
-        }
+        pooling::unite(self.rows.iter_mut().map(|row| &mut row.person).collect(), &sets);
     }
 
     fn people_in_several_sources(&self, scans: &[Placed]) -> Vec<String> {
