@@ -95,7 +95,7 @@ pub const VERBS: &[Verb] = &[
     Verb::new("associate", with_threads::<AssignOptions>),
     Verb::new("match", Vec::new).with_command("Pair the biclusters of two fits", Action::Match),
     Verb::new("compare", with_threads::<CompareOptions>).with_command(
-        "Demographics, and group differences for each edge and pair of networks",
+        "Test groups, scores or interactions on edges, pairs of networks and components",
         Action::Study {
             call: |cohort, given, observer| Ok((calls::compare(cohort, given, observer)?, None)),
             splittable: false,

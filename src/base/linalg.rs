@@ -105,14 +105,22 @@ pub fn pseudo_inverse(matrix: ArrayView2<f64>) -> Result<Array2<f64>> {
 
 /// Orthonormal columns that span those of `design`; one that adds nothing new is left out.
 pub fn orthonormal(design: ArrayView2<f64>) -> Array2<f64> {
+    extension(Array2::zeros((design.nrows(), 0)).view(), design)
+}
+
+/// The same for what `design` adds to the orthonormal columns `given`.
+pub fn extension(given: ArrayView2<f64>, design: ArrayView2<f64>) -> Array2<f64> {
     let mut basis = Array2::zeros((0, design.nrows()));
     for block in design.axis_chunks_iter(Axis(1), COLUMNS_IN_A_BLOCK) {
         // Gram-Schmidt keeps orthogonality only when it is done twice.
         let mut rests = block.to_owned();
         let earlier_count = basis.nrows();
-        if earlier_count > 0 {
-            project_out(basis.t(), &mut rests);
-            project_out(basis.t(), &mut rests);
+        for _ in 0..2 {
+            for earlier in [given.view(), basis.t()] {
+                if !earlier.is_empty() {
+                    project_out(earlier, &mut rests);
+                }
+            }
         }
         for (column, rest) in block.columns().into_iter().zip(rests.columns()) {
             let mut rest = rest.to_owned();

@@ -133,14 +133,19 @@ impl Run {
         Run { shared: Arc::clone(&self.shared), share: AtomicU64::new(share) }
     }
 
+    /// Splits the progress that is still to be made into so many equal parts.
+    pub fn parts(&self, count: usize) -> impl Iterator<Item = Run> {
+        let share = self.share.swap(0, Relaxed) / count.max(1) as u64;
+        (0..count).map(move |_| self.with_share(share))
+    }
+
     /// Like `map`, and each item carries an equal part of the remaining progress.
     pub fn each<T: Send>(
         &self,
         count: usize,
         work: impl Fn(usize, &Run) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
-        let share = self.share.swap(0, Relaxed) / count.max(1) as u64;
-        self.map(count, |item| work(item, &self.with_share(share)))
+        self.map_owned(self.parts(count), |item, run| work(item, &run))
     }
 
     /// Maps over `0..count` on whichever threads are or become idle, so nested maps balance.

@@ -30,6 +30,15 @@ pub fn index(regions: usize, a: usize, b: usize) -> Option<usize> {
     })
 }
 
+/// Each edge's length, from the regions' centres.
+pub fn lengths(centres: &[[f64; 3]]) -> Vec<f64> {
+    let length = |(from, to): (usize, usize)| {
+        let squares = centres[from].iter().zip(centres[to]).map(|(a, b)| (a - b) * (a - b));
+        squares.sum::<f64>().sqrt()
+    };
+    pairs(centres.len()).map(length).collect()
+}
+
 /// The symmetric matrix with these edges.
 pub fn to_matrix<T: Copy>(regions: usize, edges: &[T], diagonal: T) -> Array2<T> {
     let mut matrix = vec![diagonal; regions * regions];

@@ -24,6 +24,17 @@ impl Kinship {
         self.families.iter().map(|family| family.concat()).collect()
     }
 
+    /// For each row, the position of its family.
+    pub fn family_numbers(&self) -> Vec<usize> {
+        let mut numbers = vec![0; self.sites.len()];
+        for (number, family) in self.families.iter().enumerate() {
+            for &row in family.iter().flatten() {
+                numbers[row] = number;
+            }
+        }
+        numbers
+    }
+
     /// Without a family column, each person is a family.
     pub fn of(cohort: &Cohort) -> Self {
         let people = people_by_id(cohort);

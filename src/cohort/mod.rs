@@ -40,7 +40,7 @@ pub use edge_order::Flattening;
 pub use exchange::Exchange;
 pub use join::Table;
 pub use options::{CohortOptions, Content, EdgeOrder, SharedIds};
-pub use outcome::{Outcome, is_control, representatives};
+pub use outcome::{FEW_VALUES, Outcome, is_control, representatives};
 pub use record::{Exclusion, PassedOver, Record, Step};
 pub use roles::{Roles, SCAN_LENGTH, SESSION, SHEET, TASK};
 pub use scale::{Scale, Stated};
@@ -175,8 +175,11 @@ impl Cohort {
         }
     }
 
+    /// The same warning is given once.
     pub fn warn(&mut self, warning: String) {
-        Arc::make_mut(&mut self.record).warnings.push(warning);
+        if !self.record.warnings.contains(&warning) {
+            Arc::make_mut(&mut self.record).warnings.push(warning);
+        }
     }
 
     /// The heading of a covariate for which a scan has no value, if there is one.
@@ -201,7 +204,7 @@ impl Cohort {
         Ok(complete)
     }
 
-    /// Warns, once, if a covariate has empty cells.
+    /// Warns if a covariate has empty cells.
     pub fn warn_of_gaps(&mut self, covariate: usize) {
         let gap_count = self.column(covariate).cells.iter().filter(|cell| cell.is_empty()).count();
         let name = &self.columns[covariate];
@@ -209,7 +212,7 @@ impl Cohort {
             "{gap_count} scans have no value for '{name}', so its effect cannot be removed from \
              them. They are left out of fits, scores and tests."
         );
-        if gap_count > 0 && !self.record.warnings.contains(&warning) {
+        if gap_count > 0 {
             self.warn(warning);
         }
     }

@@ -32,7 +32,7 @@ const CONTROLS: &[&str] = &[
 ];
 const PATIENTS: &[&str] = &["patient", "patients", "case", "cases"];
 /// Whole numbers with up to so many values are classes, and with over twice that continuous.
-const FEW_VALUES: usize = 5;
+pub const FEW_VALUES: usize = 5;
 const MOST_CLASSES: usize = 50;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -84,16 +84,21 @@ fn is_patient(class: &str) -> bool {
 }
 
 impl Cohort {
-    /// Without the scans that have no label, which are recorded as excluded.
-    pub fn labelled(&self) -> Result<Self> {
-        let Some(label) = self.roles.label else {
-            return Err(if lacks_table(&self.columns) {
+    /// Fails if there is none.
+    pub fn label_column(&self) -> Result<usize> {
+        self.roles.label.ok_or_else(|| {
+            if lacks_table(&self.columns) {
                 bad_data!("There are no labels. Give a table with 'participants'.")
             } else {
                 let columns = list(self.columns.iter());
                 bad_data!("No label column was recognised. Set 'label' to one of: {columns}.")
-            });
-        };
+            }
+        })
+    }
+
+    /// Without the scans that have no label, which are recorded as excluded.
+    pub fn labelled(&self) -> Result<Self> {
+        let label = self.label_column()?;
         let unmatched: HashSet<&String> = self.record.data_without_rows.iter().collect();
         let mut labelled = self.clone();
         labelled.exclude("with a label", |_, scan| {

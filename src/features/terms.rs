@@ -196,7 +196,7 @@ fn level_names(column: &Column) -> Result<Vec<String>> {
 
 /// Whether these different values could be the numbers of scanners, say, and not amounts. An effect
 /// for each removes a slope too, so it is right either way, at the cost of degrees of freedom.
-fn may_be_codes(levels: &[f64], scan_count: usize) -> bool {
+pub fn may_be_codes(levels: &[f64], scan_count: usize) -> bool {
     let are_few = |&(most, scans_each): &(usize, usize)| {
         levels.len() <= most && scan_count >= scans_each * levels.len()
     };

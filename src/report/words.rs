@@ -3,7 +3,7 @@
 use crate::base::list;
 use crate::cohort::column;
 use crate::models::Model;
-use crate::results::{DesignSummary, Header, Labels, TrainingInfo};
+use crate::results::{DesignSummary, Glm, Header, Labels, TermTest, TrainingInfo};
 use crate::stats::metrics::Metric;
 
 /// A number with three decimals, or three digits if it is small or large; a dash if it is missing.
@@ -21,6 +21,11 @@ pub fn figure(value: f64) -> String {
 /// Such as `1 scan` or `60 scans`.
 pub fn counted(count: usize, thing: &str) -> String {
     format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The name of a file of which each test has one: `edges`, `edges_2` and so on.
+pub fn numbered(stem: &str, number: usize) -> String {
+    if number == 1 { stem.into() } else { format!("{stem}_{number}") }
 }
 
 pub fn metric_title(metric: Metric) -> &'static str {
@@ -56,6 +61,8 @@ pub struct Participants<'a> {
     pub header: &'a Header,
     /// What stands before a class that is a bare number.
     label_column: &'a str,
+    /// What a comparison tests, where that may be other than the label.
+    tested: Option<&'a Glm>,
 }
 
 impl<'a> Participants<'a> {
@@ -66,12 +73,18 @@ impl<'a> Participants<'a> {
     /// People on whom a saved model is used may have no labels; its column's name then serves.
     pub fn with_training(header: &'a Header, training: Option<&'a TrainingInfo>) -> Self {
         let trained_on = training.and_then(|training| training.label.as_deref());
-        Self { header, label_column: header.label.as_deref().or(trained_on).unwrap_or("class") }
+        let label_column = header.label.as_deref().or(trained_on).unwrap_or("class");
+        Self { header, label_column, tested: None }
     }
 
-    /// The heading of the labels' column; empty if they have none.
+    /// The same people, spoken of by what this test is of.
+    pub fn tested_for(&self, test: &'a TermTest) -> Self {
+        Self { tested: test.glm.as_ref(), ..*self }
+    }
+
+    /// What is tested, or else the heading of the labels' column; empty if they have none.
     pub fn label(&self) -> &'a str {
-        self.header.label.as_deref().unwrap_or_default()
+        self.tested.map(|glm| &*glm.test).or(self.header.label.as_deref()).unwrap_or_default()
     }
 
     /// A class as it reads in a sentence: `ASD`, or `group=2`.
@@ -90,8 +103,15 @@ impl<'a> Participants<'a> {
         self.class_name(self.header.positive.as_deref().unwrap_or_default())
     }
 
-    /// Whom a difference is said of: `in ASD`, or `with higher age`.
+    /// Whom a difference is said of: `in ASD`, `with higher age`, or `by SZ - HC`.
     pub fn whom(&self) -> String {
+        if let Some(Glm { test, contrast: Some(contrast), .. }) = self.tested {
+            if contrast == test {
+                return format!("with higher {test}");
+            } else if Some(test) != self.header.label.as_ref() || self.header.classes.len() > 2 {
+                return format!("by {contrast}");
+            }
+        }
         match self.header.positive {
             Some(_) => format!("in {}", self.positive_class()),
             None => format!("with higher {}", self.label()),

@@ -63,6 +63,8 @@ pub struct RankedEdge {
 pub enum Direction {
     Stronger,
     Weaker,
+    /// Of an F test.
+    Any,
 }
 
 impl Direction {
@@ -70,6 +72,7 @@ impl Direction {
         match self {
             Self::Stronger => "stronger",
             Self::Weaker => "weaker",
+            Self::Any => "different",
         }
     }
 }

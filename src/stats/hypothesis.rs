@@ -21,7 +21,7 @@ pub fn t_p_value(t: f64, freedom: f64) -> f64 {
 
 /// The upper tail of F with d1 and d2 degrees of freedom, by the regularised incomplete beta
 /// function: `I_x(d2 / 2, d1 / 2)` at `x = d2 / (d2 + d1 F)`.
-fn f_p_value(f: f64, d1: f64, d2: f64) -> f64 {
+pub fn f_p_value(f: f64, d1: f64, d2: f64) -> f64 {
     if f.is_nan() {
         return f64::NAN;
     }
@@ -157,24 +157,31 @@ pub fn chi_squared(counts: ArrayView2<f64>) -> TestOutcome {
     }
 }
 
-/// The least-squares effect of one variable, adjusted for others.
+/// The least-squares effect of one or more columns, adjusted for others.
 #[derive(Clone, Copy, Debug)]
 pub struct Effect {
+    /// This and `t` are NaN where several columns are tested together.
     pub slope: f64,
-    /// The partial correlation.
-    pub r: f64,
     pub t: f64,
+    pub f: f64,
+    /// The partial correlation; of several columns, the multiple one.
+    pub r: f64,
+    /// The degrees of freedom of F's numerator, and of its denominator.
+    pub test_freedom: f64,
     pub freedom: f64,
     pub p: f64,
-    /// The slope over the residual deviation: Cohen's d when the variable is 0 or 1.
+    /// The slope over the residual deviation, which is Cohen's d when the variable is 0 or 1. Of
+    /// several columns, Cohen's f.
     pub size: f64,
 }
 
 impl Effect {
     pub const UNDEFINED: Self = Self {
         slope: f64::NAN,
-        r: f64::NAN,
         t: f64::NAN,
+        f: f64::NAN,
+        r: f64::NAN,
+        test_freedom: f64::NAN,
         freedom: f64::NAN,
         p: f64::NAN,
         size: f64::NAN,

@@ -1,9 +1,10 @@
 //! Metrics, tests and corrections, all in `f64`.
 
 pub mod cluster;
+pub mod components;
 pub mod contrast;
 pub mod dip;
-mod freedom;
+pub mod height;
 pub mod hypothesis;
 pub mod metrics;
 mod thresholds;
@@ -31,6 +32,25 @@ pub fn correlation(x: &[f64], y: &[f64]) -> f64 {
     let product = mean(x.iter().zip(y).map(|(x, y)| (x - mean_x) * (y - mean_y)));
     let count = x.len() as f64;
     product * count / (count - 1.0) / (variance(x) * variance(y)).sqrt()
+}
+
+/// Spearman's correlation, over the pairs in which neither value is NaN.
+pub fn rank_correlation(x: &[f64], y: &[f64]) -> f64 {
+    let complete = positions_where(x.iter().zip(y), |(x, y)| !x.is_nan() && !y.is_nan());
+    correlation(&ranks(&pick(x, &complete)), &ranks(&pick(y, &complete)))
+}
+
+/// From the greatest value down; ties share their mean rank.
+fn ranks(values: &[f64]) -> Vec<f64> {
+    let mut ranks = vec![0.0; values.len()];
+    let mut before = 0;
+    for tied in largest_first(values).chunk_by(|&a, &b| values[a] == values[b]) {
+        for &position in tied {
+            ranks[position] = before as f64 + (tied.len() + 1) as f64 / 2.0;
+        }
+        before += tied.len();
+    }
+    ranks
 }
 
 /// The quantile of the values that are not NaN, interpolated as NumPy does.

@@ -5,6 +5,7 @@ pub mod compare;
 mod design;
 pub mod evaluate;
 mod explain;
+mod glm;
 pub mod inspect;
 mod memory;
 mod merge;

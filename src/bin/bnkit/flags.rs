@@ -21,6 +21,10 @@ const FLAGGED: &[&str] = &[
     "runs",
     "associate",
     "within",
+    "formula",
+    "test",
+    "threshold",
+    "threshold_free",
     "encoder",
 ];
 /// Both loading and running have this option, and one flag serves them.

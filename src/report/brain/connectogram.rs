@@ -64,10 +64,10 @@ impl Circle {
 impl Brain<'_> {
     /// Shows the regions that the links touch, in the order of their networks. `whom` ends the
     /// legend's "Stronger ..." and "Weaker ...", as `in ASD` does.
-    pub fn connectogram(&self, links: &[Link], whom: &str) -> Canvas {
+    pub fn connectogram(&self, links: &[Link], whom: Option<&str>) -> Canvas {
         let circle = self.circle(links);
         let mut canvas = Canvas::new(2.0 * circle.middle, 2.0 * circle.middle);
-        for Stroke { from, to, colour, width } in strokes(links) {
+        for Stroke { from, to, colour, width } in strokes(links, whom.is_some()) {
             canvas.path(&circle.chord(from, to), colour, width, r#"stroke-opacity=".75""#);
         }
         for &region in &circle.regions {

@@ -6,7 +6,7 @@ mod views;
 
 use ndarray::Array2;
 
-use super::svg::{BLUE, Canvas, FAINT, PALETTE, RED};
+use super::svg::{BLUE, Canvas, FAINT, GREY, PALETTE, RED};
 use crate::cohort::{Network, edges};
 use crate::features::network_pairs::NetworkPair;
 use crate::results::Regions;
@@ -28,15 +28,19 @@ struct Stroke {
     width: f64,
 }
 
-/// The strongest comes last, so that it lies on top.
-fn strokes(links: &[Link]) -> impl Iterator<Item = Stroke> {
+/// The strongest comes last, so that it lies on top. `are_signed` is false for F values.
+fn strokes(links: &[Link], are_signed: bool) -> impl Iterator<Item = Stroke> {
     const THINNEST: f64 = 0.5;
     const WIDENING: f64 = 3.0;
     let strongest = links.iter().map(|link| link.weight.abs()).fold(0.0, f64::max);
     links.iter().rev().map(move |&Link { from, to, weight }| Stroke {
         from,
         to,
-        colour: if weight > 0.0 { RED } else { BLUE },
+        colour: match weight {
+            _ if !are_signed => GREY,
+            0.0.. => RED,
+            _ => BLUE,
+        },
         width: THINNEST + WIDENING * weight.abs() / strongest,
     })
 }
@@ -107,9 +111,11 @@ impl<'a> Brain<'a> {
 
     /// Below the figure: what the two colours of links mean, and the networks' colours. `whom`
     /// says in whom a positive link is stronger, such as `in ASD`.
-    fn add_legends(&self, canvas: &mut Canvas, whom: &str) {
-        let signs = [(format!("Stronger {whom}"), RED), (format!("Weaker {whom}"), BLUE)];
-        canvas.legend(canvas.size[1] + 4.0, signs);
+    fn add_legends(&self, canvas: &mut Canvas, whom: Option<&str>) {
+        if let Some(whom) = whom {
+            let signs = [(format!("Stronger {whom}"), RED), (format!("Weaker {whom}"), BLUE)];
+            canvas.legend(canvas.size[1] + 4.0, signs);
+        }
         let drawn =
             (0..self.networks.len()).filter(|network| self.network_of_region.contains(network));
         let entries = drawn.map(|network| (&self.networks[network].name, network_colour(network)));

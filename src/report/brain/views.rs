@@ -135,26 +135,26 @@ impl View {
 
 impl Brain<'_> {
     /// None unless the atlas has coordinates. `whom` ends the legend's "Stronger ...".
-    pub fn views(&self, links: &[Link], whom: &str) -> Option<Canvas> {
+    pub fn views(&self, links: &[Link], whom: Option<&str>) -> Option<Canvas> {
         if self.centres.is_empty() {
             return None;
         }
         let [width, height] = FIGURE_SIZE;
         let mut canvas = Canvas::new(width, height);
         for view in [FROM_THE_SIDE, FROM_ABOVE, FROM_BEHIND] {
-            self.draw_view(&mut canvas, &view, links);
+            self.draw_view(&mut canvas, &view, links, whom.is_some());
         }
         self.add_legends(&mut canvas, whom);
         Some(canvas)
     }
 
-    fn draw_view(&self, canvas: &mut Canvas, view: &View, links: &[Link]) {
+    fn draw_view(&self, canvas: &mut Canvas, view: &View, links: &[Link], are_signed: bool) {
         let centre = |region: usize| view.place(view.axes.map(|axis| self.centres[region][axis]));
         canvas.path(&view.outline_path(), GREY, 1.0, r##"fill="#f7f7f7""##);
         for region in 0..self.names.len() {
             canvas.dot(centre(region), REGION_RADIUS, GREY, REGION_OPACITY);
         }
-        for Stroke { from, to, colour, width } in strokes(links) {
+        for Stroke { from, to, colour, width } in strokes(links, are_signed) {
             canvas.line(&[centre(from), centre(to)], colour, THINNING * width);
         }
         for region in ends(links) {

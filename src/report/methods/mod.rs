@@ -1,5 +1,6 @@
 //! A Methods paragraph made from the options that were really used, and what to cite.
 
+mod comparison;
 mod features;
 mod statistics;
 mod supervised;
@@ -23,7 +24,7 @@ pub fn section(page: &mut Page, findings: &Findings) -> Result<()> {
         Findings::Evaluation(result) => supervised::of_evaluation(result)?,
         Findings::Prediction(result) => supervised::of_prediction(result)?,
         Findings::Forward(result) => supervised::of_forward_pass(result)?,
-        Findings::Comparison(result) => statistics::of_comparison(result)?,
+        Findings::Comparison(result) => comparison::of_comparison(result)?,
         Findings::Biclusters(result) | Findings::Assignment(result) => {
             statistics::of_biclusters(result)?
         }

@@ -1,13 +1,12 @@
-//! The Methods of results that test groups: a comparison, and biclusters.
+//! The Methods of adjusted tests, and of biclusters.
 
 use super::text::Text;
 use crate::base::{Result, list};
 use crate::models::bicluster::{self, BrainBicOptions};
-use crate::results::{Biclustering, Comparison, DesignSummary};
+use crate::results::{Biclustering, DesignSummary};
 use crate::study::bicluster::BiclusterOptions;
-use crate::study::compare::CompareOptions;
 
-const FALSE_DISCOVERY_RATE: &str = "Benjamini Y, Hochberg Y (1995). Controlling the false \
+pub const FALSE_DISCOVERY_RATE: &str = "Benjamini Y, Hochberg Y (1995). Controlling the false \
     discovery rate. Journal of the Royal Statistical Society B 57, 289-300.";
 
 const SANDWICH: &str = "Bell RM, McCaffrey DF (2002). Bias reduction in standard errors for \
@@ -27,35 +26,9 @@ impl Text<'_> {
         self.cite(SANDWICH);
         if !design.inseparable.is_empty() {
             let columns = list(&design.inseparable);
-            self.say(format!("The label could not be told apart from: {columns}."));
+            self.say(format!("What was tested could not be told apart from: {columns}."));
         }
     }
-}
-
-pub fn of_comparison(result: &Comparison) -> Result<Text<'_>> {
-    let options: CompareOptions = result.options.read()?;
-    let mut text = Text::new(&result.header, &result.options);
-    text.measures(&options.measures);
-    text.say(format!(
-        "Each edge and each pair of networks' mean was regressed on {} by least squares, adjusted \
-         for: {}.",
-        result.header.label.as_deref().unwrap_or_default(),
-        list(&result.adjusted_for)
-    ));
-    let mut null = "permutations within sites";
-    if let Some(design) = &result.design {
-        text.robust_tests(design);
-        null = "sign flips of the reduced model's residuals, by person or family";
-    }
-    text.say(match options.permutations {
-        0 => "We controlled the false discovery rate.".into(),
-        count => format!(
-            "We controlled the false discovery rate, and the family-wise error by the largest \
-             statistic in {count} {null}."
-        ),
-    });
-    text.cite(FALSE_DISCOVERY_RATE);
-    Ok(text)
 }
 
 pub fn of_biclusters(result: &Biclustering) -> Result<Text<'_>> {

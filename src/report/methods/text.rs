@@ -31,6 +31,8 @@ impl<'a> Text<'a> {
     }
 
     pub fn cite(&mut self, citation: &str) {
-        self.citations.push(citation.into());
+        if !self.citations.iter().any(|cited| cited == citation) {
+            self.citations.push(citation.into());
+        }
     }
 }

@@ -4,8 +4,8 @@ use crate::report::brain::{Brain, Link};
 use crate::report::charts;
 use crate::report::page::Page;
 
-/// More links than this make a picture unreadable.
-const LINKS_DRAWN: usize = 30;
+/// More single links than this make a picture unreadable.
+pub const LINKS_DRAWN: usize = 30;
 
 /// Some connections, to be shown as a connectogram, brain views and BrainNet files.
 pub struct Connections<'a> {
@@ -14,17 +14,18 @@ pub struct Connections<'a> {
     pub caption: &'a str,
     /// The strongest first.
     pub links: &'a [Link],
-    /// Those in whom a positive link is stronger, such as `in ASD`.
-    pub whom: &'a str,
+    pub most_drawn: usize,
+    /// Those in whom a positive link is stronger, such as `in ASD`; None if links have no sign.
+    pub whom: Option<&'a str>,
 }
 
 impl Connections<'_> {
     pub fn add_to(self, page: &mut Page, brain: &Brain) {
-        let Self { name, caption, links, whom } = self;
+        let Self { name, caption, links, most_drawn, whom } = self;
         if links.is_empty() {
             return;
         }
-        let drawn = &links[..links.len().min(LINKS_DRAWN)];
+        let drawn = &links[..links.len().min(most_drawn)];
         page.figure(&format!("{name}_connectogram"), caption, brain.connectogram(drawn, whom));
         if let Some(views) = brain.views(drawn, whom) {
             page.figure(

@@ -1,6 +1,6 @@
 //! Which connections and regions carry a model's predictions.
 
-use super::connections::Connections;
+use super::connections::{Connections, LINKS_DRAWN};
 use super::{ROWS_SHOWN, interactions, workings};
 use crate::report::brain::Brain;
 use crate::report::charts::{self, Bar};
@@ -44,7 +44,14 @@ fn top_edges(page: &mut Page, brain: &Brain, whom: &str, edges: &[RankedEdge]) {
     };
     let links: Vec<_> = edges.iter().filter_map(link).collect();
     let caption = "The highest-ranked connections; width shows the score.";
-    Connections { name: "top_edges", caption, links: &links, whom }.add_to(page, brain);
+    Connections {
+        name: "top_edges",
+        caption,
+        links: &links,
+        most_drawn: LINKS_DRAWN,
+        whom: Some(whom),
+    }
+    .add_to(page, brain);
 
     let table = Table::of(edges.iter().take(ROWS_SHOWN))
         .column("From", |edge| &edge.from)

@@ -6,6 +6,7 @@ mod connections;
 mod data;
 mod explanation;
 mod interactions;
+mod motion;
 mod scores;
 mod workings;
 
@@ -76,7 +77,10 @@ fn of_prediction(page: &mut Page, result: &Prediction) {
 fn of_comparison(page: &mut Page, result: &Comparison) {
     let people = Participants::of(&result.header);
     data::section(page, &people, &result.demographics);
-    comparison::section(page, &people, result);
+    comparison::sections(page, &people, result);
+    if let Some(check) = &result.qc_fc {
+        motion::section(page, &result.header.regions, check);
+    }
 }
 
 fn of_biclusters(page: &mut Page, result: &Biclustering) {

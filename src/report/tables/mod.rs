@@ -1,5 +1,6 @@
 //! A result's tables as TSV files.
 
+mod comparison;
 mod sheet;
 mod wide;
 
@@ -8,9 +9,7 @@ pub use sheet::as_text;
 
 use self::sheet::Sheet;
 use crate::base::NamedFile;
-use crate::results::{
-    Biclustering, Comparison, Evaluation, Explanation, Findings, Performance, Prediction,
-};
+use crate::results::{Biclustering, Evaluation, Explanation, Findings, Performance, Prediction};
 use crate::stats::metrics::Metric;
 
 /// A table without rows gives no file.
@@ -18,7 +17,7 @@ pub fn all(findings: &Findings) -> Vec<NamedFile> {
     let mut sheets = match findings {
         Findings::Evaluation(result) => of_evaluation(result),
         Findings::Prediction(result) => of_prediction(result),
-        Findings::Comparison(result) => of_comparison(result),
+        Findings::Comparison(result) => comparison::sheets(result),
         Findings::Biclusters(result) | Findings::Assignment(result) => of_biclusters(result),
         Findings::Match(result) => vec![Sheet::of_rows("matches", &result.matches)],
         _ => Vec::from_iter(findings.header().map(wide::scans)),
@@ -65,18 +64,6 @@ fn of_explanation(explanation: &Explanation) -> Vec<Sheet> {
         Sheet::of_rows("ablation", rows(&explanation.ablation)),
         Sheet::of_rows("pathways", rows(&explanation.pathways)),
     ]
-}
-
-fn of_comparison(result: &Comparison) -> Vec<Sheet> {
-    let mut sheets = vec![
-        wide::scans_with_network_means(result),
-        wide::edges_with_tests(result),
-        Sheet::of_rows("demographics", &result.demographics),
-    ];
-    if let Some(networks) = &result.networks {
-        sheets.push(Sheet::of_rows("network_pairs", &networks.family.top));
-    }
-    sheets
 }
 
 fn of_biclusters(result: &Biclustering) -> Vec<Sheet> {

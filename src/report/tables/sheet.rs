@@ -42,17 +42,17 @@ struct Column {
 /// The first column decides how many rows there are.
 pub struct Sheet {
     /// The file's name, without its extension.
-    name: &'static str,
+    name: String,
     columns: Vec<Column>,
 }
 
 impl Sheet {
-    pub fn new(name: &'static str) -> Self {
-        Self { name, columns: Vec::new() }
+    pub fn new(name: &str) -> Self {
+        Self { name: name.into(), columns: Vec::new() }
     }
 
     /// One column for each field of the rows, under the key that it has in `result.json`.
-    pub fn of_rows<T: Serialize>(name: &'static str, rows: &[T]) -> Self {
+    pub fn of_rows<T: Serialize>(name: &str, rows: &[T]) -> Self {
         let mut sheet = Self::new(name);
         let tree = Node::of(&rows);
         let Some(records) = tree.records() else { return sheet };

@@ -2,7 +2,7 @@
 
 use super::sheet::Sheet;
 use crate::cohort::edges;
-use crate::results::{Biclustering, Comparison, Header, Labels, Predictions};
+use crate::results::{Biclustering, Header, Labels, Predictions};
 
 /// The columns that say who each scan is.
 pub fn scans(Header { subjects, .. }: &Header) -> Sheet {
@@ -37,16 +37,6 @@ pub fn scans_with_predictions(header: &Header, predictions: &Predictions) -> She
     sheet
 }
 
-pub fn scans_with_network_means(result: &Comparison) -> Sheet {
-    let mut sheet = scans(&result.header);
-    if let Some(networks) = &result.networks {
-        for (pair, means) in networks.pairs.iter().zip(networks.means.columns()) {
-            sheet.numbers(pair, means);
-        }
-    }
-    sheet
-}
-
 pub fn scans_with_biclusters(result: &Biclustering) -> Sheet {
     let members = &result.analysis.biclusters;
     let mut sheet = scans(&result.header);
@@ -65,28 +55,16 @@ pub fn scans_with_biclusters(result: &Biclustering) -> Sheet {
 }
 
 /// The columns that name each edge's two regions.
-fn edges(Header { regions, .. }: &Header) -> Sheet {
+pub fn edges(name: &str, Header { regions, .. }: &Header) -> Sheet {
     let names = &regions.names;
-    let mut sheet = Sheet::new("edges");
+    let mut sheet = Sheet::new(name);
     sheet.texts("from", edges::pairs(names.len()).map(|(from, _)| &names[from]));
     sheet.texts("to", edges::pairs(names.len()).map(|(_, to)| &names[to]));
     sheet
 }
 
-pub fn edges_with_tests(result: &Comparison) -> Sheet {
-    let tests = &result.edges;
-    let mut sheet = edges(&result.header);
-    sheet.numbers("difference", &tests.difference);
-    sheet.numbers("effect_size", &tests.effect_size);
-    sheet.numbers("t", &tests.t);
-    sheet.numbers("p_value", &tests.p_value);
-    sheet.numbers("q_value", &tests.q_value);
-    sheet.numbers("p_fwe", &tests.p_fwe);
-    sheet
-}
-
 pub fn edges_with_biclusters(result: &Biclustering) -> Sheet {
-    let mut sheet = edges(&result.header);
+    let mut sheet = edges("edges", &result.header);
     sheet.numbered("bicluster", result.analysis.biclusters.edges.view());
     if let Some(stability) = &result.stability {
         sheet.numbered("stability", stability.edges.view());

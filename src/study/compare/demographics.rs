@@ -4,11 +4,11 @@ use ndarray::Array2;
 
 use crate::base::Result;
 use crate::cohort::column::Levels;
+use crate::cohort::folds::Kinship;
 use crate::cohort::{Cohort, Outcome, representatives};
 use crate::results::Demographic;
 use crate::stats::hypothesis::{TestOutcome, anova, chi_squared, pearson};
 use crate::stats::{mean, pick, positions_where, variance};
-use crate::study::design::Design;
 
 /// With more levels than this, a cell only says how many there are.
 const MOST_LEVELS_LISTED: usize = 4;
@@ -18,19 +18,19 @@ const MOST_LEVELS_LISTED: usize = 4;
 pub fn demographics(
     cohort: &Cohort,
     outcome: &Outcome,
-    design: &Design,
+    confounds: &[usize],
     more: &[String],
 ) -> Result<Vec<Demographic>> {
     let roles = &cohort.roles;
     let mut columns =
         Vec::from_iter([roles.age, roles.sex, roles.motion, roles.site].into_iter().flatten());
     columns.extend(&roles.covariates);
-    columns.extend(design.confounds());
+    columns.extend(confounds.iter().filter(|&&column| Some(column) != roles.label));
     for name in more {
         columns.push(cohort.find_column(name)?);
     }
     let mut first_scans = Vec::new();
-    for scans in design.kinship.families.iter().flatten() {
+    for scans in Kinship::of(cohort).families.iter().flatten() {
         first_scans.extend(representatives(&outcome.values, outcome.width(), scans));
     }
     let people = cohort.select(&first_scans);

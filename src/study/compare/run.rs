@@ -1,151 +1,153 @@
-//! Tests the label's effect on every edge and every pair of networks.
+//! Tests each question on every edge and every pair of networks.
 
-use ndarray::{Array2, Axis};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use ndarray::Array2;
 
+use super::connectome::Connectome;
+use super::corrections::test_together;
 use super::demographics::demographics;
-use super::family::{Family, Testing};
+use super::flips::{Flips, LINKS_AT_ONCE};
+use super::motion::qc_fc;
+use super::options::{CompareOptions, Threshold};
+use super::summary::{Names, Tests, term_test};
 use crate::base::linalg::to_f32;
-use crate::base::options::{Options, Preset, Seed, Settings};
-use crate::base::{Result, Run, bad_data, list, memory};
-use crate::cohort::{Cohort, Network, edges};
+use crate::base::options::Settings;
+use crate::base::{Result, Run, memory};
+use crate::cohort::{Cohort, Outcome};
 use crate::features::network_pairs::{NetworkPair, pair_means};
-use crate::features::{FeatureOptions, Harmonise, Measure, MeasureOptions, Spec};
-use crate::results::{Comparison, EdgeTests, Header, NetworkTests};
-use crate::stats::contrast::Contrast;
-use crate::stats::hypothesis::Effect;
-use crate::study::design::{Adjust, Design};
-use crate::study::options::Top;
+use crate::features::{FeatureOptions, Harmonise, Spec};
+use crate::results::{Comparison, Header, TermTest};
+use crate::stats::components::Link;
+use crate::study::glm::{Hypothesis, LinearModel, Question};
 
-/// Each edge of each scan is held in single precision as measured, for the tested scans, and up to
-/// twice for the flips.
-const BYTES_PER_EDGE: f64 = 4.0 * 4.0;
+/// What a result and its tree hold of one edge under one hypothesis.
+const RESULT_BYTES_PER_EDGE: f64 = 400.0;
+/// The share of the progress that goes to edges, beside pairs of networks.
+const EDGES_PROGRESS: f64 = 0.95;
 
-#[derive(Serialize, Deserialize, JsonSchema)]
-pub struct CompareOptions {
-    #[serde(flatten)]
-    pub measures: MeasureOptions,
-    #[serde(default)]
-    adjust: Adjust,
-    /// Permutations for p-values that control the family-wise error; each flips the signs of the
-    /// residuals of some people or families.
-    #[schemars(range(min = 0, max = 1_000_000))]
-    pub permutations: usize,
-    /// Columns for the demographics table, beside the nuisances, site and covariates.
-    describe: Option<Vec<String>>,
-    seed: Seed,
-    top: Top,
-}
-
-impl Options for CompareOptions {
-    fn defaults(preset: Preset) -> Self {
-        Self {
-            measures: MeasureOptions::new(Measure::Fisher, preset),
-            adjust: Adjust::default(),
-            permutations: 5000,
-            describe: None,
-            seed: Seed::default(),
-            top: Top::default(),
-        }
-    }
+/// What is tested, and how.
+struct Tester<'a> {
+    /// Everyone x edges, and x pairs of networks.
+    edges: &'a Array2<f32>,
+    network_means: Option<Array2<f32>>,
+    connectome: Connectome,
+    flips: Flips,
 }
 
 pub fn compare(cohort: &Cohort, options: &CompareOptions, run: &Run) -> Result<Comparison> {
-    let mut cohort = cohort.labelled()?;
-    let outcome = cohort.outcome()?;
-    if outcome.classes.len() > 2 {
-        return Err(bad_data!(
-            "A comparison takes two classes, but there are {}. Correct the labels, or choose two \
-             with 'where', such as group=A|B.",
-            list(&outcome.classes)
-        ));
+    let questions = options.model.questions(cohort)?;
+    let (mut cohort, labels) = with_labels(cohort, &questions)?;
+    let mut models = Vec::new();
+    for question in &questions {
+        models.push(LinearModel::new(&mut cohort, labels.as_ref(), question, &options.adjust)?);
     }
-    let design = Design::new(&mut cohort, Some(&outcome), &options.adjust)?;
-    let adjusted_for = cohort.column_names(&design.adjusted());
-    let frame = design.frame()?;
-    let regressors = frame.regressors(&outcome.values);
-    if Contrast::new(&regressors, 0.0)?.freedom().is_nan() {
-        return Err(bad_data!(
-            "These {} scans leave nothing of the label to test, adjusted for: {}. Each group needs \
-             two unrelated people at least. Add people, or adjust for less (adjust=none, \
-             'covariates', site=none).",
-            frame.rows.len(),
-            list(&adjusted_for)
-        ));
-    }
-    let key = options.seed.key().of("compare");
-    let testing = Testing { regressors, flips: options.permutations, key };
+    let described = options.describe.as_deref().unwrap_or_default();
+    let demographics = match &labels {
+        Some(labels) => demographics(&cohort, labels, &models[0].confounds, described)?,
+        None => Vec::new(),
+    };
 
     run.stage("Comparing");
-    let value_count = cohort.size() as f64 * cohort.edge_count() as f64;
-    memory::require(BYTES_PER_EDGE * value_count, "This comparison")?;
+    require_memory(&cohort, &models, options, run)?;
     // Site is a term of the tests, and so is not removed beforehand.
     let features =
         FeatureOptions { measures: options.measures.clone(), harmonise: Harmonise(false) };
     let values = Spec::single(&features)?.measured(&cohort, run)?;
-    let test = |of_everyone: &Array2<f32>| {
-        Family::new(&of_everyone.select(Axis(0), &frame.rows), &testing, run)
+    let networks = cohort.networks()?.unwrap_or_default();
+    let pairs = NetworkPair::all(&networks, cohort.regions());
+    let means = (!pairs.is_empty()).then(|| pair_means(&values, &pairs));
+    let tester = Tester {
+        edges: &values,
+        network_means: means.as_ref().map(|means| to_f32(means)),
+        connectome: Connectome::new(cohort.regions(), options.threshold, options.threshold_free),
+        flips: Flips { count: options.permutations, key: options.seed.key().of("compare") },
     };
-    let mut edges = edge_tests(test(&values)?, &cohort.atlas.names, options.top);
-    let mut networks = match cohort.networks()? {
-        Some(networks) => Some(network_tests(&networks, cohort.regions(), &values, test)?),
-        None => None,
-    };
-    if design.is_inseparable() {
-        edges.family.claim_nothing();
-        if let Some(networks) = &mut networks {
-            networks.family.claim_nothing();
-        }
-    }
+    let pair_names = |pair: &NetworkPair| [pair.first, pair.second].map(|own| &*networks[own].name);
+    let network_pairs = pairs.iter().map(pair_names).collect();
+    let names = Names { regions: &cohort.atlas.names, network_pairs, top: options.top };
+    let tests = tester.test_models(&models, &names, run)?;
 
-    let described = options.describe.as_deref().unwrap_or_default();
+    let mut first = tests[0].clone();
+    if let Some(networks) = &mut first.networks {
+        networks.means = means.map(Into::into);
+    }
     Ok(Comparison {
-        header: Header::of(&cohort, Some(&outcome)),
+        header: Header::of(&cohort, labels.as_ref()),
         options: Settings::default().with(options),
-        demographics: demographics(&cohort, &outcome, &design, described)?,
-        tested: frame.rows.len(),
-        adjusted_for,
-        design: Some(design.summary()),
-        edges,
-        networks,
+        demographics,
+        first,
+        tests: (tests.len() > 1).then_some(tests),
+        qc_fc: qc_fc(&cohort, &values, run)?,
     })
 }
 
-fn edge_tests(family: Family, regions: &[String], top: Top) -> EdgeTests {
-    let ends: Vec<(usize, usize)> = edges::pairs(regions.len()).collect();
-    let names = |edge: usize| {
-        let (from, to) = ends[edge];
-        [regions[from].as_str(), regions[to].as_str()]
-    };
-    let of_each = |value: fn(&Effect) -> f64| family.effects.iter().map(value).collect();
-    EdgeTests {
-        family: family.summary(top.edge_count(), names),
-        difference: of_each(|effect| effect.slope),
-        effect_size: of_each(|effect| effect.size),
-        t: of_each(|effect| effect.t),
-        p_value: of_each(|effect| effect.p),
-        q_value: family.q_values,
-        p_fwe: family.family_wise,
+/// Those with a label, and their labels. Where no model has the label, nobody is left out for it,
+/// and it only describes the groups, if it can.
+fn with_labels(cohort: &Cohort, questions: &[Question]) -> Result<(Cohort, Option<Outcome>)> {
+    let is_modelled = |label| questions.iter().any(|question| question.has(label));
+    if cohort.roles.label.is_some_and(is_modelled) {
+        let labelled = cohort.labelled()?;
+        let labels = labelled.outcome()?;
+        return Ok((labelled, Some(labels)));
     }
+    let complete = cohort.labelled().ok().filter(|labelled| labelled.size() == cohort.size());
+    Ok((cohort.clone(), complete.and_then(|labelled| labelled.outcome().ok())))
 }
 
-/// `values` is everyone x edges, and `test` tests the columns of everyone x anything.
-fn network_tests(
-    networks: &[Network],
-    region_count: usize,
-    values: &Array2<f32>,
-    test: impl Fn(&Array2<f32>) -> Result<Family>,
-) -> Result<NetworkTests> {
-    let pairs = NetworkPair::all(networks, region_count);
-    let means = pair_means(values, &pairs);
-    let names = |pair: usize| {
-        let NetworkPair { first, second, .. } = pairs[pair];
-        [networks[first].name.as_str(), networks[second].name.as_str()]
-    };
-    Ok(NetworkTests {
-        family: test(&to_f32(&means))?.summary(pairs.len(), names),
-        pairs: (0..pairs.len()).map(|pair| names(pair).join(" - ")).collect(),
-        means: means.into(),
-    })
+fn require_memory(
+    cohort: &Cohort,
+    models: &[LinearModel],
+    options: &CompareOptions,
+    run: &Run,
+) -> Result<()> {
+    let directions = models.iter().map(|model| model.whole.glm.test_freedom).max().unwrap_or(1);
+    let hypothesis_count: usize = models.iter().map(|model| 1 + model.pairs.len()).sum();
+    // In single precision: twice to be measured, and up to twice in each direction for the flips.
+    let for_values = (size_of::<f32>() * (2 + 2 * directions) * cohort.size()) as f64;
+    let for_results = RESULT_BYTES_PER_EDGE * hypothesis_count as f64;
+    let link_count = LINKS_AT_ONCE.min((cohort.edge_count() * options.permutations) as f64);
+    let is_dense = options.threshold_free || options.threshold < Threshold::default();
+    let for_links = if is_dense { 2.0 * link_count * size_of::<Link>() as f64 } else { 0.0 };
+    let for_edges = (for_values + for_results) * cohort.edge_count() as f64;
+    memory::require(for_edges + for_links * run.threads() as f64, "This comparison")
+}
+
+impl Tester<'_> {
+    /// The models' own tests share their corrections, and so do all their pairs.
+    fn test_models(
+        &self,
+        models: &[LinearModel],
+        names: &Names,
+        run: &Run,
+    ) -> Result<Vec<TermTest>> {
+        let wholes: Vec<&Hypothesis> = models.iter().map(|model| &model.whole).collect();
+        let pairs: Vec<&Hypothesis> = models.iter().flat_map(|model| &model.pairs).collect();
+        let share = wholes.len() as f64 / (wholes.len() + pairs.len()) as f64;
+        let of_wholes = self.test(&wholes, &run.part(share))?;
+        let mut of_pairs = self.test(&pairs, run)?.into_iter();
+        let mut all = Vec::new();
+        for (model, tests) in models.iter().zip(of_wholes) {
+            let pair = |(pair, tests)| term_test(model, pair, tests, names);
+            let pairwise: Vec<_> = model.pairs.iter().zip(of_pairs.by_ref()).map(pair).collect();
+            all.push(TermTest {
+                design: Some(model.design.clone()),
+                pairwise: (!pairwise.is_empty()).then_some(pairwise),
+                ..term_test(model, &model.whole, tests, names)
+            });
+        }
+        Ok(all)
+    }
+
+    fn test(&self, hypotheses: &[&Hypothesis], run: &Run) -> Result<Vec<Tests>> {
+        let Self { edges, network_means, connectome, flips } = self;
+        let of_edges =
+            test_together(edges, hypotheses, *flips, Some(connectome), &run.part(EDGES_PROGRESS))?;
+        let mut of_networks = match network_means {
+            Some(means) => test_together(means, hypotheses, *flips, None, run)?.into_iter(),
+            None => Vec::new().into_iter(),
+        };
+        Ok(of_edges
+            .into_iter()
+            .map(|edges| Tests { edges, networks: of_networks.next() })
+            .collect())
+    }
 }

@@ -75,15 +75,39 @@ impl Frame {
         self.by_family().filter(|rows| vary(labels, rows)).count()
     }
 
-    /// Where the labels vary within some families only, this gives those a mean of their own.
-    /// People who came back for a second scan may differ from those who did not, and that is no
-    /// change.
-    pub(super) fn set_pairs_apart(&mut self, labels: &[f64]) {
-        let of_family = |rows: &[usize]| vec![f64::from(vary(labels, rows)); rows.len()];
-        let is_paired: Vec<f64> = self.by_family().flat_map(of_family).collect();
-        if is_paired.contains(&0.0) && is_paired.contains(&1.0) {
-            self.coded.push(is_paired);
+    /// Scans x patterns: an indicator for each set of classes that families hold, and for a number
+    /// one for the families within which it varies. There is none if all families are alike. The
+    /// variable has a value for each of the frame's scans.
+    ///
+    /// As nuisances these give such families a mean of their own. People who came back for a second
+    /// scan may differ from those who did not, and that is no change.
+    pub fn pairings(&self, variable: &Outcome) -> Array2<f64> {
+        let mut patterns: Vec<Vec<usize>> = Vec::new();
+        let mut of_scans = Vec::new();
+        for family in self.families.chunk_by(|a, b| a == b) {
+            let values = &variable.values[of_scans.len()..][..family.len()];
+            let mut classes: Vec<usize> = (0..variable.classes.len()).collect();
+            classes.retain(|&class| values.contains(&(class as f64)));
+            let varies = values.iter().any(|&value| value != values[0]);
+            if varies && !patterns.contains(&classes) {
+                patterns.push(classes.clone());
+            }
+            let pattern = patterns.iter().position(|own| varies && *own == classes);
+            of_scans.resize(of_scans.len() + family.len(), pattern);
         }
+        let are_alike = of_scans.iter().all(|pattern| *pattern == of_scans[0]);
+        let shape = (of_scans.len(), if are_alike { 0 } else { patterns.len() });
+        Array2::from_shape_fn(shape, |(scan, pattern)| f64::from(of_scans[scan] == Some(pattern)))
+    }
+
+    /// Adjusts for the [`Frame::pairings`] of labels, which are those of the whole cohort.
+    pub(super) fn set_pairs_apart(&mut self, labels: &Outcome) {
+        self.add(&self.pairings(&labels.select(&self.rows)));
+    }
+
+    /// Adjusts for more columns, which have a row for each of the frame's scans.
+    pub fn add(&mut self, columns: &Array2<f64>) {
+        self.coded.extend(columns.columns().into_iter().map(|column| column.to_vec()));
     }
 
     /// The frame's scans x outputs.
@@ -132,11 +156,7 @@ impl Frame {
 
     /// The same, with a [`Frame::basis`] that is at hand or holds more.
     pub fn regressors_beside(&self, variable: &[f64], nuisance: Array2<f64>) -> Regressors {
-        Regressors {
-            variable: pick(variable, &self.rows),
-            nuisance,
-            families: self.families.clone(),
-        }
+        Regressors::of_one(pick(variable, &self.rows), nuisance, self.families.clone())
     }
 }
 

@@ -13,6 +13,7 @@ mod shapes;
 use std::collections::HashSet;
 
 pub use frame::{Frame, indicators};
+use ndarray::Array2;
 pub use nuisances::Adjust;
 
 use self::nuisances::Selection;
@@ -25,7 +26,8 @@ use crate::stats::{pick, positions_where};
 
 pub struct Design {
     cohort: Cohort,
-    outcome: Option<Outcome>,
+    /// What is tested: the label, or the columns of a formula's term. They have the same gaps.
+    variables: Vec<Outcome>,
     pub kinship: Kinship,
     /// All who take part, beside their sites and pairing alone.
     pub everyone: Frame,
@@ -36,15 +38,42 @@ impl Design {
     /// A scan whose value in `outcome` is NaN takes no part. The cohort is warned of scans and
     /// columns that tests must do without.
     pub fn new(cohort: &mut Cohort, outcome: Option<&Outcome>, adjust: &Adjust) -> Result<Self> {
-        let takes_part = |row: usize| outcome.is_none_or(|labels| !labels.values[row].is_nan());
+        let nuisances = adjust.columns(cohort, outcome)?;
+        Self::of_variables(cohort, Vec::from_iter(outcome.cloned()), nuisances)
+    }
+
+    /// For a model that holds the columns `modelled`, which are then no nuisances, and tests some
+    /// of them. A label of classes that it lacks is a nuisance.
+    pub fn beside(
+        cohort: &mut Cohort,
+        modelled: &[usize],
+        tested: Vec<Outcome>,
+        adjust: &Adjust,
+    ) -> Result<Self> {
+        let is_free = |column: &usize| !modelled.contains(column);
+        let mut nuisances = adjust.columns_beside(cohort, modelled, tested.first())?;
+        nuisances.retain(is_free);
+        let mut own = cohort.clone();
+        own.roles.site = own.roles.site.filter(is_free);
+        own.roles.covariates.retain(is_free);
+        let design = Self::of_variables(&mut own, tested, nuisances)?;
+        cohort.record = own.record;
+        Ok(design)
+    }
+
+    fn of_variables(
+        cohort: &mut Cohort,
+        variables: Vec<Outcome>,
+        nuisances: Vec<usize>,
+    ) -> Result<Self> {
+        let takes_part = |row: usize| variables.iter().all(|own| !own.values[row].is_nan());
         let kinship = Kinship::of(cohort).among(takes_part);
         let mut everyone = Frame::of_families(&kinship, &cohort.sites().codes);
-        if let Some(labels) = outcome {
-            everyone.set_pairs_apart(&labels.values);
+        for variable in &variables {
+            everyone.set_pairs_apart(variable);
         }
-        let selection = Selection::new(cohort, outcome, &everyone, adjust)?;
-        let outcome = outcome.cloned();
-        Ok(Self { cohort: cohort.clone(), outcome, kinship, everyone, selection })
+        let selection = Selection::new(cohort, &variables, &everyone, nuisances)?;
+        Ok(Self { cohort: cohort.clone(), variables, kinship, everyone, selection })
     }
 
     /// Leaves the scans that lack a value out of the cohort itself, and has the nuisances removed
@@ -60,7 +89,7 @@ impl Design {
             (!self.is_complete(row)).then(reason)
         });
         let rows = positions_where(&self.selection.is_complete, |&is_complete| is_complete);
-        let outcome = self.outcome.as_ref().map(|labels| labels.select(&rows));
+        let outcome = self.outcome().map(|labels| labels.select(&rows));
         let adjust = Adjust::for_columns(cohort.column_names(&confounds));
         let design = Self::new(cohort, outcome.as_ref(), &adjust)?;
         cohort.roles.removed = design.nuisances().to_vec();
@@ -75,18 +104,18 @@ impl Design {
     }
 
     pub fn outcome(&self) -> Option<&Outcome> {
-        self.outcome.as_ref()
+        self.variables.first()
     }
 
     /// Each row's fold.
     pub fn folds(&self, fold_count: usize, key: Key) -> Vec<usize> {
-        self.kinship.folds(fold_count, self.outcome.as_ref(), key)
+        self.kinship.folds(fold_count, self.outcome(), key)
     }
 
     /// The permutations within these folds. Fails if too few labels can move.
     pub fn exchange(&self, folds: &[usize]) -> Result<Exchange> {
         let exchange = Exchange::new(&self.cohort, &self.kinship, folds);
-        if self.outcome.as_ref().is_some_and(|labels| exchange.can_test(&labels.values)) {
+        if self.outcome().is_some_and(|labels| exchange.can_test(&labels.values)) {
             return Ok(exchange);
         }
         Err(bad_data!(
@@ -144,29 +173,57 @@ impl Design {
         covariates: &[usize],
         nuisances: &[usize],
     ) -> Result<Frame> {
+        let mut frame = self.curves_among(wanted, covariates, nuisances)?;
+        if let Some(variable) = variable {
+            frame.set_pairs_apart(variable);
+            let tested = shapes::Tested {
+                labels: frame.targets(variable),
+                moderators: &Array2::zeros((frame.rows.len(), 0)),
+                independent_count: frame.representatives(&variable.values, variable.width()).len(),
+            };
+            self.add_shapes_of(&mut frame, nuisances, tested);
+        }
+        Ok(frame)
+    }
+
+    /// The complete scans, beside site, covariates and the nuisances' curves, but nothing that
+    /// depends on what is tested.
+    pub fn plain_frame(&self) -> Result<Frame> {
+        self.curves_among(|_| true, &self.cohort.roles.covariates, self.nuisances())
+    }
+
+    fn curves_among(
+        &self,
+        wanted: impl Fn(usize) -> bool,
+        covariates: &[usize],
+        nuisances: &[usize],
+    ) -> Result<Frame> {
         let mut frame = self.everyone.among(|row| self.is_complete(row) && wanted(row));
         // Leaving scans out breaks pairs.
         frame.coded.clear();
-        if let Some(variable) = variable {
-            frame.set_pairs_apart(&variable.values);
-        }
         if self.selection.site.is_none() {
             frame.sites.fill(0);
         }
-        let people = self.cohort.select(&frame.rows);
-        let coded = terms::coded(&people, covariates, nuisances)?;
-        frame.coded.extend(coded.columns().into_iter().map(|column| column.to_vec()));
-        if let Some(variable) = variable.filter(|_| !nuisances.is_empty()) {
-            let tested = shapes::Tested {
-                labels: frame.targets(variable),
-                basis: frame.basis(None),
-                independent_count: frame.representatives(&variable.values, variable.width()).len(),
-            };
-            let mut columns = nuisances.to_vec();
-            columns.extend(self.selection.site.filter(|site| !nuisances.contains(site)));
-            frame.coded.extend(shapes::chosen(&people, &columns, tested));
-        }
+        frame.add(&terms::coded(&self.cohort.select(&frame.rows), covariates, nuisances)?);
         Ok(frame)
+    }
+
+    /// Adjusts for the nuisances' shapes that go with the `tested` columns. Among those shapes are
+    /// their products with the `moderators`. Both have a row for each of the frame's scans.
+    pub fn add_shapes(&self, frame: &mut Frame, tested: Array2<f64>, moderators: &Array2<f64>) {
+        let evidence = |own: &Outcome| frame.representatives(&own.values, own.width()).len();
+        let independent_count = self.variables.iter().map(evidence).max().unwrap_or(0);
+        let tested = shapes::Tested { labels: tested, moderators, independent_count };
+        self.add_shapes_of(frame, self.nuisances(), tested);
+    }
+
+    fn add_shapes_of(&self, frame: &mut Frame, nuisances: &[usize], tested: shapes::Tested) {
+        let mut columns = nuisances.to_vec();
+        columns.extend(self.selection.site.filter(|site| !nuisances.contains(site)));
+        if !nuisances.is_empty() || !columns.is_empty() && !tested.moderators.is_empty() {
+            let people = self.cohort.select(&frame.rows);
+            frame.coded.extend(shapes::chosen(&people, &columns, &frame.basis(None), tested));
+        }
     }
 
     /// Each scan's head motion, with NaN where it is missing.
@@ -179,11 +236,12 @@ impl Design {
         let people: HashSet<&str> =
             tested.rows.iter().map(|&row| self.cohort.scans[row].person.as_str()).collect();
         let site = self.cohort.roles.site;
+        let paired = self.variables.iter().map(|variable| tested.paired_count(&variable.values));
         DesignSummary {
             tested: self.selection.is_complete.iter().copied().collect(),
             people: people.len(),
             families: tested.by_family().count(),
-            paired: self.outcome().map_or(0, |labels| tested.paired_count(&labels.values)),
+            paired: paired.max().unwrap_or(0),
             inseparable: self.cohort.column_names(&self.selection.inseparable),
             site_is_inseparable: site
                 .is_some_and(|site| self.selection.inseparable.contains(&site)),

@@ -8,7 +8,7 @@ use super::frame::{Frame, indicators};
 use super::overlap::nearly_determines;
 use crate::base::Result;
 use crate::base::linalg::orthonormal;
-use crate::cohort::{Cohort, Outcome};
+use crate::cohort::{Cohort, FEW_VALUES, Outcome};
 use crate::features::terms::{self, MOST_LEVELS};
 use crate::stats::hypothesis::residuals;
 
@@ -29,7 +29,7 @@ impl Adjust {
         Self(Some(Vec::new()))
     }
 
-    pub(super) fn for_columns(headings: Vec<String>) -> Self {
+    pub fn for_columns(headings: Vec<String>) -> Self {
         Self(Some(headings))
     }
 
@@ -59,6 +59,27 @@ impl Adjust {
         }
         Ok(columns)
     }
+
+    /// The same for a model of the columns `modelled`. If it lacks the label, that is a column like
+    /// any other, and unless columns are named, groups are adjusted for.
+    pub(super) fn columns_beside(
+        &self,
+        cohort: &Cohort,
+        modelled: &[usize],
+        tested: Option<&Outcome>,
+    ) -> Result<Vec<usize>> {
+        let Some(label) = cohort.roles.label.filter(|label| !modelled.contains(label)) else {
+            return self.columns(cohort, tested);
+        };
+        let mut columns = self.columns(&cohort.clone().without_labels(), None)?;
+        if self.0.is_none() {
+            let names_groups = cohort.measure(label).is_none()
+                || cohort.column(label).levels().names.len() <= FEW_VALUES;
+            columns.extend(cohort.roles.diagnosis);
+            columns.extend(names_groups.then_some(label));
+        }
+        Ok(columns)
+    }
 }
 
 pub struct Selection {
@@ -74,13 +95,13 @@ pub struct Selection {
 impl Selection {
     pub fn new(
         cohort: &mut Cohort,
-        outcome: Option<&Outcome>,
+        variables: &[Outcome],
         everyone: &Frame,
-        adjust: &Adjust,
+        asked: Vec<usize>,
     ) -> Result<Self> {
         let mut candidates = Vec::from_iter(cohort.roles.site);
-        candidates.extend(adjust.columns(cohort, outcome)?);
-        let mut gaps = Gaps::new(cohort, outcome, everyone);
+        candidates.extend(asked);
+        let mut gaps = Gaps::new(cohort, variables.first(), everyone);
         candidates.retain(|&column| gaps.admit(column));
         let Gaps { is_complete, warnings, .. } = gaps;
         for warning in warnings {
@@ -89,7 +110,7 @@ impl Selection {
 
         let complete = everyone.among(|row| is_complete[row]);
         let mut inseparable = Vec::new();
-        if let Some(labels) = outcome {
+        for labels in variables {
             let rows = complete.representatives(&labels.values, labels.width());
             for &column in candidates.iter().chain(&cohort.roles.covariates) {
                 if !inseparable.contains(&column)

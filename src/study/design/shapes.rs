@@ -27,24 +27,30 @@ struct Shape {
 
 /// The variable that is to be tested, which shapes are chosen for. The arrays have one row for each
 /// scan.
-pub struct Tested {
+pub struct Tested<'a> {
     /// Scans x outputs.
     pub labels: Array2<f64>,
-    /// Orthonormal columns for all that is adjusted for already.
-    pub basis: Array2<f64>,
+    /// Where an interaction is tested, the columns by which a nuisance's effect may differ.
+    pub moderators: &'a Array2<f64>,
     /// How many of the scans count as separate evidence of the label.
     pub independent_count: usize,
 }
 
-/// The shapes of these columns that go with the labels, by forward selection.
-pub fn chosen(people: &Cohort, columns: &[usize], tested: Tested) -> Vec<Vec<f64>> {
-    let Tested { labels, basis, independent_count } = tested;
-    let shapes = candidates(people, columns);
+/// The shapes of these columns that go with the labels, by forward selection. `basis` has
+/// orthonormal columns for all that is adjusted for already.
+pub fn chosen(
+    people: &Cohort,
+    columns: &[usize],
+    basis: &Array2<f64>,
+    tested: Tested,
+) -> Vec<Vec<f64>> {
+    let Tested { labels, moderators, independent_count } = tested;
+    let shapes = candidates(people, columns, moderators);
     let all = Array2::from_shape_fn((people.size(), shapes.len()), |(scan, shape)| {
         shapes[shape].values[scan]
     });
-    let mut rests = residuals(&basis, all);
-    let mut labels = residuals(&basis, labels);
+    let mut rests = residuals(basis, all);
+    let mut labels = residuals(basis, labels);
     let unfitted_share = 1.0 - basis.ncols() as f64 / people.size() as f64;
     let freedom = independent_count as f64 * unfitted_share;
 
@@ -66,10 +72,11 @@ pub fn chosen(people: &Cohort, columns: &[usize], tested: Tested) -> Vec<Vec<f64
     chosen
 }
 
-/// The steps of each column of numbers, and the products of any two columns.
-fn candidates(people: &Cohort, columns: &[usize]) -> Vec<Shape> {
+/// The steps of each column of numbers, and the products of a column with another or a moderator.
+fn candidates(people: &Cohort, columns: &[usize], moderators: &Array2<f64>) -> Vec<Shape> {
     let mut shapes = Vec::new();
-    let mut earlier: Vec<Array1<f64>> = Vec::new();
+    let mut earlier: Vec<Array1<f64>> =
+        moderators.columns().into_iter().map(|own| own.to_owned()).collect();
     for &column in columns {
         let factors = match people.measure(column) {
             Some(values) if values.iter().any(|value| value.is_nan()) => continue,

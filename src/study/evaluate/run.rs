@@ -148,7 +148,8 @@ impl Setup {
         let no_more_columns = &[];
         self.confounds = (!columns.is_empty()).then_some(ConfoundColumns { columns });
         self.motion = design.motion().map(|values| Motion { values });
-        self.demographics = Some(demographics(cohort, outcome, design, no_more_columns)?);
+        self.demographics =
+            Some(demographics(cohort, outcome, &design.confounds(), no_more_columns)?);
         Ok(())
     }
 }

@@ -8,14 +8,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::linalg::to_f32;
 use crate::base::tree::Matrix;
-use crate::base::{Key, Result, Run};
+use crate::base::{Result, Run};
 use crate::cohort::{Cohort, Network, Outcome};
 use crate::features::network_pairs::{NetworkPair, pair_means};
 use crate::features::networks::{check_stored, derive};
 use crate::models::{NetworkRegions, Predictor, label_columns, targets};
 use crate::stats::hypothesis::fdr;
 use crate::stats::{largest_first, pick, variance};
-use crate::study::compare::{Family, Testing};
+use crate::study::compare::Family;
 use crate::study::design::Design;
 
 /// The tests of all pairs. Shards hold them.
@@ -85,6 +85,7 @@ impl Couplings {
         let networks = given.map_or_else(|| derive(&tested), Ok)?;
         let means = pair_means(&tested.edges()?, &NetworkPair::all(&networks, cohort.regions()));
         let means = to_f32(&means);
+        let rows = Vec::from_iter(0..means.nrows());
 
         let width = outcome.width();
         let labels = targets(&outcome.values, width);
@@ -94,8 +95,8 @@ impl Couplings {
         for (column, label) in labels.columns().into_iter().enumerate() {
             let label = label.to_vec();
             let unit = if width == 1 { variance(&pick(&label, &frame.rows)).sqrt() } else { 1.0 };
-            let testing = Testing { regressors: frame.regressors(&label), flips: 0, key: Key(0) };
-            for (pair, effect) in Family::new(&means, &testing, run)?.effects.iter().enumerate() {
+            let family = Family::new(&means, &rows, &frame.regressors(&label), run)?;
+            for (pair, effect) in family.effects.iter().enumerate() {
                 differences[[pair, column]] = effect.slope * unit;
                 p_values[[pair, column]] = effect.p;
             }

@@ -7,7 +7,7 @@ use crate::base::tree::Matrix;
 use crate::cohort::edges;
 use crate::report::brain::{Brain, Link};
 use crate::report::page::{Page, Table};
-use crate::report::sections::connections::{Connections, NetworkMap};
+use crate::report::sections::connections::{Connections, LINKS_DRAWN, NetworkMap};
 use crate::results::{Biclustering, EdgeTest, Hub, HubRole, SIGNIFICANCE};
 use crate::stats::largest_first;
 
@@ -62,7 +62,8 @@ fn strongest_first(
 
 fn figures(page: &mut Page, brain: &Brain, name: &str, links: &[Link], pattern: &[f64]) {
     let caption = "The connections in which members differ most from other people.";
-    Connections { name, caption, links, whom: "in members" }.add_to(page, brain);
+    Connections { name, caption, links, most_drawn: LINKS_DRAWN, whom: Some("in members") }
+        .add_to(page, brain);
     let map = NetworkMap {
         name: &format!("{name}_networks"),
         caption: "How members differ, averaged over the edges between each pair of networks.",
