@@ -99,7 +99,7 @@ fn components(test: &TermTest, people: &Participants) -> Option<String> {
             signed => format!(", {} {}", signed.word(), people.whom()),
         };
         let size = counted(component.size, "edge");
-        format!("one of {size}{direction} (p = {})", figure(component.p_fwe))
+        format!("{size}{direction} (p = {})", figure(component.p_fwe))
     };
     let claimed: Vec<String> = test.claimed_components().iter().map(describe).collect();
     Some(match &claimed[..] {

@@ -9,8 +9,12 @@
 //! that is `1 - 2 A'B`, for `B = sum s (O - C / 2) u` and `C = sum G O`. So all statistics of all
 //! flips come from two matrix products. `B` is nearly a multiple of `A`, and only its *rest* needs
 //! the second.
+//!
+//! The data's own F also fits each group's mean. Where a group is noisier than its share of the
+//! information, that takes more from the variance than fitting `A` does. A flip loses as much, on
+//! average, by the groups' [`Freedom::inequality`].
 
-use ndarray::{Array1, Array2};
+use ndarray::{Array1, Array2, Axis};
 
 use super::freedom::Freedom;
 use super::leverage::{inflated, inflation, scaled};
@@ -38,7 +42,9 @@ pub struct NullParts {
 impl Contrast {
     /// For columns from [`Contrast::residuals`]; None if nothing can be tested.
     pub fn null_parts(&self, residuals: &Array2<f64>) -> Result<Option<NullParts>> {
-        let Some(tail) = self.flipped_tail()? else { return Ok(None) };
+        let (Some(freedom), Some(tail)) = (&self.freedom, self.flipped_tail()?) else {
+            return Ok(None);
+        };
         let Self { directions, families, nuisance, .. } = self;
         let direction_count = directions.ncols() as f64;
         let with_odds = scaled(directions, directions, families, |share| share * inflation(share))?;
@@ -67,7 +73,9 @@ impl Contrast {
         for values in parts.iter_mut().chain(&mut rests) {
             *values *= &scales;
         }
-        Ok(Some(NullParts { parts, rests, curvatures: -2.0 * multiples, tail }))
+        let inequalities =
+            freedom.variances(&parts).map_axis(Axis(0), |own| freedom.inequality(own));
+        Ok(Some(NullParts { parts, rests, curvatures: -2.0 * multiples - inequalities, tail }))
     }
 
     /// A flip fits the directions alone.
@@ -89,8 +97,6 @@ fn summed_products(first: &[Array2<f64>], second: &[Array2<f64>]) -> Array1<f64>
 
 #[cfg(test)]
 mod tests {
-    use ndarray::Axis;
-
     use super::*;
     use crate::base::Key;
     use crate::stats::contrast::{Regressors, Variance};

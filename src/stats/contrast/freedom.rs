@@ -90,12 +90,27 @@ impl Freedom {
     /// Welch's would be where a few people happen to agree, which makes his test liberal. That
     /// limit shrinks with the numerator's freedom, of which `sphericity` is the share that is left.
     pub fn given(&self, variances: ArrayView1<f64>, sphericity: f64) -> f64 {
-        let scale = |(variance, &trace): (&f64, &f64)| {
-            if trace > f64::EPSILON { variance / trace } else { 0.0 }
-        };
-        let scales: Array1<f64> = variances.iter().zip(&self.traces).map(scale).collect();
-        let spread = (&self.squares * &scales * scales.view().insert_axis(Axis(1))).sum();
+        let spread = self.spread(variances);
         (variances.sum().powi(2) / spread).min(sphericity * self.if_variances_are_equal())
+    }
+
+    /// `sum (v - g)^2 / n` over strata of `n` families, which hold the shares `v` of these
+    /// variances and `g` of the information. It is 0 where the errors' variances are equal.
+    pub fn inequality(&self, variances: ArrayView1<f64>) -> f64 {
+        let total = variances.sum();
+        if total == 0.0 {
+            return 0.0;
+        }
+        self.spread((&variances / total - &self.traces / self.traces.sum()).view())
+    }
+
+    /// `|C|^2`, with each stratum's block scaled to have this trace.
+    fn spread(&self, traces: ArrayView1<f64>) -> f64 {
+        let scale = |(wanted, &trace): (&f64, &f64)| {
+            if trace > f64::EPSILON { wanted / trace } else { 0.0 }
+        };
+        let scales: Array1<f64> = traces.iter().zip(&self.traces).map(scale).collect();
+        (&self.squares * &scales * scales.view().insert_axis(Axis(1))).sum()
     }
 }
 
