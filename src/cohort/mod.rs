@@ -41,7 +41,7 @@ pub use exchange::Exchange;
 pub use join::Table;
 pub use options::{CohortOptions, Content, EdgeOrder, SharedIds};
 pub use outcome::{FEW_VALUES, Outcome, is_control, representatives};
-pub use record::{Exclusion, PassedOver, Record, Step};
+pub use record::{Balance, Exclusion, MatchedSample, PassedOver, Record, Step};
 pub use roles::{Roles, SCAN_LENGTH, SESSION, SHEET, TASK};
 pub use scale::{Scale, Stated};
 pub use scan_name::ScanName;

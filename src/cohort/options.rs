@@ -59,6 +59,9 @@ pub struct CohortOptions {
     /// Leave out sites with fewer scans in any class.
     #[schemars(range(min = 1, max = 1_000_000))]
     pub min_per_site: Option<usize>,
+    /// Keep as many people of each class at each site, alike in these columns, such as
+    /// age,sex,mean_fd.
+    pub match_on: Option<Vec<String>>,
 }
 
 impl Options for CohortOptions {

@@ -16,6 +16,7 @@ pub struct Record {
     pub excluded: Vec<Exclusion>,
     /// The steps of selection, as in a study's flow chart.
     pub flow: Vec<Step>,
+    pub matching: Option<MatchedSample>,
     /// The IDs that are only in the table.
     pub rows_without_data: Vec<String>,
     /// The IDs that are only in the data.
@@ -51,6 +52,29 @@ pub struct Step {
     pub step: String,
     /// The number of scans after it.
     pub remaining: usize,
+}
+
+/// What `match_on` did, among the people who have a label and every value.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct MatchedSample {
+    pub balance: Vec<Balance>,
+    /// The column of sites.
+    pub within: Option<String>,
+    pub people_before: usize,
+    pub people: usize,
+    /// The IDs of the scans of the others.
+    pub left_out: Vec<String>,
+}
+
+/// A column's standardised difference between the classes, before and after matching.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Balance {
+    pub column: String,
+    /// Whether partners have the same value, and not a near one.
+    #[serde(rename = "exact")]
+    pub is_exact: bool,
+    pub before: f64,
+    pub after: f64,
 }
 
 impl Record {

@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::cohort::column::Levels;
-use crate::cohort::{Cohort, CohortOptions, Column, Exclusion, Outcome, Scale, Step, order_by_id};
+use crate::cohort::{
+    Cohort, CohortOptions, Column, Exclusion, MatchedSample, Outcome, Scale, Step, order_by_id,
+};
 use crate::models::NetworkRegions;
 use crate::stats::pick;
 
@@ -26,6 +28,7 @@ pub struct Header {
     pub positive: Option<String>,
     pub regions: Regions,
     pub excluded: Vec<Exclusion>,
+    pub matching: Option<MatchedSample>,
     pub warnings: Vec<String>,
     pub data: Provenance,
 }
@@ -91,6 +94,7 @@ impl Header {
                 networks: networks.as_deref().map(NetworkRegions::of_each),
             },
             excluded: record.excluded.clone(),
+            matching: record.matching.clone(),
             warnings: record.warnings.clone(),
             data: Provenance {
                 layouts: record.layouts.clone(),

@@ -6,6 +6,7 @@ pub mod contrast;
 pub mod dip;
 pub mod height;
 pub mod hypothesis;
+pub mod matching;
 pub mod metrics;
 mod thresholds;
 

@@ -1,6 +1,7 @@
 //! Choosing who is studied. Each step that leaves scans out is noted in the cohort's record.
 
 mod by_id;
+mod matching;
 
 use self::by_id::own_id;
 use super::column::{canonical, number};
@@ -36,6 +37,10 @@ impl Cohort {
         }
         if let Some(least) = options.min_per_site {
             self.exclude_small_sites(least)?;
+        }
+        let to_match = options.match_on.as_deref().unwrap_or_default();
+        if !self.scans.is_empty() && to_match.iter().any(|heading| heading != "none") {
+            self.keep_matched(to_match)?;
         }
         if self.scans.is_empty() {
             let latest = self.record.excluded.iter().rev().take(3);

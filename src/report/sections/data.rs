@@ -8,7 +8,7 @@ use crate::results::{Demographic, Header};
 const ITEMS_SHOWN: usize = 5;
 
 pub fn section(page: &mut Page, people: &Participants, demographics: &[Demographic]) {
-    let Header { data, warnings, excluded, .. } = people.header;
+    let Header { data, warnings, excluded, matching, .. } = people.header;
     page.heading("Data");
     page.paragraph(format!("Read as {}. {}", data.layouts.join("; "), data.assumptions.join(" ")));
     if data.flow.len() > 1 {
@@ -16,6 +16,16 @@ pub fn section(page: &mut Page, people: &Participants, demographics: &[Demograph
             .column("Step", |step| &step.step)
             .column("Remaining", |step| step.remaining);
         page.table("Scans that remain after each step.", steps);
+    }
+    if let Some(sample) = matching {
+        let balance = Table::of(&sample.balance)
+            .column("", |row| &row.column)
+            .figures("Before", |row| row.before)
+            .figures("After", |row| row.after);
+        page.table(
+            "Standardised differences between the classes, before and after matching.",
+            balance,
+        );
     }
     page.table(
         "Demographics: mean \u{b1} standard deviation, or counts.",

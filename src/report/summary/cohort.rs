@@ -1,6 +1,7 @@
 //! What was read, in words.
 
 use crate::base::list;
+use crate::cohort::{Balance, MatchedSample};
 use crate::report::words::{Participants, counted};
 use crate::results::{FilesPassedOver, Header, Inspection, LevelCount};
 
@@ -27,6 +28,19 @@ pub fn summary(inspection: &Inspection) -> Vec<String> {
     lines.extend(inspection.passed_over.iter().map(passed_over));
     lines.extend(header.data.assumptions.iter().cloned());
     lines
+}
+
+pub fn matching(sample: &MatchedSample) -> String {
+    let change = |Balance { column, before, after, .. }: &Balance| {
+        format!("{column} from {before:.2} to {after:.2}")
+    };
+    format!(
+        "Matching{} kept {} of {} people. Standardised differences went: {}.",
+        sample.within.as_ref().map(|site| format!(" within {site}")).unwrap_or_default(),
+        sample.people,
+        sample.people_before,
+        list(sample.balance.iter().map(change))
+    )
 }
 
 /// A line for each step of the selection.

@@ -25,6 +25,9 @@ pub fn summary(findings: &Findings) -> Vec<String> {
             vec![format!("Shard {} of {} is done.", shard.number, shard.count)]
         }
     };
+    lines.extend(
+        findings.header().and_then(|header| header.matching.as_ref()).map(cohort::matching),
+    );
     if findings.header().is_some_and(|header| header.simulated) {
         lines.insert(0, "These data are simulated.".into());
     }

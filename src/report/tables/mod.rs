@@ -24,6 +24,7 @@ pub fn all(findings: &Findings) -> Vec<NamedFile> {
     };
     if let Some(header) = findings.header() {
         sheets.push(Sheet::of_rows("excluded", &header.excluded));
+        sheets.extend(header.matching.iter().map(|own| Sheet::of_rows("matching", &own.balance)));
     }
     sheets.into_iter().filter_map(Sheet::into_file).collect()
 }
