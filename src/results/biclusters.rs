@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::design::DesignSummary;
 use super::header::Header;
 use super::prediction::TrainingInfo;
+use super::subtypes::{Controls, Replication, Subtypes};
 use crate::base::options::Settings;
 use crate::base::tree::{Flags, Matrix};
 
@@ -30,6 +31,9 @@ pub struct Biclustering {
     pub epochs: Option<usize>,
     pub subtypes: Option<Subtypes>,
     pub stability: Option<Stability>,
+    pub replication: Option<Replication>,
+    /// Only for a fit within one group.
+    pub controls: Option<Controls>,
     /// Only for saved biclusters: those that their fit found unstable.
     pub unstable: Option<Vec<usize>>,
     /// One for each number of biclusters, if several were tried.
@@ -232,38 +236,6 @@ pub struct Picture {
     /// Where each bicluster ends, as a share of the axis.
     pub people_bounds: Vec<f64>,
     pub edge_bounds: Vec<f64>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Subtypes {
-    /// These two only for a fit.
-    #[serde(flatten)]
-    pub test: Option<MixtureTest>,
-    pub distinct: Option<bool>,
-    /// Each scan's strongest bicluster that is not known to be unstable; 0 for none.
-    pub labels: Vec<usize>,
-    pub profiles: Vec<Profile>,
-}
-
-/// Whether people fall into two groups along each component.
-#[derive(Serialize, Deserialize)]
-pub struct MixtureTest {
-    /// The dip test's least, corrected for the number of components.
-    pub p_value: f64,
-    pub apart: Flags,
-    /// The distance between the groups, in standard deviations.
-    pub separation: Vec<f64>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Profile {
-    pub subtype: usize,
-    pub count: usize,
-    /// The mean in each bicluster.
-    pub connectivity: Vec<f64>,
-    /// The mean of each associated column.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub means: Vec<f64>,
 }
 
 /// How far other runs find the same biclusters.

@@ -15,6 +15,7 @@ mod findings;
 mod header;
 mod performance;
 mod prediction;
+mod subtypes;
 
 pub use biclusters::*;
 pub use cohort::*;
@@ -26,3 +27,4 @@ pub use findings::*;
 pub use header::*;
 pub use performance::*;
 pub use prediction::*;
+pub use subtypes::*;

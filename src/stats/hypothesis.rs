@@ -94,7 +94,7 @@ pub struct TestOutcome {
 }
 
 impl TestOutcome {
-    const UNDEFINED: Self = Self { statistic: f64::NAN, p_value: f64::NAN };
+    pub const UNDEFINED: Self = Self { statistic: f64::NAN, p_value: f64::NAN };
 }
 
 /// One-way analysis of variance, which for two groups is Student's t-test.

@@ -21,6 +21,7 @@ const FLAGGED: &[&str] = &[
     "runs",
     "associate",
     "within",
+    "replicate_by",
     "formula",
     "test",
     "threshold",

@@ -16,6 +16,7 @@ mod training;
 pub use biclusters::{Biclusters, Input};
 pub use locality::Locality;
 pub use options::BrainBicOptions;
+pub use patterns::Patterns;
 pub use problem::{Problem, Trained};
 
 pub const NAME: &str = "bicluster";

@@ -23,7 +23,7 @@ stored_fields!(Patterns, notes = [], parts = [projection, offset, thresholds, pa
 
 impl Patterns {
     /// Biclusters x people, from people x z-scored edges.
-    pub(super) fn strengths(&self, scaled: &Array2<f32>, run: &Run) -> Result<Array2<f32>> {
+    pub fn strengths(&self, scaled: &Array2<f32>, run: &Run) -> Result<Array2<f32>> {
         strengths(&self.projection, &self.offset, scaled, run)
     }
 

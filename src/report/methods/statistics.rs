@@ -3,8 +3,8 @@
 use super::text::Text;
 use crate::base::{Result, list};
 use crate::models::bicluster::{self, BrainBicOptions};
-use crate::results::{Biclustering, DesignSummary};
-use crate::study::bicluster::BiclusterOptions;
+use crate::results::{Biclustering, Controls, DesignSummary};
+use crate::study::bicluster::{BiclusterOptions, LEAST_AGREEMENT};
 
 pub const FALSE_DISCOVERY_RATE: &str = "Benjamini Y, Hochberg Y (1995). Controlling the false \
     discovery rate. Journal of the Royal Statistical Society B 57, 289-300.";
@@ -15,6 +15,27 @@ const DIP: &str = "Hartigan JA, Hartigan PM (1985). The dip test of unimodality.
     Statistics 13, 70-84.";
 
 impl Text<'_> {
+    fn refits(&mut self, Biclustering { replication, controls, .. }: &Biclustering) {
+        if let Some(halves) = replication {
+            self.say(format!(
+                "Biclusters were fitted apart, with no labels, in two samples of {} and {} scans \
+                 that differ in {}.",
+                halves.discovery.count, halves.replication.count, halves.column
+            ));
+        }
+        if let Some(Controls { sample, .. }) = controls {
+            let whom = list(&sample.levels);
+            self.say(format!("Biclusters were also fitted in {} scans of {whom}.", sample.count));
+        }
+        if replication.is_some() || controls.is_some() {
+            self.say(format!(
+                "Two counted as the same if their edges overlapped more than the best pair's did \
+                 with shuffled regions, and people's strengths in them correlated at |r| \u{2265} \
+                 {LEAST_AGREEMENT}."
+            ));
+        }
+    }
+
     /// How the tests of a design were done. Results of 0.1.0 have none, and used other tests.
     pub fn robust_tests(&mut self, design: &DesignSummary) {
         let are_related = design.families < design.tested.positions().len();
@@ -62,6 +83,13 @@ pub fn of_biclusters(result: &Biclustering) -> Result<Text<'_>> {
              against Gaussian data.",
         );
     }
+    if result.subtypes.as_ref().is_some_and(|found| found.trait_tests.is_some()) {
+        text.say(
+            "Subtypes were compared in numbers by an ANOVA-type F, and in categories by chi \
+             squared, with the false discovery rate controlled.",
+        );
+    }
+    text.refits(result);
     if analysis.groups.is_some() || analysis.associations.is_some() {
         let scans = if analysis.design.is_some() { "" } else { " on one scan of each family" };
         text.say(format!(

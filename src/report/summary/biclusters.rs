@@ -4,7 +4,8 @@ use super::design;
 use crate::base::list;
 use crate::report::words::{Participants, figure};
 use crate::results::{
-    Association, Biclustering, GroupTests, Match, Members, NuisanceTie, SIGNIFICANCE, Subtypes,
+    Association, Biclustering, Controls, GroupTests, Match, Members, NuisanceTie, Recurrence,
+    Replication, SIGNIFICANCE, Subtypes,
 };
 
 pub fn summary(result: &Biclustering) -> Vec<String> {
@@ -23,6 +24,9 @@ pub fn summary(result: &Biclustering) -> Vec<String> {
     }
     lines.extend(stability(result));
     lines.extend(result.subtypes.as_ref().and_then(subtypes));
+    lines.extend(result.subtypes.as_ref().and_then(traits));
+    lines.extend(result.replication.as_ref().map(replication));
+    lines.extend(result.controls.as_ref().map(|found| controls(found, &people)));
     lines.extend(analysis.nuisances.as_deref().and_then(ties));
     let inseparable = analysis.design.as_ref().map_or(&[][..], |design| &design.inseparable);
     match design::inseparable(inseparable, &people) {
@@ -107,6 +111,49 @@ fn subtypes(subtypes: &Subtypes) -> Option<String> {
             figure(test.p_value)
         ),
     })
+}
+
+/// Nothing unless some column could be tested.
+fn traits(subtypes: &Subtypes) -> Option<String> {
+    let tests = subtypes.trait_tests.as_ref()?;
+    let differing = tests.iter().filter(|test| test.q_value <= SIGNIFICANCE);
+    tests.iter().any(|test| !test.p_value.is_nan()).then(|| {
+        format!(
+            "Columns that differ between the subtypes, at a false discovery rate of 5%: {}.",
+            list(differing.map(|test| &test.column))
+        )
+    })
+}
+
+fn found(rows: &[Recurrence]) -> String {
+    list(rows.iter().filter(|row| row.found).map(|row| row.bicluster))
+}
+
+fn replication(halves: &Replication) -> String {
+    let subtypes = match (halves.replicated, halves.distinct) {
+        (false, _) => "",
+        (true, false) => " Distinct subtypes do not replicate.",
+        (true, true) => " Distinct subtypes replicate too.",
+    };
+    format!(
+        "Split by {} into {} scans for discovery and {} for replication, these biclusters \
+         replicate: {}.{subtypes}",
+        halves.column,
+        halves.discovery.count,
+        halves.replication.count,
+        found(&halves.biclusters)
+    )
+}
+
+fn controls(Controls { sample, biclusters }: &Controls, people: &Participants) -> String {
+    format!(
+        "Biclusters that {} scans of {} show too, and that are thus not the patients' own: {}. \
+         Those scans {} distinct subtypes.",
+        sample.count,
+        list(sample.levels.iter().map(|level| people.class_name(level))),
+        found(biclusters),
+        if sample.distinct { "have" } else { "show no" }
+    )
 }
 
 /// Nothing if the table has no nuisance.

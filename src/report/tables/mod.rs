@@ -77,6 +77,14 @@ fn of_biclusters(result: &Biclustering) -> Vec<Sheet> {
         Sheet::of_rows("hubs", rows(&analysis.hubs)),
         Sheet::of_rows("comparison", rows(&result.comparison)),
     ];
+    if let Some(subtypes) = &result.subtypes {
+        sheets.push(Sheet::of_rows("subtype_traits", rows(&subtypes.traits)));
+        sheets.push(Sheet::of_rows("subtype_tests", rows(&subtypes.trait_tests)));
+    }
+    sheets.extend(
+        result.replication.iter().map(|own| Sheet::of_rows("replication", &own.biclusters)),
+    );
+    sheets.extend(result.controls.iter().map(|own| Sheet::of_rows("controls", &own.biclusters)));
     if let Some(groups) = &analysis.groups {
         sheets.push(Sheet::of_rows("group_tests", &groups.tests));
         sheets.push(Sheet::of_rows("edge_tests", &groups.edges));

@@ -9,6 +9,7 @@ use super::options::AssociationOptions;
 use super::picture::picture;
 use super::quality::quality;
 use super::ties::ties;
+use super::traits::Trait;
 use super::{distinct, unconfounded};
 use crate::base::linalg::to_f64;
 use crate::base::{Result, Run, bad_data};
@@ -56,6 +57,44 @@ impl<'a> Analyst<'a> {
 
     pub fn score_columns(&self) -> Vec<ScoreColumn> {
         self.scores.iter().map(|(_, column)| column.clone()).collect()
+    }
+
+    /// The columns that describe subtypes. Where the fit saw labels, groups and scores are tested
+    /// on the other people, and scores are adjusted as their associations are.
+    pub fn traits(&self) -> Result<Vec<Trait>> {
+        let Self { cohort, testing, scores } = self;
+        let roles = &cohort.roles;
+        let everyone = testing.design.everyone.unadjusted();
+        let unseen = everyone.among(|row| testing.label_is_unseen[row]);
+        let groups = diagnosis_column(cohort, testing.design);
+        let usual = [groups, roles.age, roles.sex, roles.motion, roles.site].into_iter().flatten();
+        let mut described: Vec<usize> = scores.iter().map(|&(column, _)| column).collect();
+        let mut traits = Vec::new();
+        for column in usual.chain(testing.design.adjusted()) {
+            if !described.contains(&column) {
+                described.push(column);
+                let frame = if Some(column) == groups { &unseen } else { &everyone };
+                let numbers = cohort.measure(column).filter(|_| Some(column) != groups);
+                traits.push(match numbers {
+                    Some(values) => {
+                        Trait::of_numbers(&cohort.columns[column], values, frame, Vec::new())
+                    }
+                    None => Trait::of_names(&cohort.column(column), frame),
+                });
+            }
+        }
+        let all_groups = &testing.subgroups()[0];
+        for (column, score) in scores {
+            let (frame, adjusted_for) =
+                testing.association_frame(*column, &score.values, all_groups)?;
+            traits.push(Trait::of_numbers(
+                &score.name,
+                score.values.clone(),
+                &frame,
+                cohort.column_names(&adjusted_for),
+            ));
+        }
+        Ok(traits)
     }
 
     /// Who and what is in each bicluster, and nothing else.

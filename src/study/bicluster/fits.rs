@@ -51,7 +51,7 @@ impl FitSettings<'_> {
 
 /// What the fits of one cohort share. Its rows are in the order of IDs.
 pub struct CohortFits<'a> {
-    settings: FitSettings<'a>,
+    pub settings: FitSettings<'a>,
     pub cohort: Cohort,
     locality: Option<Locality>,
     pub components: Factors,

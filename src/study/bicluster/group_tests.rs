@@ -154,7 +154,7 @@ impl Testing<'_> {
             // Nothing of a column would be left to find in what it was removed from.
             let connectivity = if self.removed.contains(position) { unadjusted } else { adjusted };
             for group in self.subgroups() {
-                let frame = self.association_frame(*position, values, &group)?;
+                let (frame, _) = self.association_frame(*position, values, &group)?;
                 if frame.rows.is_empty() {
                     continue;
                 }
@@ -178,8 +178,14 @@ impl Testing<'_> {
         Ok(lines)
     }
 
-    /// The scans of a group that have a score, whose position in the table is `column`.
-    fn association_frame(&self, column: usize, values: &[f64], group: &Subgroup) -> Result<Frame> {
+    /// The scans of a group that have a score, whose position in the table is `column`, and the
+    /// columns that they are adjusted for.
+    pub fn association_frame(
+        &self,
+        column: usize,
+        values: &[f64],
+        group: &Subgroup,
+    ) -> Result<(Frame, Vec<usize>)> {
         let mut nuisances = self.design.confounds();
         let diagnosis =
             self.diagnosis.filter(|&diagnosis| !group.is_one_class && diagnosis != column);
@@ -195,7 +201,9 @@ impl Testing<'_> {
         let mut covariates = self.cohort.roles.covariates.clone();
         covariates.retain(|&other| other != column);
         let score = Outcome { classes: Vec::new(), values: values.to_vec() };
-        self.design.frame_for(Some(&score), is_tested, &covariates, &nuisances)
+        let frame = self.design.frame_for(Some(&score), is_tested, &covariates, &nuisances)?;
+        covariates.retain(|covariate| !nuisances.contains(covariate));
+        Ok((frame, [nuisances, covariates].concat()))
     }
 }
 

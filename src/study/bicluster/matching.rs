@@ -9,6 +9,7 @@ use super::using::biclusters;
 use crate::base::linalg::to_f64;
 use crate::base::{Key, Result};
 use crate::cohort::edges;
+use crate::models::bicluster::Patterns;
 use crate::results::{Match, Matching, RESULT_FORMAT, SIGNIFICANCE, VERSION};
 use crate::stats::cluster::{best_pairing, jaccard};
 use crate::stats::hypothesis::permutation_p_value;
@@ -20,8 +21,10 @@ const SHUFFLES: usize = 999;
 pub fn match_models(first: &Saved, second: &Saved) -> Result<Matching> {
     first.about.atlas.check_same(&second.about.atlas)?;
     let region_count = first.about.atlas.names.len();
-    let first = &biclusters(first)?.patterns;
-    let second = &biclusters(second)?.patterns;
+    Ok(match_patterns(&biclusters(first)?.patterns, &biclusters(second)?.patterns, region_count))
+}
+
+pub(super) fn match_patterns(first: &Patterns, second: &Patterns, region_count: usize) -> Matching {
     let overlaps = Overlaps::new(&first.edges, &second.edges, region_count);
     let observed = overlaps.correlations(&Vec::from_iter(0..region_count));
     // The pairing picks the best overlaps, so each is judged against the best that chance gives.
@@ -53,12 +56,7 @@ pub fn match_models(first: &Saved, second: &Saved) -> Result<Matching> {
             matched: Some(p_value <= SIGNIFICANCE),
         });
     }
-    Ok(Matching {
-        format: RESULT_FORMAT,
-        version: VERSION.into(),
-        matches,
-        jaccard: indices.into(),
-    })
+    Matching { format: RESULT_FORMAT, version: VERSION.into(), matches, jaccard: indices.into() }
 }
 
 struct Overlaps {

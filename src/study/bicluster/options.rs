@@ -25,6 +25,9 @@ pub struct BiclusterOptions {
     pub nulls: usize,
     /// A label, such as the patients': find subtypes among those people alone.
     pub within: Option<String>,
+    /// A column whose values divide people into discovery and replication, each with a fit of its
+    /// own. Unless set: site, if that gives 30 people each. none turns it off.
+    pub replicate_by: Option<String>,
     pub scores_only: ScoresOnly,
     pub device: DeviceChoice,
     #[serde(flatten)]
@@ -39,6 +42,7 @@ impl Options for BiclusterOptions {
             resample: true,
             nulls: 3,
             within: None,
+            replicate_by: None,
             scores_only: ScoresOnly::default(),
             device: DeviceChoice::Auto,
             association: AssociationOptions::default(),

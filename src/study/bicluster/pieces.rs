@@ -7,11 +7,14 @@
 use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
-use crate::results::{Analysis, MixtureTest, ScoreColumn};
+use super::traits::Trait;
+use crate::results::{Analysis, Controls, MixtureTest, Replication, ScoreColumn};
 
 #[derive(Serialize, Deserialize)]
 pub struct Setup {
     pub columns: Vec<ScoreColumn>,
+    #[serde(default)]
+    pub traits: Vec<Trait>,
 }
 
 /// Each list has one entry for each number of biclusters that is tried.
@@ -40,6 +43,8 @@ pub struct Reported {
     pub analysis: Analysis,
     pub epochs: usize,
     pub subtypes: Option<MixtureTest>,
+    pub replication: Option<Replication>,
+    pub controls: Option<Controls>,
 }
 
 /// What one shuffled cohort gives.

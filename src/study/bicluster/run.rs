@@ -6,7 +6,9 @@ use super::analysis::Analyst;
 use super::fits::{CohortFits, FitSettings, RESAMPLES_PER_NULL};
 use super::options::BiclusterOptions;
 use super::people::{self, ShownLabels};
-use super::pieces::{Piece, Reported, Setup};
+use super::pieces::{Piece, Reported, RunOutcome, Setup};
+use super::replication::{Refit, replication};
+use super::samples::{self, Halves, Sample};
 use crate::base::options::{Options, Settings};
 use crate::base::{Key, Result, Run, bad_data, bad_usage, memory};
 use crate::cohort::Cohort;
@@ -25,6 +27,8 @@ const REPORTED: usize = 0;
 const FEWEST_PEOPLE: usize = 10;
 /// A shuffled cohort takes as long as this many runs.
 const RUNS_PER_NULL: usize = 1 + RESAMPLES_PER_NULL;
+/// A rough share of the time, for the fits on halves and controls.
+const REFITS_PROGRESS: f64 = 0.1;
 
 struct Study<'a> {
     options: &'a BiclusterOptions,
@@ -32,16 +36,19 @@ struct Study<'a> {
     fits: CohortFits<'a>,
     analyst: &'a Analyst<'a>,
     ledger: &'a Ledger<Setup>,
+    /// The people in whom the reported biclusters are looked for again.
+    halves: Option<Halves>,
+    controls: Option<Sample>,
 }
 
 /// The result, and unless this is a shard the reported fit as a model. `settings` hold
 /// [`BiclusterOptions`] and those of shards.
 pub fn fit(cohort: &Cohort, settings: &Settings, run: &Run) -> Result<(Findings, Option<Saved>)> {
     let options: BiclusterOptions = settings.read()?;
-    let cohort = &cohort.with_covariates()?;
+    let everyone = &cohort.with_covariates()?;
     let (mut cohort, outcome) = match &options.within {
-        Some(group) => (people::within(cohort, group)?, None),
-        None => people::with_classes(cohort)?,
+        Some(group) => (people::within(everyone, group)?, None),
+        None => people::with_classes(everyone)?,
     };
     let mut design = Design::new(&mut cohort, outcome.as_ref(), &options.association.adjust)?;
     if options.model.removes_nuisances() {
@@ -50,6 +57,11 @@ pub fn fit(cohort: &Cohort, settings: &Settings, run: &Run) -> Result<(Findings,
     let outcome = design.outcome();
     let counts = options.model.counts()?;
     check_feasible(&cohort, &options, &counts, run)?;
+    let is_analysed = !options.scores_only.is_on();
+    let fewest = fewest_people(&counts);
+    let halves = samples::halves(&cohort, options.replicate_by.as_deref(), fewest)?;
+    let controls =
+        options.within.as_ref().and_then(|group| samples::controls(everyone, group, fewest));
     let key = options.model.seed.key().of("bicluster");
     let by_id = cohort.by_id();
 
@@ -69,7 +81,9 @@ pub fn fit(cohort: &Cohort, settings: &Settings, run: &Run) -> Result<(Findings,
     let device = Device::choose(options.device, fits_together)?;
     let header = Header::of(&cohort, outcome);
     let used = settings.only(&BiclusterOptions::declarations());
-    let plan = Plan::new(header, NAME, used, &device, Setup { columns: analyst.score_columns() });
+    let traits = if is_analysed { analyst.traits()? } else { Vec::new() };
+    let setup = Setup { columns: analyst.score_columns(), traits };
+    let plan = Plan::new(header, NAME, used, &device, setup);
     let fit_count = options.runs + options.null_count();
     let ledger = Ledger::open(settings.read()?, &cohort, &plan, fit_count)?;
 
@@ -79,7 +93,15 @@ pub fn fit(cohort: &Cohort, settings: &Settings, run: &Run) -> Result<(Findings,
         FitSettings { options: &options.model, counts: &counts, labels, device: &device };
     let sorted = cohort.select(&by_id);
     let (fits, input) = CohortFits::new(fit_settings, sorted.clone(), run)?;
-    let study = Study { options: &options, key, fits, analyst: &analyst, ledger: &ledger };
+    let study = Study {
+        options: &options,
+        key,
+        fits,
+        analyst: &analyst,
+        ledger: &ledger,
+        halves,
+        controls,
+    };
     let reported = study.run(input, run)?;
 
     let findings = ledger.finish(plan)?;
@@ -99,6 +121,10 @@ pub fn fit(cohort: &Cohort, settings: &Settings, run: &Run) -> Result<(Findings,
     Ok((findings, saved))
 }
 
+fn fewest_people(counts: &[usize]) -> usize {
+    (2 * counts[counts.len() - 1]).max(FEWEST_PEOPLE)
+}
+
 /// Fails unless there are enough people, runs and memory.
 fn check_feasible(
     cohort: &Cohort,
@@ -106,7 +132,7 @@ fn check_feasible(
     counts: &[usize],
     run: &Run,
 ) -> Result<()> {
-    let needed = (2 * counts[counts.len() - 1]).max(FEWEST_PEOPLE);
+    let needed = fewest_people(counts);
     if Kinship::of(cohort).families.len() < needed {
         return Err(bad_data!(
             "At least {needed} unrelated people are needed for this many biclusters. Add people, \
@@ -180,11 +206,17 @@ impl Study<'_> {
 
     /// Analyses the reported fit of each count, and records that.
     fn record_reported(&self, by_count: &[Trained], run: &Run) -> Result<()> {
-        let mut outcomes = Vec::new();
+        let mut reported = Vec::new();
         for (position, trained) in by_count.iter().enumerate() {
-            let mut outcome = self.fits.outcome(trained, run)?;
-            outcome.reported = Some(self.analysed(trained, position, run)?.into());
-            outcomes.push(outcome);
+            reported.push(self.analysed(trained, position, run)?);
+        }
+        if !self.options.scores_only.is_on() {
+            self.look_again(by_count, &mut reported, &run.part(REFITS_PROGRESS))?;
+        }
+        let mut outcomes = Vec::new();
+        for (trained, reported) in by_count.iter().zip(reported) {
+            let outcome = self.fits.outcome(trained, run)?;
+            outcomes.push(RunOutcome { reported: Some(reported.into()), ..outcome });
         }
         self.ledger.record([(REPORTED, Piece::Run(outcomes))])
     }
@@ -192,13 +224,40 @@ impl Study<'_> {
     /// What the result says of one reported fit. `position` is that of its count.
     fn analysed(&self, trained: &Trained, position: usize, run: &Run) -> Result<Reported> {
         let Trained { biclusters, epochs, .. } = trained;
-        if self.options.scores_only.is_on() {
-            let analysis = self.analyst.members_only(biclusters, run)?;
-            return Ok(Reported { analysis, epochs: *epochs, subtypes: None });
+        let (analysis, subtypes) = if self.options.scores_only.is_on() {
+            (self.analyst.members_only(biclusters, run)?, None)
+        } else {
+            let start = &self.fits.starts[position];
+            (
+                self.analyst.analyse(biclusters, Some(&self.fits.components), run)?,
+                Some(self.analyst.test_for_subtypes(biclusters, start, run)?),
+            )
+        };
+        Ok(Reported { analysis, epochs: *epochs, subtypes, replication: None, controls: None })
+    }
+
+    /// Adds what the halves and the controls show to what is reported of each count.
+    fn look_again(&self, by_count: &[Trained], reported: &mut [Reported], run: &Run) -> Result<()> {
+        let refit = |sample: &Sample, purpose: &str, run: &Run| {
+            Refit::new(sample, self.options, self.fits.settings, self.key.of(purpose), run)
+        };
+        let patterns = |position: usize| &by_count[position].biclusters.patterns;
+        if let Some(halves) = &self.halves {
+            let both = [(&halves.discovery, "discovery"), (&halves.replication, "replication")];
+            let refits =
+                run.each(both.len(), |half, run| refit(both[half].0, both[half].1, run))?;
+            for (position, reported) in reported.iter_mut().enumerate() {
+                let pair = [&refits[0], &refits[1]];
+                reported.replication =
+                    Some(replication(halves, pair, patterns(position), position, run)?);
+            }
         }
-        let analysis = self.analyst.analyse(biclusters, Some(&self.fits.components), run)?;
-        let subtypes =
-            self.analyst.test_for_subtypes(biclusters, &self.fits.starts[position], run)?;
-        Ok(Reported { analysis, epochs: *epochs, subtypes: Some(subtypes) })
+        if let Some(controls) = &self.controls {
+            let refit = refit(controls, "controls", run)?;
+            for (position, reported) in reported.iter_mut().enumerate() {
+                reported.controls = Some(refit.as_controls(patterns(position), position, run)?);
+            }
+        }
+        Ok(())
     }
 }

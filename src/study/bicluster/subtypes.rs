@@ -5,22 +5,27 @@
 
 use ndarray::{ArrayView1, Axis};
 
+use super::traits::{Trait, describe};
+use crate::base::Result;
 use crate::results::{Members, MixtureTest, Profile, ScoreColumn, Subtypes};
 use crate::stats::{largest_first, mean, pick, positions_where};
+use crate::study::shards::damaged;
 
 /// The `unstable` biclusters, numbered from 1, make no subtype. Whether subtypes are distinct is
-/// left open. None if the arrays lack measures, or do not fit each other.
+/// left open. It fails if the arrays lack measures, or do not fit each other.
 pub fn subtypes(
     members: &Members,
     columns: &[ScoreColumn],
+    traits: &[Trait],
     unstable: &[usize],
     test: Option<MixtureTest>,
-) -> Option<Subtypes> {
+) -> Result<Subtypes> {
     let strength = &members.strength;
-    let connectivity = &members.measures.as_ref()?.connectivity;
+    let connectivity = &members.measures.as_ref().ok_or_else(damaged)?.connectivity;
     let columns_fit = columns.iter().all(|column| column.values.len() == strength.ncols());
-    if strength.dim() != connectivity.dim() || !columns_fit {
-        return None;
+    let traits_fit = traits.iter().all(|own| own.is_sound(strength.ncols()));
+    if strength.dim() != connectivity.dim() || !columns_fit || !traits_fit {
+        return Err(damaged());
     }
     let is_eligible = |bicluster: usize| !unstable.contains(&(bicluster + 1));
     let spreads = strength.std_axis(Axis(1), 0.0);
@@ -45,5 +50,7 @@ pub fn subtypes(
             });
         }
     }
-    Some(Subtypes { test, distinct: None, labels, profiles })
+    let described = (!traits.is_empty()).then(|| describe(traits, &labels)).transpose()?;
+    let (traits, trait_tests) = described.unzip();
+    Ok(Subtypes { test, distinct: None, labels, profiles, traits, trait_tests })
 }

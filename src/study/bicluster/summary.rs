@@ -38,11 +38,10 @@ impl Splittable for Setup {
         let chosen = candidates.swap_remove(best_position(&candidates));
         let stability = chosen.stability(&plan.header.subjects.by_id())?;
         let unstable = stability.as_ref().map(Stability::unstable).unwrap_or_default();
-        let Reported { analysis, epochs, subtypes: test } = chosen.reported;
-        let columns = plan.setup.columns;
+        let Reported { analysis, epochs, subtypes: test, replication, controls } = chosen.reported;
+        let Setup { columns, traits } = plan.setup;
         let judged = |test| {
-            let found =
-                subtypes(&analysis.biclusters, &columns, &unstable, test).ok_or_else(damaged);
+            let found = subtypes(&analysis.biclusters, &columns, &traits, &unstable, test);
             found.map(|found| Subtypes { distinct: Some(any_are_apart), ..found })
         };
         let subtypes = test.is_some().then(|| judged(test)).transpose()?;
@@ -58,6 +57,8 @@ impl Splittable for Setup {
             analysis,
             epochs: Some(epochs),
             stability,
+            replication,
+            controls,
             unstable: None,
             comparison,
         })))

@@ -56,19 +56,23 @@ pub fn assign(
     let unstable = saved.about.unstable.clone();
     let not_subtypes = unstable.as_deref().unwrap_or_default();
     let columns = analyst.score_columns();
+    let traits = analyst.traits()?;
+    let subtypes = subtypes(&analysis.biclusters, &columns, &traits, not_subtypes, mixture_test)?;
     let ModelInfo { model, options: model_options, training } = saved.info();
     Ok(Biclustering {
         header: Header::of(&cohort, outcome.as_ref()),
         model,
         options: model_options,
         training: Some(training),
-        subtypes: subtypes(&analysis.biclusters, &columns, not_subtypes, mixture_test),
+        subtypes: Some(subtypes),
         columns,
         analysis,
         devices: None,
         processors: None,
         epochs: None,
         stability: None,
+        replication: None,
+        controls: None,
         unstable,
         comparison: None,
     })

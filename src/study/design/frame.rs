@@ -61,6 +61,11 @@ impl Frame {
         }
     }
 
+    /// The same scans and families, beside the intercept alone.
+    pub fn unadjusted(&self) -> Self {
+        Self { sites: vec![0; self.rows.len()], coded: Vec::new(), ..self.clone() }
+    }
+
     /// Each family's rows.
     pub fn by_family(&self) -> impl Iterator<Item = &[usize]> {
         let mut start = 0;

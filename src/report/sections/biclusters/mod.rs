@@ -4,6 +4,7 @@ mod associations;
 mod differences;
 mod each;
 mod overview;
+mod subtypes;
 
 use crate::report::page::{Page, Table};
 use crate::report::words::Participants;
@@ -14,6 +15,7 @@ pub fn sections(page: &mut Page, people: &Participants, result: &Biclustering) {
     let Some(measures) = &result.analysis.biclusters.measures else { return };
     let groups = Group::all_of(&result.header);
     overview::section(page, result);
+    subtypes::section(page, result);
     if let Some(tests) = &result.analysis.groups {
         differences::section(page, people, &groups, measures, tests);
     }

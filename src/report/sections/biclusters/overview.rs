@@ -1,10 +1,8 @@
-//! All biclusters at a glance: their picture, stability, quality and subtypes.
+//! All biclusters at a glance: their picture, stability, quality and nuisances.
 
 use crate::report::charts::{self, Bar};
 use crate::report::page::{Page, Table};
-use crate::results::{
-    Biclustering, CountTried, NuisanceTie, Picture, Profile, Quality, ScoreColumn,
-};
+use crate::results::{Biclustering, CountTried, NuisanceTie, Picture, Quality};
 
 pub fn section(page: &mut Page, result: &Biclustering) {
     page.heading("The biclusters");
@@ -22,9 +20,6 @@ pub fn section(page: &mut Page, result: &Biclustering) {
     }
     if let Some(ties) = &result.analysis.nuisances {
         nuisance_ties(page, ties);
-    }
-    if let Some(subtypes) = &result.subtypes {
-        subtype_profiles(page, &subtypes.profiles, &result.columns);
     }
 }
 
@@ -87,18 +82,4 @@ fn nuisance_ties(page: &mut Page, ties: &[NuisanceTie]) {
         .figures("q (FDR)", |tie| tie.q_value)
         .figures("Unadjusted connectivity: r", |tie| tie.unadjusted_r);
     page.table("How far each bicluster follows each nuisance, by multiple correlations.", table);
-}
-
-fn subtype_profiles(page: &mut Page, profiles: &[Profile], columns: &[ScoreColumn]) {
-    let name = |profile: &Profile| match profile.subtype {
-        0 => "none".to_owned(),
-        number => number.to_string(),
-    };
-    let mut table =
-        Table::of(profiles).column("Subtype", name).column("People", |profile| profile.count);
-    for (position, column) in columns.iter().enumerate() {
-        let mean = |profile: &Profile| profile.means.get(position).copied().unwrap_or(f64::NAN);
-        table = table.figures(&format!("Mean {}", column.name), mean);
-    }
-    page.table("Each person's strongest bicluster, leaving out unstable ones.", table);
 }
