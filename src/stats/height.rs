@@ -52,7 +52,7 @@ mod tests {
         // Twice the normal tail beyond 3.0902.
         let expected = 0.002;
         for test_freedom in [1, 2, 5, 12] {
-            for freedom in [15.0, 60.0, 1000.0] {
+            for freedom in [15, 60, 1000].map(|each| (each * test_freedom) as f64) {
                 let tail = Tail { test_freedom, freedom };
                 let f = tail.statistic(3.0902);
                 let p_value = f_p_value(f, test_freedom as f64, freedom);

@@ -9,10 +9,6 @@
 //! that is `1 - 2 A'B`, for `B = sum s (O - C / 2) u` and `C = sum G O`. So all statistics of all
 //! flips come from two matrix products. `B` is nearly a multiple of `A`, and only its *rest* needs
 //! the second.
-//!
-//! The data's own F also fits each group's mean. Where a group is noisier than its share of the
-//! information, that takes more from the variance than fitting `A` does. A flip loses as much, on
-//! average, by the groups' [`Freedom::inequality`].
 
 use ndarray::{Array1, Array2, Axis};
 
@@ -21,6 +17,7 @@ use super::leverage::{inflated, inflation, scaled};
 use super::{Contrast, column_products};
 use crate::base::Result;
 use crate::stats::height::Tail;
+use crate::stats::mean;
 
 /// Where the families' shares differ by less, the rest would move a t by under 1%, either way
 /// alike. So it is in large or balanced studies.
@@ -42,9 +39,7 @@ pub struct NullParts {
 impl Contrast {
     /// For columns from [`Contrast::residuals`]; None if nothing can be tested.
     pub fn null_parts(&self, residuals: &Array2<f64>) -> Result<Option<NullParts>> {
-        let (Some(freedom), Some(tail)) = (&self.freedom, self.flipped_tail()?) else {
-            return Ok(None);
-        };
+        let Some(tail) = self.flipped_tail()? else { return Ok(None) };
         let Self { directions, families, nuisance, .. } = self;
         let direction_count = directions.ncols() as f64;
         let with_odds = scaled(directions, directions, families, |share| share * inflation(share))?;
@@ -73,9 +68,25 @@ impl Contrast {
         for values in parts.iter_mut().chain(&mut rests) {
             *values *= &scales;
         }
-        let inequalities =
-            freedom.variances(&parts).map_axis(Axis(0), |own| freedom.inequality(own));
-        Ok(Some(NullParts { parts, rests, curvatures: -2.0 * multiples - inequalities, tail }))
+        Ok(Some(NullParts { parts, rests, curvatures: -2.0 * multiples, tail }))
+    }
+
+    /// How far the groups' variances are from equal, on average over some columns from
+    /// [`Contrast::residuals`]; see [`Freedom::inequality`].
+    pub fn inequality(&self, residuals: &Array2<f64>) -> f64 {
+        let Some(freedom) = &self.freedom else { return 0.0 };
+        let variances =
+            freedom.variances(&self.family_sums(&self.error_weights, &self.errors(residuals)));
+        let shares = &variances / &variances.sum_axis(Axis(0));
+        let inequality = freedom.inequality(shares.map_axis(Axis(1), |own| mean(own.to_vec())));
+        if inequality.is_nan() { 0.0 } else { inequality }
+    }
+
+    /// The tail by which the data's F is set beside the flips'. Unlike them, it has each group's
+    /// mean fitted, which widens it by what unequal variances add to fitting the directions alone.
+    pub fn tail_beside_flips(&self, inequality: f64) -> Option<Tail> {
+        let tail = self.tail()?;
+        Some(Tail { freedom: (tail.freedom.recip() + 2.0 * inequality).recip(), ..tail })
     }
 
     /// A flip fits the directions alone.

@@ -94,14 +94,10 @@ impl Freedom {
         (variances.sum().powi(2) / spread).min(sphericity * self.if_variances_are_equal())
     }
 
-    /// `sum (v - g)^2 / n` over strata of `n` families, which hold the shares `v` of these
-    /// variances and `g` of the information. It is 0 where the errors' variances are equal.
-    pub fn inequality(&self, variances: ArrayView1<f64>) -> f64 {
-        let total = variances.sum();
-        if total == 0.0 {
-            return 0.0;
-        }
-        self.spread((&variances / total - &self.traces / self.traces.sum()).view())
+    /// `sum (v - g)^2 / n` over strata of `n` families, which hold the shares `v` of a
+    /// variance and `g` of the information. It is 0 where the errors' variances are equal.
+    pub fn inequality(&self, shares: Array1<f64>) -> f64 {
+        self.spread((shares - &self.traces / self.traces.sum()).view())
     }
 
     /// `|C|^2`, with each stratum's block scaled to have this trace.

@@ -35,7 +35,9 @@ struct Testing<'a> {
     /// The row of `values` for each scan of the regressors.
     rows: &'a [usize],
     regressors: &'a Regressors,
+    /// These two are the same for all columns, since one alone would give too noisy an estimate.
     resemblance: f64,
+    inequality: f64,
     tail: Option<Tail>,
     is_flipped: bool,
 }
@@ -66,11 +68,17 @@ impl Family {
         is_flipped: bool,
         run: &Run,
     ) -> Result<(Self, Vec<FlipBlock>)> {
-        let mut testing =
-            Testing { values, rows, regressors, resemblance: 0.0, tail: None, is_flipped };
+        let mut testing = Testing {
+            values,
+            rows,
+            regressors,
+            resemblance: 0.0,
+            inequality: 0.0,
+            tail: None,
+            is_flipped,
+        };
         let columns = testing.columns_by_gaps();
-        testing.resemblance = testing.resemblance(&columns)?;
-        testing.tail = Contrast::new(regressors, testing.resemblance)?.tail();
+        testing.calibrate(&columns)?;
         let test = |_, block| testing.test_block(block);
         let (in_order, blocks): (Vec<_>, Vec<_>) =
             run.map_owned(columns.chunks(COLUMNS_AT_ONCE), test)?.into_iter().unzip();
@@ -117,14 +125,18 @@ impl Testing<'_> {
         (self.regressors.among(&scans), present)
     }
 
-    /// How alike a family's scans are, from an even sample of the columns with the fewest gaps.
-    fn resemblance(&self, columns: &[Gaps]) -> Result<f64> {
-        let Some(fullest) = columns.chunk_by(|a, b| a.absent == b.absent).next() else {
-            return Ok(0.0);
-        };
-        let sample = fullest.iter().step_by(fullest.len().div_ceil(COLUMNS_AT_ONCE));
-        let (regressors, sample) = self.present(&sample.collect::<Vec<_>>());
-        regressors.resemblance(sample.view())
+    /// Settles what all columns share, from an even sample of those with the fewest gaps.
+    fn calibrate(&mut self, columns: &[Gaps]) -> Result<()> {
+        if let Some(fullest) = columns.chunk_by(|a, b| a.absent == b.absent).next() {
+            let sample = fullest.iter().step_by(fullest.len().div_ceil(COLUMNS_AT_ONCE));
+            let (regressors, sample) = self.present(&sample.collect::<Vec<_>>());
+            self.resemblance = regressors.resemblance(sample.view())?;
+            let contrast = Contrast::new(&regressors, self.resemblance)?;
+            self.inequality = contrast.inequality(&contrast.residuals(sample));
+        }
+        self.tail =
+            Contrast::new(self.regressors, self.resemblance)?.tail_beside_flips(self.inequality);
+        Ok(())
     }
 
     /// Columns that the same scans lack are tested together.
@@ -139,7 +151,7 @@ impl Testing<'_> {
             // A column that a whole group lacks would answer another question.
             let is_whole =
                 |own: &Tail| self.tail.is_some_and(|all| all.test_freedom == own.test_freedom);
-            let Some(tail) = contrast.tail().filter(is_whole) else {
+            let Some(tail) = contrast.tail_beside_flips(self.inequality).filter(is_whole) else {
                 let undefined = Tested { effect: Effect::UNDEFINED, height: f64::NAN };
                 tested.resize(tested.len() + alike.len(), undefined);
                 continue;

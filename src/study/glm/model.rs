@@ -75,9 +75,9 @@ impl LinearModel {
         if !adjust.is_none() {
             let curved = curved_columns(question, &variables);
             frame.add(&terms::coded(&table.select(&frame.rows), &[], &curved)?);
+            let moderators = variables.coded(&moderators(question));
+            design.add_shapes(&mut frame, variables.indicators(&question.tested), &moderators);
         }
-        let moderators = variables.coded(&moderators(question));
-        design.add_shapes(&mut frame, variables.indicators(&question.tested), &moderators);
 
         let mut adjusted_for: Vec<String> =
             question.untested().map(|term| term.name(&headings)).collect();
