@@ -51,7 +51,9 @@ WORKLOADS = {
     "bicluster-all": f"bicluster {ALL} {BICLUSTER} 2",
     "age-all": f"evaluate {ALL} --label age --model linear --scores-only --out out",
     "permuted-ols": f"compare {ALL} --covariates age --permutations 5000 --out out",
+    "nbs-all": f"compare {ALL} --permutations 5000 --out out",
 }
+PEERS = {"age-all": "statistics_peer.py", "permuted-ols": "statistics_peer.py", "nbs-all": "nbs_peer.py"}
 
 
 def bnkit(arguments: str, folder: Path) -> tuple[float, float]:
@@ -66,7 +68,7 @@ def bnkit(arguments: str, folder: Path) -> tuple[float, float]:
 
 
 def peer(workload: str, folder: Path, *flags: str) -> dict[str, float]:
-    script = "statistics_peer.py" if workload in ("age-all", "permuted-ols") else "peer.py"
+    script = PEERS.get(workload, "peer.py")
     command = [sys.executable, str(HERE / "peers" / script), workload, *flags]
     report: dict[str, float] = json.loads(subprocess.check_output(command, cwd=folder))
     return report

@@ -40,6 +40,7 @@ JOBS = {
     "workbook": "inspect series --participants large.xlsx",
     "connectivity": f"connectivity {STUDY} --set connectivity=tangent --out out.mat",
     "compare": f"compare {STUDY} --permutations 50 --out out",
+    "compare-formula": f"compare {STUDY} --test arm,group:arm --threshold-free --out out",
     "evaluate-linear": f"evaluate {STUDY} --model linear {QUICK} --out out",
     "evaluate-stack": f"evaluate {STUDY} --model stack {QUICK} --out out",
     "evaluate-kdbrain": f"evaluate {STUDY} --model kdbrain {QUICK} {DEEP} --out out",
@@ -74,8 +75,8 @@ def write_mat73(path: Path, values: np.ndarray) -> None:
 
 
 def write_tables(folder: Path) -> None:
-    labels = "".join(f"{person % 2}\n" for person in range(PEOPLE))
-    (folder / "people.csv").write_text(f"group\n{labels}")
+    labels = "".join(f"{person % 2},{person % 3},{person // 100}\n" for person in range(PEOPLE))
+    (folder / "people.csv").write_text(f"group,arm,site\n{labels}")
     rows = [["id", *(f"c{column}" for column in range(100))]]
     rows += [[f"P{person}", *map(str, range(person, person + 100))] for person in range(10_000)]
     (folder / "large.csv").write_text("".join(",".join(row) + "\n" for row in rows))

@@ -15,6 +15,7 @@ from numpy.random import Generator
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "peers"))
 import library as bn  # noqa: E402
 import other_shapes  # noqa: E402, F401
+import replication  # noqa: E402, F401
 from claims import FALSE, TRUE, Scenario  # noqa: E402
 
 

@@ -305,7 +305,7 @@ pub extern "C" fn bn_associate(
     })
 }
 
-/// Group statistics: `demographics`, and tests of `edges` and of pairs of `networks`.
+/// Group statistics: `demographics`, and tests of `edges`, pairs of `networks` and `components`.
 /// Options: `compare`.
 #[unsafe(no_mangle)]
 pub extern "C" fn bn_compare(

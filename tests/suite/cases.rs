@@ -161,6 +161,23 @@ fn the_scale_is_settled_or_asked_for() {
     });
 }
 
+/// The expected F is the pooled-variance one.
+#[test]
+fn three_groups_give_an_omnibus_test() {
+    with_case("three_groups", |case| {
+        let cohort = case.load("fc", json!({"covariates": "age"})).unwrap();
+        for options in [json!({}), json!({"adjust": "none"})] {
+            let result = api::compare(&cohort, &options, None).unwrap();
+            assert_eq!(
+                [result.text("edges.top.0.from"), result.text("edges.top.0.to")],
+                ["2", "7"]
+            );
+            assert_near(&[result.number("edges.top.0.f")], &[86.0], 0.5);
+            assert_eq!(result.number("edges.significant_fdr"), 1.0);
+        }
+    });
+}
+
 #[test]
 fn ordinary_folders_load_whole() {
     for (name, data, people, regions) in [

@@ -4,7 +4,6 @@
 use bnkit::api;
 use bnkit::base::linalg::{orthonormal, to_f64};
 use bnkit::cohort::{Cohort, edges};
-use bnkit::io::archive::Archive;
 use bnkit::stats::hypothesis::{pearson, residuals, with_intercept};
 use ndarray::{Array2, ArrayD};
 use serde_json::{Value, json};
@@ -17,8 +16,7 @@ const EDGES: usize = 55;
 
 /// One of the stored arrays.
 fn case(name: &str) -> ArrayD<f64> {
-    let mut archive = Archive::open(&project("tests/cases/cases.npz")).unwrap();
-    archive.read(name).unwrap().numbers().unwrap().clone()
+    stored("cases.npz", name)
 }
 
 fn matrix_case(name: &str) -> Array2<f64> {

@@ -8,7 +8,8 @@ use bnkit::api;
 use bnkit::base::{Key, Node, Result};
 use bnkit::cohort::{Cohort, edges};
 use bnkit::io::Arrays;
-use ndarray::{Array, Array1, Array2, ArrayView2, Dimension};
+use bnkit::io::archive::Archive;
+use ndarray::{Array, Array1, Array2, ArrayD, ArrayView2, Dimension};
 use serde_json::{Value, json};
 
 pub use crate::lookup::Lookup;
@@ -37,6 +38,12 @@ pub fn shared(name: &str) -> Option<PathBuf> {
     let name = format!("../shared/{name}");
     let path = project(&name);
     if skips_without(&name, path.exists()) { None } else { Some(path) }
+}
+
+/// An array of an archive in `tests/cases`.
+pub fn stored(file: &str, name: &str) -> ArrayD<f64> {
+    let mut archive = Archive::open(&project("tests/cases").join(file)).unwrap();
+    archive.read(name).unwrap().numbers().unwrap().clone()
 }
 
 /// The union of two objects of options.

@@ -2,9 +2,11 @@
 //! rates.
 
 mod chance;
+mod formulas;
 mod nuisances;
 mod pairs;
 mod rare_classes;
+mod replication;
 mod subtypes;
 
 use bnkit::api;

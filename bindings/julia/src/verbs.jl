@@ -129,9 +129,9 @@ Pair the biclusters of two models by their edges.
 match(first::Model, second::Model)::NamedTuple = result(make(:result, :bn_bicluster_match, first, second))
 
 """
-    compare(cohort; permutations, options...) -> NamedTuple
+    compare(cohort; formula, test, permutations, threshold, options...) -> NamedTuple
 
-Demographics, and group differences for each edge and pair of networks.
+Test groups, scores or interactions on edges, pairs of networks and components.
 """
 compare(cohort::Cohort; options...)::NamedTuple = result(run(:result, :bn_compare, (cohort,); options...))
 

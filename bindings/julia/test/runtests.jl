@@ -44,6 +44,16 @@ cohort = BNKit.cohort(series, Int.(labels); columns=(score=(1:30) .* 7 .% 11,))
         @test BNKit.info(BNKit.cohort(series[1:2], ["é\"\n", "HC"])).positive == "é\""
     end
 
+    @testset "group statistics" begin
+        columns = Dict("age" => 20 .+ (1:30) .÷ 3, "half" => (1:30) .> 15)
+        three = BNKit.cohort(series, mod.(1:30, 3); columns)
+        found = BNKit.compare(three; permutations=99, threshold=1.5)
+        @test length(found.edges.f) == 78 && length(found.pairwise) == 3
+        @test all(found.edges.f[found.components[1].edge_index] .> found.threshold)
+        @test BNKit.compare(three; formula="label*half + age^2", test="label:half").glm.test_freedom == 2
+        @test BNKit.info(BNKit.cohort(series, labels; columns, match_on=["age"])).matching.people >= 20
+    end
+
     @testset "faults" begin
         @test_throws "Did you mean 'epochs'" BNKit.evaluate(cohort; epoch=1)
         @test_throws BNKit.Error BNKit.cohort(rand(3, 4, 5))

@@ -1,5 +1,7 @@
 function result = compare(cohort, varargin)
-%COMPARE Demographics, and group differences for each edge and pair of networks.
+%COMPARE Test groups, scores or interactions on edges, pairs of networks and components.
+%   'formula' and 'test' choose the model and its term, such as 'group*sex + age' and
+%   'group:sex'. 'threshold' is the t of the network-based statistic.
 %
 %   Example:
 %       c = bnkit.simulate('people', 60, 'region_count', 20, 'effect', 0.5);

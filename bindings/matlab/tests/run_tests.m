@@ -2,7 +2,8 @@ function run_tests()
 %RUN_TESTS Run with bnkit on the path, in the folder that tests/interop/expected.sh wrote.
 series = arrayfun(@(person) load(sprintf('signals/%d.txt', person)), 1:30, 'UniformOutput', false);
 cohort = bnkit.cohort(series, mod(1:30, 2), 'columns', struct('score', mod(7 * (1:30), 11)));
-tests = {@same_as_the_command_line, @arrays_and_labels, @models_are_plain, @faults, @old_handles, @flat_memory, @help_examples, @toolboxes};
+tests = {@same_as_the_command_line, @arrays_and_labels, @models_are_plain, @group_statistics, ...
+         @faults, @old_handles, @flat_memory, @help_examples, @toolboxes};
 for at = 1:numel(tests)
     tests{at}(cohort);
 end
@@ -48,6 +49,20 @@ bnkit.fit(cohort, 'linear');
 saved = load(file);
 assert(isequal(bnkit.forward(saved.model, cohort), before) && isequal(before.networks(2).region_index, (4:13)'));
 assert(isequal(model.options.interaction_prior, [1 0; 3 1]) && max(abs(reshape(sum(before.attention, 4), [], 1) - 1)) < 1e-5);
+end
+
+function group_statistics(cohort)
+fc = bnkit.connectivity(cohort);
+columns = struct('age', 20 + floor((1:30) / 3), 'half', (1:30) > 15);
+three = bnkit.cohort(fc, mod(1:30, 3), 'columns', columns);
+found = bnkit.compare(three, 'permutations', 99, 'threshold', 1.5);
+assert(numel(found.edges.f) == 78 && numel(found.pairwise(3).edges.t) == 78);
+assert(all(found.edges.f(found.components(1).edge_index) > found.threshold));
+several = bnkit.compare(three, 'formula', 'label*half + age^2', 'test', {'label:half', 'age'});
+assert(numel(several.tests) == 2 && several.glm.test_freedom == 2);
+bnkit.report(several, tempname);
+matched = bnkit.cohort(fc, mod(1:30, 2), 'columns', columns, 'match_on', {'age'});
+assert(matched.matching.people >= 20 && abs(matched.matching.balance(1).after) < 0.1);
 end
 
 function fails(identifier, call)
