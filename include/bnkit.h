@@ -352,7 +352,7 @@ bn_status bn_associate(const struct bn_model *model,
                        struct bn_error **error);
 
 /**
- * Group statistics: `demographics`, and tests of `edges` and of pairs of `networks`.
+ * Group statistics: `demographics`, and tests of `edges`, pairs of `networks` and `components`.
  * Options: `compare`.
  */
 bn_status bn_compare(const struct bn_cohort *cohort,

@@ -8,6 +8,7 @@ pub mod height;
 pub mod hypothesis;
 pub mod matching;
 pub mod metrics;
+pub mod signs;
 mod thresholds;
 
 pub use thresholds::Thresholds;

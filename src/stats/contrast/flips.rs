@@ -7,7 +7,7 @@
 //! the odds `O = G / (1 - G)` and a sign `s`. The estimates are `A = sum s u`, and their variances
 //! sum to `sum (s u - G A)' (1 + O) (s u - G A)`. If `u` is scaled so that `sum u' (1 + O) u = 1`,
 //! that is `1 - 2 A'B`, for `B = sum s (O - C / 2) u` and `C = sum G O`. So all statistics of all
-//! flips come from two matrix products. `B` is nearly a multiple of `A`, and only its *rest* needs
+//! flips come from two signed sums. `B` is nearly a multiple of `A`, and only its *rest* needs
 //! the second.
 
 use ndarray::{Array1, Array2, Axis};

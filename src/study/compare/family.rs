@@ -10,7 +10,7 @@ use crate::stats::height::Tail;
 use crate::stats::hypothesis::Effect;
 use crate::stats::positions_where;
 
-/// The size of the blocks in which columns are multiplied; they fit in cache.
+/// The size of the blocks in which columns are tested; they fit in cache.
 const COLUMNS_AT_ONCE: usize = 256;
 
 /// The tests of some columns under one hypothesis.

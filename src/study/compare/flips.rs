@@ -1,19 +1,15 @@
 //! The peaks that a family of tests reaches when the signs of families' residuals are flipped.
 
-use std::ops::Range;
-
-use ndarray::{Array1, Array2, ArrayView2, azip, s};
-use rand::RngExt;
+use ndarray::{Array1, Array2, azip, s};
 
 use super::connectome::{Clustering, Excursions};
-use crate::base::linalg::product;
+use crate::base::linalg::to_f32;
 use crate::base::{Key, Result, Run};
 use crate::stats::contrast::{NullParts, Regressors};
 use crate::stats::height::Tail;
+use crate::stats::signs::{FLIPS_IN_A_BATCH, Signs};
 
-/// The number of flips that are multiplied at a time, so that they fit in cache. They are fewer
-/// where their edges above the threshold would number more than `LINKS_AT_ONCE`.
-const FLIPS_AT_ONCE: Range<usize> = 16..256;
+/// Less than a batch is flipped at a time if more edges than this would lie above the threshold.
 pub const LINKS_AT_ONCE: f64 = 2e6;
 /// Single precision cannot tell a smaller variance from zero.
 const LEAST_VARIANCE: f32 = 1e-6;
@@ -47,21 +43,21 @@ impl Peaks {
 pub struct FlipBlock {
     /// Their numbers among all columns.
     columns: Vec<usize>,
-    direction_count: usize,
     /// Whether a column has a t, and so a sign.
     is_signed: bool,
-    /// A row for each direction of each column, x families; 0 for a family that lacks the column.
-    parts: Array2<f32>,
-    rests: Option<Array2<f32>>,
-    curvatures: Vec<f32>,
+    /// For each direction, families x columns; 0 for a family that lacks the column.
+    parts: Vec<Array2<f32>>,
+    /// The same, or none.
+    rests: Vec<Array2<f32>>,
+    curvatures: Array1<f32>,
     tails: Vec<Tail>,
 }
 
-/// What a group of flips has reached so far.
+/// What one flip has reached so far.
+#[derive(Clone, Default)]
 struct Reached {
-    heights: Array1<f64>,
-    /// One for each flip; none where the columns are not edges.
-    excursions: Vec<Excursions>,
+    height: f64,
+    excursions: Excursions,
 }
 
 impl FlipBlock {
@@ -69,11 +65,10 @@ impl FlipBlock {
     pub fn new(columns: Vec<usize>, regressors: &Regressors, tail: Tail) -> Self {
         let family_count = regressors.families.last().map_or(0, |last| last + 1);
         Self {
-            direction_count: tail.test_freedom,
             is_signed: regressors.tested.ncols() == 1,
-            parts: Array2::zeros((columns.len() * tail.test_freedom, family_count)),
-            rests: None,
-            curvatures: vec![0.0; columns.len()],
+            parts: vec![Array2::zeros((family_count, columns.len())); tail.test_freedom],
+            rests: Vec::new(),
+            curvatures: Array1::zeros(columns.len()),
             tails: vec![tail; columns.len()],
             columns,
         }
@@ -83,102 +78,68 @@ impl FlipBlock {
     pub fn set(&mut self, first: usize, null: &NullParts, families: &[usize]) {
         let mut families = families.to_vec();
         families.dedup();
-        let direction_count = self.direction_count;
-        let copy = |from: &[Array2<f64>], to: &mut Array2<f32>| {
-            for (direction, values) in from.iter().enumerate() {
-                for (column, of_column) in (first..).zip(values.columns()) {
-                    let mut row = to.row_mut(column * direction_count + direction);
-                    for (&family, &value) in families.iter().zip(of_column) {
-                        row[family] = value as f32;
-                    }
-                }
+        let columns = first..first + null.curvatures.len();
+        if self.rests.len() < null.rests.len() {
+            self.rests = vec![Array2::zeros(self.parts[0].dim()); null.rests.len()];
+        }
+        let parts = self.parts.iter_mut().zip(&null.parts);
+        for (all, own) in parts.chain(self.rests.iter_mut().zip(&null.rests)) {
+            for (&family, values) in families.iter().zip(own.outer_iter()) {
+                let mut row = all.slice_mut(s![family, columns.clone()]);
+                row.zip_mut_with(&values, |single, &double| *single = double as f32);
             }
-        };
-        copy(&null.parts, &mut self.parts);
-        if !null.rests.is_empty() {
-            copy(&null.rests, self.rests.get_or_insert_with(|| Array2::zeros(self.parts.dim())));
         }
-        for (column, &curvature) in (first..).zip(&null.curvatures) {
-            self.curvatures[column] = curvature as f32;
-            self.tails[column] = null.tail;
-        }
+        self.curvatures.slice_mut(s![columns.clone()]).assign(&to_f32(&null.curvatures));
+        self.tails[columns].fill(null.tail);
     }
 
-    /// `signs` is families x flips.
-    fn raise(
-        &self,
-        reached: &mut Reached,
-        signs: &Array2<f32>,
-        clustering: Option<&Clustering>,
-        run: &Run,
-    ) -> Result<()> {
-        let estimates = product(self.parts.view(), signs.view(), run)?;
-        let rests = self.rests.as_ref().map(|rests| product(rests.view(), signs.view(), run));
-        let rests = rests.transpose()?;
-        let mut ratio = Ratio::new(signs.ncols());
-        let mut column = 0;
+    /// Flips x columns: each F, with the sign of its t if it has one.
+    fn statistics(&self, signs: &Signs) -> Array2<f32> {
+        let estimates: Vec<_> = self.parts.iter().map(|parts| signs.sums(parts.view())).collect();
+        let mut squares = &estimates[0] * &estimates[0];
+        for own in &estimates[1..] {
+            squares.zip_mut_with(own, |sum, own| *sum += own * own);
+        }
+        let mut variances = &squares * &self.curvatures + 1.0;
+        for (own, rests) in estimates.iter().zip(&self.rests) {
+            let rests = signs.sums(rests.view());
+            azip!((sum in &mut variances, own in own, rest in &rests) *sum -= 2.0 * own * rest);
+        }
+        azip!((square in &mut squares, variance in &variances, &estimate in &estimates[0]) {
+            let sign = if self.is_signed { estimate } else { 1.0 };
+            *square = (*square / variance.max(LEAST_VARIANCE)).copysign(sign);
+        });
+        squares
+    }
+
+    /// `reached` has an entry for each flip.
+    fn raise(&self, reached: &mut [Reached], signs: &Signs, clustering: Option<&Clustering>) {
+        let statistics = self.statistics(signs);
+        let mut start = 0;
         for alike in self.tails.chunk_by(|a, b| a == b) {
             let tail = alike[0];
+            let columns = start..start + alike.len();
+            start = columns.end;
             let floor = clustering.map_or(f32::INFINITY, |own| tail.statistic(own.floor()) as f32);
-            let mut largest = Array1::<f32>::zeros(signs.ncols());
-            for _ in alike {
-                let rows =
-                    s![column * self.direction_count..(column + 1) * self.direction_count, ..];
-                let own = estimates.slice(rows);
-                let rests = rests.as_ref().map(|rests| rests.slice(rows));
-                let statistics = ratio.of(own, rests, self.curvatures[column]);
-                azip!((largest in &mut largest, &f in statistics) *largest = largest.max(f));
-                if let Some(clustering) = clustering {
-                    for (flip, &f) in statistics.iter().enumerate().filter(|&(_, &f)| f > floor) {
-                        let sign = if self.is_signed && own[[0, flip]] < 0.0 { -1.0 } else { 1.0 };
-                        let height = sign * tail.height(f.into());
-                        clustering.add(&mut reached.excursions[flip], self.columns[column], height);
+            for (reached, of_flip) in reached.iter_mut().zip(statistics.outer_iter()) {
+                let of_flip = &of_flip.as_slice().expect("a row")[columns.clone()];
+                let largest = largest_size(of_flip);
+                reached.height = reached.height.max(tail.height(largest.into()));
+                let Some(clustering) = clustering.filter(|_| largest > floor) else { continue };
+                for (f, &edge) in of_flip.iter().zip(&self.columns[columns.clone()]) {
+                    if f.abs() > floor {
+                        let height = tail.height(f.abs().into()).copysign((*f).into());
+                        clustering.add(&mut reached.excursions, edge, height);
                     }
                 }
-                column += 1;
             }
-            azip!((peak in &mut reached.heights, &f in &largest) {
-                *peak = peak.max(tail.height(f.into()));
-            });
         }
-        Ok(())
     }
 }
 
-/// Room for one column's F in each flip.
-struct Ratio {
-    numerators: Array1<f32>,
-    variances: Array1<f32>,
-}
-
-impl Ratio {
-    fn new(flip_count: usize) -> Self {
-        Self { numerators: Array1::zeros(flip_count), variances: Array1::zeros(flip_count) }
-    }
-
-    /// `estimates` and `rests` are directions x flips.
-    fn of(
-        &mut self,
-        estimates: ArrayView2<f32>,
-        rests: Option<ArrayView2<f32>>,
-        curvature: f32,
-    ) -> &Array1<f32> {
-        self.numerators.fill(0.0);
-        self.variances.fill(1.0);
-        for (direction, estimates) in estimates.outer_iter().enumerate() {
-            azip!((sum in &mut self.numerators, &own in estimates) *sum += own * own);
-            if let Some(rests) = rests {
-                let rests = rests.row(direction);
-                azip!((sum in &mut self.variances, &own in estimates, &rest in rests) {
-                    *sum -= 2.0 * own * rest;
-                });
-            }
-        }
-        azip!((square in &mut self.numerators, &variance in &self.variances) {
-            *square /= (variance + curvature * *square).max(LEAST_VARIANCE);
-        });
-        &self.numerators
-    }
+/// The greatest absolute value. Their bits are in the same order, and compare many at a time.
+fn largest_size(values: &[f32]) -> f32 {
+    f32::from_bits(values.iter().map(|value| value.abs().to_bits()).max().unwrap_or(0))
 }
 
 impl Flips {
@@ -190,43 +151,26 @@ impl Flips {
         clustering: Option<&Clustering>,
         run: &Run,
     ) -> Result<()> {
-        let Some(family_count) = blocks.first().map(|block| block.parts.ncols()) else {
+        let Some(family_count) = blocks.first().map(|block| block.parts[0].nrows()) else {
             return Ok(());
         };
         let affordable = LINKS_AT_ONCE / clustering.map_or(1.0, Clustering::links_by_chance);
-        let at_once = (affordable as usize).clamp(FLIPS_AT_ONCE.start, FLIPS_AT_ONCE.end);
+        let at_once = 1 << (affordable as usize).clamp(1, FLIPS_IN_A_BATCH).ilog2();
         let shares = run.parts(peaks.len().div_ceil(at_once));
         run.map_owned(peaks.chunks_mut(at_once).zip(shares), |group, (peaks, run)| {
             let first = group * at_once;
-            let signs = self.signs(family_count, first..first + peaks.len());
-            let excursion_count = if clustering.is_some() { peaks.len() } else { 0 };
-            let mut reached = Reached {
-                heights: Array1::zeros(peaks.len()),
-                excursions: vec![Excursions::default(); excursion_count],
-            };
+            let signs = Signs::new(family_count, first..first + peaks.len(), self.key);
+            let mut reached = vec![Reached::default(); peaks.len()];
             for block in blocks {
                 run.check()?;
-                block.raise(&mut reached, &signs, clustering, &run)?;
+                block.raise(&mut reached, &signs, clustering);
             }
-            for (flip, peaks) in peaks.iter_mut().enumerate() {
-                let of_edges = clustering.map(|own| own.peaks(&reached.excursions[flip]));
-                peaks.raise(Peaks {
-                    height: reached.heights[flip] as f32,
-                    ..of_edges.unwrap_or_default()
-                });
+            for (peaks, Reached { height, excursions }) in peaks.iter_mut().zip(reached) {
+                let of_edges = clustering.map(|own| own.peaks(&excursions)).unwrap_or_default();
+                peaks.raise(Peaks { height: height as f32, ..of_edges });
             }
             Ok(())
         })?;
         Ok(())
-    }
-
-    /// Families x the flips of these numbers.
-    fn signs(self, family_count: usize, flips: Range<usize>) -> Array2<f32> {
-        let mut signs = Array2::zeros((flips.len(), family_count));
-        for (flip, mut row) in flips.zip(signs.outer_iter_mut()) {
-            let mut random = self.key.at(flip).generator();
-            row.mapv_inplace(|_| if random.random() { 1.0 } else { -1.0 });
-        }
-        signs.reversed_axes()
     }
 }
