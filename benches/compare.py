@@ -53,7 +53,11 @@ WORKLOADS = {
     "permuted-ols": f"compare {ALL} --covariates age --permutations 5000 --out out",
     "nbs-all": f"compare {ALL} --permutations 5000 --out out",
 }
-PEERS = {"age-all": "statistics_peer.py", "permuted-ols": "statistics_peer.py", "nbs-all": "nbs_peer.py"}
+PEERS = {
+    "age-all": "statistics_peer.py",
+    "permuted-ols": "statistics_peer.py",
+    "nbs-all": "nbs_peer.py",
+}
 
 
 def bnkit(arguments: str, folder: Path) -> tuple[float, float]:

@@ -1,8 +1,8 @@
 """The network-based statistic on all of ABIDE by each Python package; prints JSON like peer.py.
 
 Each is timed on a few permutations and scaled to 5,000, and `seconds` is the least. Loading counts
-once, and none adjusts for anything. MNE's cluster test is the same test if edges that share a region
-are neighbours. Needs bctpy, tfnbs, numba and mne.
+once, and none adjusts for anything. MNE's cluster test is the same test if edges that share a
+region are neighbours. Needs bctpy, tfnbs, numba and mne.
 """
 
 import contextlib

@@ -1,4 +1,4 @@
-"""How often each of compare's family-wise tests makes a claim, in designs whose truth is known.
+"""How often each of compare's tests makes a claim, in designs whose truth is known.
 
     python benches/verdicts/group_statistics.py [COHORTS [DESIGN ...]]    from the project's root
 
@@ -67,6 +67,33 @@ def three_groups_the_largest_noisiest(random: Generator) -> Study:
 
 
 @design
+def three_groups_with_five_noisy_people(random: Generator) -> Study:
+    return unequal(random, [40, 40, 5], [1, 1, 2])
+
+
+def skewed(random: Generator, sizes: list[int], spread: float) -> Study:
+    labels = np.repeat(range(len(sizes)), sizes)
+    return cohort(0.1 * np.exp(10 * spread * noise(random, len(labels))), labels), {}
+
+
+@design
+def a_small_group_of_mildly_skewed_values(random: Generator) -> Study:
+    return skewed(random, [80, 12], 0.2)
+
+
+@design
+def three_groups_of_skewed_values(random: Generator) -> Study:
+    return skewed(random, [80, 40, 12], 0.6)
+
+
+@design
+def patients_siblings_and_controls(random: Generator) -> Study:
+    family = np.r_[np.repeat(range(25), 2), np.arange(25, 73)]
+    labels = np.r_[np.arange(50) % 2 + 1, np.full(8, 2), np.zeros(40, int)]
+    return cohort(noise(random, 73)[family] + noise(random, 98), labels, family=family), {}
+
+
+@design
 def five_groups_of_eight(random: Generator) -> Study:
     return unequal(random, [8] * 5, [1] * 5)
 
@@ -100,6 +127,12 @@ def three_visits_with_dropping_out(random: Generator) -> Study:
     z, person, visit, ids = visits(random, counts)
     z += effect(random, counts[person]) + 0.7 * noise(random, len(z)) * (visit == 2)[:, None]
     return cohort(z, visit, ids=ids), {}
+
+
+@design
+def a_crossover_with_an_effect_of_session(random: Generator) -> Study:
+    z, person, visit, ids = visits(random, np.full(40, 2))
+    return cohort(z + effect(random, visit), visit ^ (person < 10), ids=ids), {}
 
 
 def group_and_sex(random: Generator, group_count: int) -> Study:
@@ -153,7 +186,7 @@ def four_scores_that_follow_diagnosis(random: Generator) -> Study:
     labels, scores = np.arange(120) % 2, {}
     for name in "abcd":
         values = random.lognormal(0, 0.5, 120) + labels
-        scores[name] = np.where(random.random(120) < 0.15, None, values)
+        scores[name] = np.where(random.random(120) < 0.15, "", values.astype(str))
     z = noise(random, 120) + effect(random, labels)
     return cohort(z, labels, **scores), {"test": "a,b,c,d"}
 
@@ -209,9 +242,10 @@ def true_group_by_time(random: Generator) -> Study:
 
 
 def claims(tests: list[dict[str, Any]]) -> list[float]:
-    """Whether any of the tests has an edge, a pair of networks, a component or an enhanced edge."""
+    """Whether any of the tests has a finding of each kind that the table lists."""
     counts = [
         [
+            test["edges"]["significant_fdr"],
             test["edges"]["significant_fwe"],
             test.get("networks", {}).get("significant_fwe", np.nan),
             test["significant_components"],
@@ -220,7 +254,7 @@ def claims(tests: list[dict[str, Any]]) -> list[float]:
         for test in tests
         if test["glm"]["test_freedom"]
     ]
-    return list(np.sign(np.sum(counts, axis=0))) if counts else [np.nan] * 4
+    return list(np.sign(np.sum(counts, axis=0))) if counts else [np.nan] * 5
 
 
 def trial(draw: Design, random: Generator) -> list[float]:
@@ -231,11 +265,11 @@ def trial(draw: Design, random: Generator) -> list[float]:
 
 if __name__ == "__main__":
     count, *names = sys.argv[1:] or ["200"]
-    print("| Design | Edges | Networks | Components | Threshold-free | The same for pairs |")
-    print("|---|---|---|---|---|---|")
+    print("| Design | Edges, FDR | Edges | Networks | Components | Threshold-free | Pairs |")
+    print("|---|---|---|---|---|---|---|")
     for name in names or DESIGNS:
         generator = np.random.default_rng(0)
         rates = np.mean([trial(DESIGNS[name], generator) for _ in range(int(count))], axis=0)
         cells = ["" if np.isnan(rate) else f"{100 * rate:.1f}" for rate in rates]
-        pairs = ", ".join(filter(None, cells[4:]))
-        print("|", " | ".join([name, *cells[:4], pairs]), "|", flush=True)
+        pairs = ", ".join(filter(None, cells[5:]))
+        print("|", " | ".join([name, *cells[:5], pairs]), "|", flush=True)

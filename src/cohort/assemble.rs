@@ -113,7 +113,7 @@ fn warn_of_missing_edges(cohort: &mut Cohort) {
     if !lacks.is_empty() {
         cohort.warn(format!(
             "Scans with no signal in some regions, or missing edges ({}): {}. Models fill those \
-             edges from the training people.",
+             edges from the training people, and compare tests them on those who have them.",
             lacks.len(),
             list(lacks)
         ));

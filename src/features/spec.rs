@@ -24,6 +24,8 @@ const MOST_MEASURES: usize = 6;
 const UNIQUENESS_SHRINKAGE: f32 = 0.5;
 /// Keeps Fisher's z finite, at 7.25.
 const LARGEST_R: f32 = 0.999_999;
+/// A thread transforms so many scans at a time.
+const SCANS_AT_ONCE: usize = 64;
 
 #[derive(Clone, Debug, PartialEq)]
 enum Source {
@@ -251,7 +253,15 @@ impl Spec {
         match measure {
             Measure::Pearson => cohort.edges(),
             Measure::Fisher => {
-                Ok(cohort.edges()?.mapv_into(|r| r.clamp(-LARGEST_R, LARGEST_R).atanh()))
+                let mut values = cohort.edges()?;
+                run.map_owned(
+                    values.axis_chunks_iter_mut(Axis(0), SCANS_AT_ONCE),
+                    |_, mut scans| {
+                        scans.mapv_inplace(|r| r.clamp(-LARGEST_R, LARGEST_R).atanh());
+                        Ok(())
+                    },
+                )?;
+                Ok(values)
             }
             Measure::LedoitWolf => {
                 let kept = 1.0 - Array1::from(self.shrinkages(cohort, state)?);

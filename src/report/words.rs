@@ -62,7 +62,7 @@ pub struct Participants<'a> {
     /// What stands before a class that is a bare number.
     label_column: &'a str,
     /// What a comparison tests, where that may be other than the label.
-    tested: Option<&'a Glm>,
+    tested: Option<&'a TermTest>,
 }
 
 impl<'a> Participants<'a> {
@@ -79,12 +79,22 @@ impl<'a> Participants<'a> {
 
     /// The same people, spoken of by what this test is of.
     pub fn tested_for(&self, test: &'a TermTest) -> Self {
-        Self { tested: test.glm.as_ref(), ..*self }
+        Self { tested: Some(test), ..*self }
+    }
+
+    fn glm(&self) -> Option<&'a Glm> {
+        self.tested?.glm.as_ref()
+    }
+
+    /// Whether tests adjust for a column even though it is inseparable: the user asked for it.
+    pub fn is_asked_for(&self, column: &String) -> bool {
+        self.header.data.covariates.contains(column)
+            || self.tested.is_some_and(|test| test.adjusted_for.contains(column))
     }
 
     /// What is tested, or else the heading of the labels' column; empty if they have none.
     pub fn label(&self) -> &'a str {
-        self.tested.map(|glm| &*glm.test).or(self.header.label.as_deref()).unwrap_or_default()
+        self.glm().map(|glm| &*glm.test).or(self.header.label.as_deref()).unwrap_or_default()
     }
 
     /// A class as it reads in a sentence: `ASD`, or `group=2`.
@@ -105,7 +115,7 @@ impl<'a> Participants<'a> {
 
     /// Whom a difference is said of: `in ASD`, `with higher age`, or `by SZ - HC`.
     pub fn whom(&self) -> String {
-        if let Some(Glm { test, contrast: Some(contrast), .. }) = self.tested {
+        if let Some(Glm { test, contrast: Some(contrast), .. }) = self.glm() {
             if contrast == test {
                 return format!("with higher {test}");
             } else if Some(test) != self.header.label.as_ref() || self.header.classes.len() > 2 {

@@ -48,10 +48,11 @@ pub struct TraitSummary {
     pub subtype: usize,
     /// Of the scans that have a number, or that level.
     pub count: usize,
-    /// Of a level, its share of the subtype.
+    /// Of numbers: their mean and standard deviation.
     pub mean: f64,
-    /// The standard deviation of numbers.
     pub spread: f64,
+    /// Of a level: its share of the subtype.
+    pub share: f64,
 }
 
 /// Whether a column differs between the subtypes, of which having none is one.

@@ -125,7 +125,11 @@ def main() -> None:
             "mean_fd": random.lognormal(-2, 0.5, PEOPLE).round(3),
         }
     )
-    edges = 0.1 * random.normal(size=(PEOPLE, len(UPPER[0]))) * (1 + table.group.to_numpy()[:, None] / 3)
+    edges = (
+        0.1
+        * random.normal(size=(PEOPLE, len(UPPER[0])))
+        * (1 + table.group.to_numpy()[:, None] / 3)
+    )
     edges[:, :5] += 0.06 * table.sex.to_numpy()[:, None]
     edges[:, 100:106] -= 0.07 * table.sex.to_numpy()[:, None]
     edges[:, 40:44] += 0.1 * table.group.to_numpy()[:, None]

@@ -148,6 +148,12 @@ fn a_design_that_cannot_be_estimated_names_its_columns() {
         assert_fault(api::compare(&people, &json!({"formula": formula}), None), words);
     }
     assert_fault(api::compare(&people, &json!({"test": "group*sex"}), None), &["group:sex"]);
+    let mut typo = vec!["HC"; 36];
+    typo.extend(["MDD"; 35].into_iter().chain(["MMD"]));
+    let sex: Vec<&str> = (0..72).map(|row| ["M", "F", "Male"][row % 3]).collect();
+    let misspelt = cohort(&[], json!({"columns": {"group": typo, "sex": sex}}));
+    assert_fault(api::compare(&misspelt, &json!({}), None), &["only one", "group=MMD"]);
+    assert_fault(api::compare(&misspelt, &json!({"test": "sex"}), None), &["'M' and 'Male'"]);
 
     // Nobody wrote this design, so what it leaves is tested.
     let adjusted = cohort(&[], json!({"columns": columns, "site": "clinic"}));

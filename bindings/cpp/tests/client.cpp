@@ -57,7 +57,8 @@ void models_shards_and_faults(const bnkit::Cohort &cohort) {
     check(bnkit::compare(cohort, {{"permutations", 9}})["edges.tests"].number() == 78, "compare");
     const auto modelled = bnkit::compare(
         cohort, {{"formula", "score + score^2"}, {"test", "score+score^2"}, {"threshold", 1.5}});
-    check(modelled["edges.f"].values().size() == 78 && modelled["components.0.p_fwe"].number() > 0, "formula");
+    check(modelled["edges.f"].values().size() == 78 && modelled["components.0.p_fwe"].number() > 0,
+          "formula");
     const auto linear = [&](const char *shard) {
         return bnkit::evaluate(cohort, {{"model", "linear"}, {"shard", shard}});
     };

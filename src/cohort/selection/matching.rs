@@ -37,14 +37,25 @@ impl Cohort {
         let columns = self.columns_to_match(headings)?;
         *self = self.labelled()?.with_covariates()?;
         let table = self.clone();
+        let labels = table.outcome()?;
+        let is_complete =
+            |&row: &usize| columns.iter().all(|&own| !table.scans[row].cells[own].is_empty());
+        let labels = labels.select(&Vec::from_iter((0..table.size()).filter(is_complete)));
         self.exclude("with every value to match on", |_, scan| {
             let lacking = columns.iter().find(|&&column| scan.cells[column].is_empty())?;
             Some(format!("no value for '{}'", table.columns[*lacking]))
         });
-        if self.scans.is_empty() {
-            return Ok(());
+        let candidates = Candidates::of(self, &labels)?;
+        for (class, name) in labels.classes.iter().enumerate() {
+            let count = candidates.classes.iter().filter(|&&own| own == class).count();
+            if count < FEWEST_SETS {
+                return Err(bad_data!(
+                    "Matching needs {FEWEST_SETS} people of each class with a value for {}, and \
+                     '{name}' has {count}. Correct the table, or leave it out with 'where'.",
+                    list(self.column_names(&columns))
+                ));
+            }
         }
-        let candidates = Candidates::of(self, &self.outcome()?)?;
         let criteria = columns.iter().map(|&column| candidates.criterion(self, column));
         let criteria: Vec<Criterion> = criteria.collect::<Result<_>>()?;
         let kept = candidates.matched(&criteria, &self.sites());

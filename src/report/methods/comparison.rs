@@ -57,8 +57,8 @@ impl Text<'_> {
     fn regression(&mut self, test: &TermTest) {
         let label = self.header.label.as_deref().unwrap_or_default();
         self.say(format!(
-            "Each edge and each pair of networks' mean was regressed on {} by least squares, \
-             adjusted for: {}.",
+            "Each edge{} was regressed on {} by least squares, adjusted for: {}.",
+            if test.networks.is_some() { " and each pair of networks' mean" } else { "" },
             test.glm.as_ref().map_or(label, |glm| &glm.test),
             list(&test.adjusted_for)
         ));

@@ -119,7 +119,8 @@ fn traits(subtypes: &Subtypes) -> Option<String> {
     let differing = tests.iter().filter(|test| test.q_value <= SIGNIFICANCE);
     tests.iter().any(|test| !test.p_value.is_nan()).then(|| {
         format!(
-            "Columns that differ between the subtypes, at a false discovery rate of 5%: {}.",
+            "Columns that differ by people's strongest bicluster, at a false discovery rate of \
+             5%: {}.",
             list(differing.map(|test| &test.column))
         )
     })
@@ -147,7 +148,7 @@ fn replication(halves: &Replication) -> String {
 
 fn controls(Controls { sample, biclusters }: &Controls, people: &Participants) -> String {
     format!(
-        "Biclusters that {} scans of {} show too, and that are thus not the patients' own: {}. \
+        "Biclusters that {} scans of {} show too, and that are thus not one group's own: {}. \
          Those scans {} distinct subtypes.",
         sample.count,
         list(sample.levels.iter().map(|level| people.class_name(level))),
@@ -171,6 +172,8 @@ fn group_differences(groups: &GroupTests, people: &Participants) -> String {
     let mut biclusters: Vec<usize> = significant.map(|measure| measure.bicluster).collect();
     biclusters.dedup();
     let edges = groups.edges.iter().filter(|edge| edge.test.q_value <= SIGNIFICANCE).count();
+    let any_was_tested = groups.edges.iter().any(|edge| !edge.test.p_value.is_nan());
+    let edges = if any_was_tested { edges.to_string() } else { "too few members to test".into() };
     format!(
         "On the {} scans whose labels the fit did not see, at a false discovery rate of 5%: \
          biclusters in which {} differs: {}; single edges: {edges}.",

@@ -44,6 +44,10 @@ fn of_term(test: &TermTest, people: &Participants) -> Vec<String> {
     }
     lines.extend(test.glm.as_ref().map(statistic));
     lines.push(how_many_differ(&test.edges.family, "edges"));
+    let untested = test.edges.p_value.iter().filter(|p| p.is_nan()).count();
+    if untested > 0 {
+        lines.push(format!("{untested} of them are constant, or too often missing, to be tested."));
+    }
     if let Some(networks) = &test.networks {
         lines.push(how_many_differ(&networks.family, "pairs of networks"));
     }
@@ -68,8 +72,10 @@ fn statistic(glm: &Glm) -> String {
             )
         }
         None => format!(
-            "The test is F for any difference, with about {} and {:.0} degrees of freedom.",
-            glm.test_freedom, glm.freedom
+            "The test is F, with about {} and {:.0} degrees of freedom ({}).",
+            glm.test_freedom,
+            glm.freedom,
+            glm.coding.join("; ")
         ),
     }
 }
@@ -131,10 +137,9 @@ fn of_pairs(pairs: &[TermTest]) -> Vec<String> {
     }
     let was_flipped = pairs.iter().any(|pair| pair.significant_components.is_some());
     let rate = if was_flipped { "family-wise error" } else { "false discovery rate" };
-    let opening =
-        format!("Between the {} pairs of groups, at a {rate} of 5% over all", pairs.len());
-    let ending = if lines.is_empty() { ", nothing differs." } else { ", these differ." };
-    lines.insert(0, opening + ending);
+    let ending = if lines.is_empty() { "nothing differs." } else { "so many differ:" };
+    let count = pairs.len();
+    lines.insert(0, format!("Pair by pair, at a {rate} of 5% over all {count} pairs, {ending}"));
     lines
 }
 

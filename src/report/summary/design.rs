@@ -31,7 +31,7 @@ pub fn inseparable(columns: &[String], people: &Participants) -> Option<String> 
         list(columns)
     );
     let mut unadjusted = columns.to_vec();
-    unadjusted.retain(|column| !people.header.data.covariates.contains(column));
+    unadjusted.retain(|column| !people.is_asked_for(column));
     if !unadjusted.is_empty() {
         text += &format!(" The tests are unadjusted for {}.", list(unadjusted));
     }

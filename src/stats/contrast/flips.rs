@@ -10,14 +10,13 @@
 //! flips come from two signed sums. `B` is nearly a multiple of `A`, and only its *rest* needs
 //! the second.
 
-use ndarray::{Array1, Array2, Axis};
+use ndarray::{Array1, Array2};
 
 use super::freedom::Freedom;
 use super::leverage::{inflated, inflation, scaled};
 use super::{Contrast, column_products};
 use crate::base::Result;
 use crate::stats::height::Tail;
-use crate::stats::mean;
 
 /// Where the families' shares differ by less, the rest would move a t by under 1%, either way
 /// alike. So it is in large or balanced studies.
@@ -71,24 +70,6 @@ impl Contrast {
         Ok(Some(NullParts { parts, rests, curvatures: -2.0 * multiples, tail }))
     }
 
-    /// How far the groups' variances are from equal, on average over some columns from
-    /// [`Contrast::residuals`]; see [`Freedom::inequality`].
-    pub fn inequality(&self, residuals: &Array2<f64>) -> f64 {
-        let Some(freedom) = &self.freedom else { return 0.0 };
-        let variances =
-            freedom.variances(&self.family_sums(&self.error_weights, &self.errors(residuals)));
-        let shares = &variances / &variances.sum_axis(Axis(0));
-        let inequality = freedom.inequality(shares.map_axis(Axis(1), |own| mean(own.to_vec())));
-        if inequality.is_nan() { 0.0 } else { inequality }
-    }
-
-    /// The tail by which the data's F is set beside the flips'. Unlike them, it has each group's
-    /// mean fitted, which widens it by what unequal variances add to fitting the directions alone.
-    pub fn tail_beside_flips(&self, inequality: f64) -> Option<Tail> {
-        let tail = self.tail()?;
-        Some(Tail { freedom: (tail.freedom.recip() + 2.0 * inequality).recip(), ..tail })
-    }
-
     /// A flip fits the directions alone.
     fn flipped_tail(&self) -> Result<Option<Tail>> {
         let Some(tail) = self.tail() else { return Ok(None) };
@@ -108,6 +89,8 @@ fn summed_products(first: &[Array2<f64>], second: &[Array2<f64>]) -> Array1<f64>
 
 #[cfg(test)]
 mod tests {
+    use ndarray::Axis;
+
     use super::*;
     use crate::base::Key;
     use crate::stats::contrast::{Regressors, Variance};

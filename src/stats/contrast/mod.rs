@@ -13,6 +13,7 @@
 mod flips;
 mod freedom;
 mod leverage;
+mod pooled;
 mod regressors;
 #[cfg(test)]
 mod tests;
@@ -21,6 +22,7 @@ use std::ops::Range;
 
 pub use flips::NullParts;
 use ndarray::{Array1, Array2, Axis, concatenate, s};
+pub use pooled::Pooled;
 pub use regressors::Regressors;
 
 use self::freedom::Freedom;

@@ -60,8 +60,13 @@ pub fn fit(cohort: &Cohort, settings: &Settings, run: &Run) -> Result<(Findings,
     let is_analysed = !options.scores_only.is_on();
     let fewest = fewest_people(&counts);
     let halves = samples::halves(&cohort, options.replicate_by.as_deref(), fewest)?;
-    let controls =
-        options.within.as_ref().and_then(|group| samples::controls(everyone, group, fewest));
+    let mut controls = options.within.as_ref().and_then(|group| samples::controls(everyone, group));
+    if let Some(few) = controls.take_if(|sample| !sample.is_worth_a_fit(fewest)) {
+        let count = few.cohort.size();
+        cohort.warn(format!(
+            "The {count} controls are too few to say if they show these biclusters."
+        ));
+    }
     let key = options.model.seed.key().of("bicluster");
     let by_id = cohort.by_id();
 

@@ -17,6 +17,10 @@ pub struct Sample {
 }
 
 impl Sample {
+    pub fn is_worth_a_fit(&self, fewest: usize) -> bool {
+        self.family_count() >= fewest.max(FEWEST_UNASKED)
+    }
+
     fn family_count(&self) -> usize {
         Kinship::of(&self.cohort).families.len()
     }
@@ -32,7 +36,7 @@ pub struct Halves {
 /// number of unrelated people that a fit needs.
 pub fn halves(cohort: &Cohort, asked: Option<&str>, fewest: usize) -> Result<Option<Halves>> {
     let column = match asked {
-        Some("none") => None,
+        Some(word) if word.eq_ignore_ascii_case("none") => None,
         Some(heading) => {
             Some(cohort.find_column(heading).map_err(|error| error.at("replicate_by"))?)
         }
@@ -51,7 +55,9 @@ pub fn halves(cohort: &Cohort, asked: Option<&str>, fewest: usize) -> Result<Opt
             halves.column
         ));
     }
-    Ok((asked.is_some() || smaller >= fewest.max(FEWEST_UNASKED)).then_some(halves))
+    Ok((asked.is_some()
+        || [&halves.discovery, &halves.replication].iter().all(|half| half.is_worth_a_fit(fewest)))
+    .then_some(halves))
 }
 
 /// Each value, from the commonest down, goes whole to the half that is smaller so far.
@@ -89,8 +95,8 @@ fn split(cohort: &Cohort, column: usize) -> Halves {
 }
 
 /// Those with a control's label or, if no label is such, with any but `group`. Nobody counts who
-/// has a scan or a relative in that group. None if they are too few.
-pub fn controls(everyone: &Cohort, group: &str, fewest: usize) -> Option<Sample> {
+/// has a scan or a relative in that group. None if there is nobody.
+pub fn controls(everyone: &Cohort, group: &str) -> Option<Sample> {
     let Levels { names, codes } = everyone.column(everyone.roles.label?).levels();
     let is_inside: Vec<bool> =
         names.iter().map(|name| canonical(name) == canonical(group)).collect();
@@ -104,5 +110,5 @@ pub fn controls(everyone: &Cohort, group: &str, fewest: usize) -> Option<Sample>
     let mut rows = families.concat();
     rows.retain(|&row| levels.contains(&codes[row]));
     let sample = Sample { levels: pick(&names, &levels), cohort: everyone.select(&rows) };
-    (sample.family_count() >= fewest.max(FEWEST_UNASKED)).then_some(sample)
+    (!rows.is_empty()).then_some(sample)
 }

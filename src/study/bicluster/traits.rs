@@ -71,20 +71,23 @@ impl Trait {
         for subtype in different(subtypes) {
             let mut values = pick(&self.values, &positions_where(subtypes, |&own| own == subtype));
             values.retain(|value| !value.is_nan());
-            let row = |level: &str, count, mean, spread| TraitSummary {
+            let blank = || TraitSummary {
                 column: self.column.clone(),
-                level: level.into(),
+                level: String::new(),
                 subtype,
-                count,
-                mean,
-                spread,
+                count: values.len(),
+                mean: f64::NAN,
+                spread: f64::NAN,
+                share: f64::NAN,
             };
             if self.levels.is_empty() {
-                rows.push(row("", values.len(), mean(values.clone()), variance(&values).sqrt()));
+                let spread = variance(&values).sqrt();
+                rows.push(TraitSummary { mean: mean(values.clone()), spread, ..blank() });
             }
             for (code, level) in self.levels.iter().enumerate().filter(|(_, own)| !own.is_empty()) {
                 let count = values.iter().filter(|&&value| value == code as f64).count();
-                rows.push(row(level, count, count as f64 / values.len() as f64, f64::NAN));
+                let share = count as f64 / values.len() as f64;
+                rows.push(TraitSummary { level: level.clone(), count, share, ..blank() });
             }
         }
         rows

@@ -5,7 +5,7 @@ use ndarray::Array2;
 
 use super::flips::FlipBlock;
 use crate::base::{Result, Run};
-use crate::stats::contrast::{Contrast, Regressors, Variance};
+use crate::stats::contrast::{Contrast, Pooled, Regressors};
 use crate::stats::height::Tail;
 use crate::stats::hypothesis::Effect;
 use crate::stats::positions_where;
@@ -35,9 +35,8 @@ struct Testing<'a> {
     /// The row of `values` for each scan of the regressors.
     rows: &'a [usize],
     regressors: &'a Regressors,
-    /// These two are the same for all columns, since one alone would give too noisy an estimate.
     resemblance: f64,
-    inequality: f64,
+    pooled: Pooled,
     tail: Option<Tail>,
     is_flipped: bool,
 }
@@ -73,7 +72,7 @@ impl Family {
             rows,
             regressors,
             resemblance: 0.0,
-            inequality: 0.0,
+            pooled: Pooled::NOTHING,
             tail: None,
             is_flipped,
         };
@@ -132,10 +131,9 @@ impl Testing<'_> {
             let (regressors, sample) = self.present(&sample.collect::<Vec<_>>());
             self.resemblance = regressors.resemblance(sample.view())?;
             let contrast = Contrast::new(&regressors, self.resemblance)?;
-            self.inequality = contrast.inequality(&contrast.residuals(sample));
+            self.pooled = Pooled::of(&contrast, &contrast.residuals(sample));
         }
-        self.tail =
-            Contrast::new(self.regressors, self.resemblance)?.tail_beside_flips(self.inequality);
+        self.tail = self.pooled.tail(&Contrast::new(self.regressors, self.resemblance)?);
         Ok(())
     }
 
@@ -151,7 +149,7 @@ impl Testing<'_> {
             // A column that a whole group lacks would answer another question.
             let is_whole =
                 |own: &Tail| self.tail.is_some_and(|all| all.test_freedom == own.test_freedom);
-            let Some(tail) = contrast.tail_beside_flips(self.inequality).filter(is_whole) else {
+            let Some(tail) = self.pooled.tail(&contrast).filter(is_whole) else {
                 let undefined = Tested { effect: Effect::UNDEFINED, height: f64::NAN };
                 tested.resize(tested.len() + alike.len(), undefined);
                 continue;
@@ -162,7 +160,7 @@ impl Testing<'_> {
             {
                 block.set(tested.len(), &parts, &regressors.families);
             }
-            for effect in contrast.effects(&residuals, Variance::Robust) {
+            for effect in self.pooled.effects(&contrast, &residuals) {
                 let sign = if effect.t < 0.0 { -1.0 } else { 1.0 };
                 tested.push(Tested { effect, height: sign * tail.height(effect.f) });
             }

@@ -80,29 +80,10 @@ impl Frame {
         self.by_family().filter(|rows| vary(labels, rows)).count()
     }
 
-    /// Scans x patterns: an indicator for each set of classes that families hold, and for a number
-    /// one for the families within which it varies. There is none if all families are alike. The
-    /// variable has a value for each of the frame's scans.
-    ///
-    /// As nuisances these give such families a mean of their own. People who came back for a second
-    /// scan may differ from those who did not, and that is no change.
+    /// The [nuisance columns](super::pairings) of a variable that varies within some families. It
+    /// has a value for each of the frame's scans.
     pub fn pairings(&self, variable: &Outcome) -> Array2<f64> {
-        let mut patterns: Vec<Vec<usize>> = Vec::new();
-        let mut of_scans = Vec::new();
-        for family in self.families.chunk_by(|a, b| a == b) {
-            let values = &variable.values[of_scans.len()..][..family.len()];
-            let mut classes: Vec<usize> = (0..variable.classes.len()).collect();
-            classes.retain(|&class| values.contains(&(class as f64)));
-            let varies = values.iter().any(|&value| value != values[0]);
-            if varies && !patterns.contains(&classes) {
-                patterns.push(classes.clone());
-            }
-            let pattern = patterns.iter().position(|own| varies && *own == classes);
-            of_scans.resize(of_scans.len() + family.len(), pattern);
-        }
-        let are_alike = of_scans.iter().all(|pattern| *pattern == of_scans[0]);
-        let shape = (of_scans.len(), if are_alike { 0 } else { patterns.len() });
-        Array2::from_shape_fn(shape, |(scan, pattern)| f64::from(of_scans[scan] == Some(pattern)))
+        super::pairings::columns(&self.families, variable)
     }
 
     /// Adjusts for the [`Frame::pairings`] of labels, which are those of the whole cohort.

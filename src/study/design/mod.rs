@@ -8,6 +8,7 @@
 mod frame;
 mod nuisances;
 mod overlap;
+mod pairings;
 mod shapes;
 
 use std::collections::HashSet;
@@ -17,6 +18,7 @@ use ndarray::Array2;
 pub use nuisances::Adjust;
 
 use self::nuisances::Selection;
+use self::overlap::watch;
 use crate::base::{Key, Result, bad_data, list};
 use crate::cohort::folds::Kinship;
 use crate::cohort::{Cohort, Exchange, Outcome};
@@ -42,22 +44,27 @@ impl Design {
         Self::of_variables(cohort, Vec::from_iter(outcome.cloned()), nuisances)
     }
 
-    /// For a model that holds the columns `modelled`, which are then no nuisances, and tests some
-    /// of them. A label of classes that it lacks is a nuisance.
-    pub fn beside(
+    /// For the terms of a model. Its `tested` variables come with their columns, and are no
+    /// nuisances. All its `columns` are watched for one that cannot be told from those.
+    pub fn of_model(
         cohort: &mut Cohort,
-        modelled: &[usize],
-        tested: Vec<Outcome>,
-        adjust: &Adjust,
+        tested: Vec<(usize, Outcome)>,
+        columns: &[usize],
+        nuisances: Vec<usize>,
     ) -> Result<Self> {
-        let is_free = |column: &usize| !modelled.contains(column);
-        let mut nuisances = adjust.columns_beside(cohort, modelled, tested.first())?;
-        nuisances.retain(is_free);
+        let (tested_columns, variables): (Vec<usize>, Vec<Outcome>) = tested.into_iter().unzip();
+        let is_free = |column: &usize| !tested_columns.contains(column);
         let mut own = cohort.clone();
         own.roles.site = own.roles.site.filter(is_free);
         own.roles.covariates.retain(is_free);
-        let design = Self::of_variables(&mut own, tested, nuisances)?;
+        let nuisances = nuisances.into_iter().filter(is_free).collect();
+        let mut design = Self::of_variables(&mut own, variables, nuisances)?;
         cohort.record = own.record;
+        let complete = design.everyone.among(|row| design.is_complete(row));
+        for (tested_column, variable) in tested_columns.iter().zip(&design.variables) {
+            let others = columns.iter().filter(|column| *column != tested_column);
+            watch(cohort, others, variable, &complete, &mut design.selection.inseparable);
+        }
         Ok(design)
     }
 

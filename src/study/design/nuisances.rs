@@ -5,21 +5,27 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::frame::{Frame, indicators};
-use super::overlap::nearly_determines;
+use super::overlap::{nearly_determines, watch};
 use crate::base::Result;
 use crate::base::linalg::orthonormal;
-use crate::cohort::{Cohort, FEW_VALUES, Outcome};
+use crate::cohort::column::Levels;
+use crate::cohort::folds::{Kinship, Person};
+use crate::cohort::{Cohort, FEW_VALUES, Outcome, SESSION, TASK};
 use crate::features::terms::{self, MOST_LEVELS};
 use crate::stats::hypothesis::residuals;
+use crate::stats::positions_where;
 
 /// A nuisance is given up only if the scans of some class that have it are fewer than this number,
 /// and less than this share.
 const FEWEST_WITH_VALUES: usize = 10;
 const LEAST_SHARE_WITH_VALUES: f64 = 0.25;
+/// More sessions than this are likelier to be named by their dates.
+const MOST_OCCASIONS: usize = 10;
 const NO_COLUMN: &str = "none";
 
 /// Columns to adjust for beside site and covariates, by curves where they are numbers. Unless set:
-/// age, sex, motion and scan_length, and diagnosis for a score. none leaves them all out.
+/// age, sex, motion and scan_length, diagnosis for a score, and in compare the session. none leaves
+/// them all out.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Adjust(Option<Vec<String>>);
 
@@ -60,26 +66,54 @@ impl Adjust {
         Ok(columns)
     }
 
-    /// The same for a model of the columns `modelled`. If it lacks the label, that is a column like
-    /// any other, and unless columns are named, groups are adjusted for.
-    pub(super) fn columns_beside(
+    /// The same for a model of the columns `modelled`, which tests some variables. If it lacks the
+    /// label, that is a column like any other. Unless columns are named, that label's groups are
+    /// adjusted for, and so are sessions and tasks.
+    pub fn columns_beside(
         &self,
         cohort: &Cohort,
         modelled: &[usize],
-        tested: Option<&Outcome>,
+        tested: &[&Outcome],
     ) -> Result<Vec<usize>> {
-        let Some(label) = cohort.roles.label.filter(|label| !modelled.contains(label)) else {
-            return self.columns(cohort, tested);
+        let unmodelled_label = cohort.roles.label.filter(|label| !modelled.contains(label));
+        let mut columns = match unmodelled_label {
+            Some(_) => self.columns(&cohort.clone().without_labels(), None)?,
+            None => self.columns(cohort, tested.first().copied())?,
         };
-        let mut columns = self.columns(&cohort.clone().without_labels(), None)?;
-        if self.0.is_none() {
+        if self.0.is_some() {
+            return Ok(columns);
+        }
+        if let Some(label) = unmodelled_label {
             let names_groups = cohort.measure(label).is_none()
                 || cohort.column(label).levels().names.len() <= FEW_VALUES;
             columns.extend(cohort.roles.diagnosis);
             columns.extend(names_groups.then_some(label));
         }
+        let occasions =
+            [SESSION, TASK].into_iter().filter_map(|name| cohort.find_column(name).ok());
+        columns.extend(occasions.filter(|&column| is_a_nuisance(cohort, column, tested)));
         Ok(columns)
     }
+}
+
+/// Whether a column of sessions or tasks may pass for what is tested, and is not that itself: as
+/// before and after would be, or a number such as age that changes between sessions.
+fn is_a_nuisance(cohort: &Cohort, occasions: usize, tested: &[&Outcome]) -> bool {
+    let Levels { names, codes } = cohort.column(occasions).levels();
+    let people: Vec<Person> = Kinship::of(cohort).families.into_iter().flatten().collect();
+    let is_other_than = |variable: &&Outcome| {
+        let values = &variable.values;
+        let rows = positions_where(values, |value| !value.is_nan());
+        let changes = |scans: &Person| {
+            scans.iter().any(|&scan| (values[scan] - values[scans[0]]).abs() > 0.0)
+        };
+        let is_time = variable.is_continuous() && people.iter().any(changes);
+        !is_time && !nearly_determines(cohort, occasions, variable, &rows)
+    };
+    names.len() <= MOST_OCCASIONS
+        && !names.iter().any(String::is_empty)
+        && people.iter().any(|scans| scans.iter().any(|&scan| codes[scan] != codes[scans[0]]))
+        && tested.iter().all(is_other_than)
 }
 
 pub struct Selection {
@@ -111,14 +145,8 @@ impl Selection {
         let complete = everyone.among(|row| is_complete[row]);
         let mut inseparable = Vec::new();
         for labels in variables {
-            let rows = complete.representatives(&labels.values, labels.width());
-            for &column in candidates.iter().chain(&cohort.roles.covariates) {
-                if !inseparable.contains(&column)
-                    && nearly_determines(cohort, column, labels, &rows)
-                {
-                    inseparable.push(column);
-                }
-            }
+            let columns = candidates.iter().chain(&cohort.roles.covariates);
+            watch(cohort, columns, labels, &complete, &mut inseparable);
         }
         candidates.retain(|column| !inseparable.contains(column));
         let site = cohort.roles.site.filter(|site| candidates.contains(site));

@@ -1,6 +1,7 @@
 //! Whether people with the same value of a nuisance still differ in their labels. If they hardly
 //! do, as where all children are younger than all adults, no test can tell the two apart.
 
+use super::frame::Frame;
 use crate::cohort::{Cohort, Outcome};
 use crate::models::targets;
 use crate::stats::{mean, pick, variance};
@@ -14,6 +15,22 @@ const FEWEST_EXCEPTIONS: usize = 10;
 struct Tie {
     value: f64,
     labels: Vec<f64>,
+}
+
+/// Adds to the `inseparable` columns those that nearly determine the labels of the frame's scans.
+pub fn watch<'a>(
+    cohort: &Cohort,
+    columns: impl Iterator<Item = &'a usize>,
+    labels: &Outcome,
+    frame: &Frame,
+    inseparable: &mut Vec<usize>,
+) {
+    let rows = frame.representatives(&labels.values, labels.width());
+    for &column in columns {
+        if !inseparable.contains(&column) && nearly_determines(cohort, column, labels, &rows) {
+            inseparable.push(column);
+        }
+    }
 }
 
 /// `labels` has one for each row of the cohort, of which only `rows` count. Variances are summed

@@ -1,5 +1,7 @@
 //! Whether the scans can tell a formula's terms apart, and if not, why.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use ndarray::Array2;
 
 use super::formula::{Term, sum_of};
@@ -82,15 +84,16 @@ fn empty_cell(term: &Term, variables: &Variables) -> Option<String> {
         term.columns().filter(|&column| !variables.get(column).is_continuous()).collect();
     let cell_count = factors.iter().map(|&column| variables.get(column).classes.len()).product();
     let held = variables.cells(&factors);
-    let mut cell = (0..cell_count).find(|cell| !held.contains(cell))?;
-    let mut levels = Vec::new();
-    for &column in factors.iter().rev() {
-        let classes = &variables.get(column).classes;
-        levels.insert(
-            0,
-            format!("{}={}", variables.headings()[column], classes[cell % classes.len()]),
-        );
-        cell /= classes.len();
+    let cell = (0..cell_count).find(|cell| !held.contains(cell))?;
+    Some(variables.cell_name(&factors, cell))
+}
+
+/// A combination of these columns' levels that only one family has. `families` has each scan's.
+pub fn lone_cell(columns: &[usize], families: &[usize], variables: &Variables) -> Option<String> {
+    let mut holders: BTreeMap<usize, BTreeSet<usize>> = BTreeMap::new();
+    for (cell, &family) in variables.cells(columns).into_iter().zip(families) {
+        holders.entry(cell).or_default().insert(family);
     }
-    Some(levels.join(" with "))
+    let (&cell, _) = holders.iter().find(|(_, families)| families.len() == 1)?;
+    (holders.len() > 1).then(|| variables.cell_name(columns, cell))
 }

@@ -141,7 +141,7 @@ struct Parser<'a> {
 impl<'a> Parser<'a> {
     fn sum(&mut self) -> Result<Vec<Term>> {
         let mut terms = self.crossing()?;
-        while self.takes('+') {
+        while self.takes("+") {
             self.crossing()?.into_iter().try_for_each(|term| push_new(&mut terms, term))?;
         }
         Ok(terms)
@@ -149,7 +149,7 @@ impl<'a> Parser<'a> {
 
     fn crossing(&mut self) -> Result<Vec<Term>> {
         let mut terms = self.product()?;
-        while self.takes('*') {
+        while self.takes("*") {
             let others = self.product()?;
             let crossed = products(&terms, &others)?;
             others.into_iter().chain(crossed).try_for_each(|term| push_new(&mut terms, term))?;
@@ -159,23 +159,24 @@ impl<'a> Parser<'a> {
 
     fn product(&mut self) -> Result<Vec<Term>> {
         let mut terms = self.factor()?;
-        while self.takes(':') {
+        while self.takes(":") {
             terms = products(&terms, &self.factor()?)?;
         }
         Ok(terms)
     }
 
     fn factor(&mut self) -> Result<Vec<Term>> {
-        if self.takes('(') {
+        if self.takes("(") {
             let terms = self.sum()?;
-            return if self.takes(')') { Ok(terms) } else { Err(self.fault("a ) is missing")) };
+            return if self.takes(")") { Ok(terms) } else { Err(self.fault("a ) is missing")) };
         }
         let heading = self.heading()?;
         if heading == "1" {
             return Ok(vec![Term::default()]);
         }
         let column = find_column(self.headings, heading).map_err(|error| error.at(self.option))?;
-        let power = if self.takes('^') { self.word().parse().ok() } else { Some(1) };
+        let power =
+            if self.takes("^") || self.takes("**") { self.word().parse().ok() } else { Some(1) };
         match power {
             Some(power @ 1..=MOST_POWER) => Ok(vec![Term([(column, power)].into())]),
             _ => Err(self.fault(&format!("a power is a whole number from 1 to {MOST_POWER}"))),
@@ -183,7 +184,7 @@ impl<'a> Parser<'a> {
     }
 
     fn heading(&mut self) -> Result<&'a str> {
-        if self.takes('`') {
+        if self.takes("`") {
             let quoted = self.rest.split_once('`');
             let (heading, rest) = quoted.ok_or_else(|| self.fault("a ` is missing"))?;
             self.rest = rest;
@@ -196,9 +197,19 @@ impl<'a> Parser<'a> {
                  brackets between backticks",
             )),
             // Headings match whatever their punctuation, so `-age` would pass for `age`.
-            word if word.starts_with('-') => Err(self.fault("no term can be taken away")),
+            word if word.starts_with('-') || word.contains(" - ") && self.is_no_heading(word) => {
+                Err(self.fault("no term can be taken away"))
+            }
+            word if word.contains('|') && self.is_no_heading(word) => Err(self.fault(
+                "there are no random effects; sites, families and repeated scans are allowed for \
+                 unasked",
+            )),
             word => Ok(word),
         }
+    }
+
+    fn is_no_heading(&self, word: &str) -> bool {
+        find_column(self.headings, word).is_err()
     }
 
     /// All up to the next sign.
@@ -208,7 +219,7 @@ impl<'a> Parser<'a> {
         word.trim()
     }
 
-    fn takes(&mut self, sign: char) -> bool {
+    fn takes(&mut self, sign: &str) -> bool {
         let after = self.rest.trim_start().strip_prefix(sign);
         self.rest = after.unwrap_or(self.rest);
         after.is_some()
@@ -248,6 +259,7 @@ mod tests {
             ("group*sex + age + age^2", "group + sex + group:sex + age + age^2"),
             ("fc ~ 1 + Sex : GROUP", "group + sex + group:sex"),
             ("group*(sex + age)", "group + sex + age + group:sex + group:age"),
+            ("age**2", "age + age^2"),
             ("age^3", "age + age^2 + age^3"),
             ("`IQ (full)` + iq_full", "IQ (full)"),
         ] {
@@ -265,6 +277,8 @@ mod tests {
             ("age^0.5", "whole number"),
             ("age ~ group", "nothing before ~"),
             ("group + -age", "taken away"),
+            ("group - 1", "taken away"),
+            ("group + (1|sex)", "random effects"),
             ("grop", "Did you mean 'group'"),
             ("group^5:sex^5:age^5", "100 terms"),
         ] {

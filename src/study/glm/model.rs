@@ -46,6 +46,8 @@ struct Fitted<'a> {
     families: Vec<usize>,
     /// Orthonormal columns for all but the tested terms.
     nuisance: Array2<f64>,
+    /// The columns that have a curve among those, if they are numbers.
+    curved: Vec<usize>,
 }
 
 impl LinearModel {
@@ -56,40 +58,70 @@ impl LinearModel {
         question: &Question,
         adjust: &Adjust,
     ) -> Result<Self> {
-        let headings = cohort.columns.clone();
         let table = cohort.clone();
         let of_everyone = Variables::read(&table, labels, question)?;
-        let tested = question.tested_columns().into_iter().map(|column| of_everyone.get(column));
-        let design =
-            Design::beside(cohort, &question.columns(), tested.cloned().collect(), adjust)?;
-        let mut frame = design.plain_frame()?;
+        let design = design(cohort, question, &of_everyone, adjust)?;
+        let frame = design.plain_frame()?;
         let variables = of_everyone.among(&frame.rows);
         if question.is_written {
             estimable::check_size(&question.terms, &question.tested, &variables)?;
             estimable::check_terms(&question.terms, &variables)?;
         }
-        frame.add(&variables.coded(question.untested()));
-        for column in question.tested_columns() {
-            set_pairs_apart(&mut frame, column, question, &variables);
-        }
-        if !adjust.is_none() {
-            let curved = curved_columns(question, &variables);
-            frame.add(&terms::coded(&table.select(&frame.rows), &[], &curved)?);
-            let moderators = variables.coded(&moderators(question));
-            design.add_shapes(&mut frame, variables.indicators(&question.tested), &moderators);
-        }
+        warn_of_lost_levels(cohort, question, &of_everyone, &variables);
+        let mut fitted = Fitted {
+            question,
+            variables,
+            families: pick(&Kinship::of(cohort).family_numbers(), &frame.rows),
+            rows: frame.rows.clone(),
+            nuisance: Array2::zeros((0, 0)),
+            curved: Vec::new(),
+        };
+        fitted.adjust_for_the_rest(frame, &table, &design, adjust)?;
 
         let mut adjusted_for: Vec<String> =
-            question.untested().map(|term| term.name(&headings)).collect();
-        adjusted_for.extend(cohort.column_names(&design.adjusted()));
-        let families = pick(&Kinship::of(cohort).family_numbers(), &frame.rows);
-        let nuisance = frame.basis(None);
-        let fitted = Fitted { question, variables, rows: frame.rows, families, nuisance };
+            question.untested().map(|term| term.name(&cohort.columns)).collect();
+        let mut added = design.adjusted();
+        added.retain(|&column| !question.has(column));
+        adjusted_for.extend(cohort.column_names(&added));
         let whole = fitted.whole()?;
-        check_testable(&whole, question, &adjusted_for, cohort)?;
+        fitted.check_testable(&whole, &adjusted_for, cohort)?;
         let pairs = fitted.pairs(cohort)?;
         let confounds = [design.confounds(), question.columns()].concat();
         Ok(Self { design: design.summary(), adjusted_for, confounds, whole, pairs })
+    }
+}
+
+/// A nuisance keeps its curve though the formula names it, unless that gives it powers.
+fn design(
+    cohort: &mut Cohort,
+    question: &Question,
+    variables: &Variables,
+    adjust: &Adjust,
+) -> Result<Design> {
+    let columns = question.columns();
+    let tested_columns = question.tested_columns();
+    let tested: Vec<&Outcome> = tested_columns.iter().map(|&own| variables.get(own)).collect();
+    let mut nuisances = adjust.columns_beside(cohort, &columns, &tested)?;
+    nuisances.retain(|&column| !question.raises(column));
+    let tested = tested_columns.into_iter().zip(tested.into_iter().cloned()).collect();
+    Design::of_model(cohort, tested, &columns, nuisances)
+}
+
+fn warn_of_lost_levels(
+    cohort: &mut Cohort,
+    question: &Question,
+    all: &Variables,
+    tested: &Variables,
+) {
+    for column in question.tested_columns() {
+        let kept = &tested.get(column).classes;
+        for level in all.get(column).classes.iter().filter(|level| !kept.contains(level)) {
+            let heading = &all.headings()[column];
+            cohort.warn(format!(
+                "No scan with {heading}={level} has every value that the model needs, so that \
+                 level is not tested."
+            ));
+        }
     }
 }
 
@@ -120,34 +152,74 @@ fn moderators(question: &Question) -> Vec<Term> {
     interactions.flat_map(|term| term.columns().map(|column| term.without(column))).collect()
 }
 
-/// A test of the user's own must be whole. That of the label goes on with the part that is left.
-fn check_testable(
-    whole: &Hypothesis,
-    question: &Question,
-    adjusted_for: &[String],
-    cohort: &mut Cohort,
-) -> Result<()> {
-    let Glm { test, test_freedom, .. } = &whole.glm;
-    let is_partial = *test_freedom < whole.regressors.tested.ncols();
-    let adjusted_for = list(adjusted_for);
-    if *test_freedom == 0 || is_partial && question.is_written {
-        return Err(bad_data!(
-            "These {} scans leave too little of '{test}' to test, adjusted for: {adjusted_for}. \
-             Each group needs two unrelated people at least. Add people, choose groups with \
-             'where', or adjust for less (adjust=none, 'covariates', site=none).",
-            whole.rows.len()
-        ));
-    }
-    if is_partial {
-        cohort.warn(format!(
-            "Some classes of '{test}' cannot be told from what is adjusted for ({adjusted_for}). \
-             Only the other differences are tested."
-        ));
-    }
-    Ok(())
-}
-
 impl Fitted<'_> {
+    /// Completes the design's plain frame with all that is not tested, and takes its basis.
+    fn adjust_for_the_rest(
+        &mut self,
+        mut frame: Frame,
+        cohort: &Cohort,
+        design: &Design,
+        adjust: &Adjust,
+    ) -> Result<()> {
+        let Self { question, variables, .. } = self;
+        frame.add(&variables.coded(question.untested()));
+        for column in question.tested_columns() {
+            set_pairs_apart(&mut frame, column, question, variables);
+        }
+        if !adjust.is_none() {
+            self.curved = curved_columns(question, variables);
+            frame.add(&terms::coded(&cohort.select(&frame.rows), &[], &self.curved)?);
+            let moderators = variables.coded(&moderators(question));
+            design.add_shapes(&mut frame, variables.indicators(&question.tested), &moderators);
+        }
+        self.curved.extend(design.nuisances());
+        self.nuisance = frame.basis(None);
+        Ok(())
+    }
+
+    /// A test of the user's own must be whole. That of the label goes on with the part that is
+    /// left.
+    fn check_testable(
+        &self,
+        whole: &Hypothesis,
+        adjusted_for: &[String],
+        cohort: &mut Cohort,
+    ) -> Result<()> {
+        let Glm { test, test_freedom, .. } = &whole.glm;
+        let is_partial = *test_freedom < whole.regressors.tested.ncols();
+        let adjusted_for = list(adjusted_for);
+        if *test_freedom == 0 || is_partial && self.question.is_written {
+            let tested = self.question.tested_columns();
+            return Err(match estimable::lone_cell(&tested, &self.families, &self.variables) {
+                Some(cell) => bad_data!(
+                    "'{test}' cannot be tested: only one person or family has {cell}, and each \
+                     group needs two unrelated people. Correct that value, or leave it out with \
+                     'where'."
+                ),
+                None => bad_data!(
+                    "These {} scans leave too little of '{test}' to test, adjusted for: \
+                     {adjusted_for}. Add people, or adjust for less (adjust=none, 'covariates', \
+                     site=none).",
+                    self.rows.len()
+                ),
+            });
+        }
+        if is_partial {
+            cohort.warn(format!(
+                "Some classes of '{test}' cannot be told from what is adjusted for \
+                 ({adjusted_for}). Only the other differences are tested."
+            ));
+        }
+        Ok(())
+    }
+
+    /// How a column of the formula entered.
+    fn coding(&self, column: usize) -> String {
+        let is_curved = self.curved.contains(&column) && self.variables.get(column).is_continuous();
+        self.variables.describe(column)
+            + if is_curved { ", and adjusted for by a spline" } else { "" }
+    }
+
     fn whole(&self) -> Result<Hypothesis> {
         let tested = self.variables.coded(&self.question.tested);
         let contrast = match &self.question.tested[..] {
@@ -221,7 +293,7 @@ impl Fitted<'_> {
         let unweighted = Contrast::new(&regressors, 0.0)?;
         let glm = Glm {
             formula: sum_of(&question.terms, variables.headings()),
-            coding: question.columns().into_iter().map(|own| variables.describe(own)).collect(),
+            coding: question.columns().into_iter().map(|own| self.coding(own)).collect(),
             test: sum_of(&question.tested, variables.headings()),
             contrast,
             test_freedom: unweighted.tail().map_or(0, |tail| tail.test_freedom),

@@ -12,7 +12,7 @@ const MOST_TESTS: usize = 100;
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct FormulaOptions {
     /// The model of each edge, such as group*sex + age + age^2. Site, covariates and the nuisances
-    /// that it does not name are added.
+    /// are added.
     formula: Option<String>,
     /// The terms to test, such as group:sex, or scores such as ados,srs, which then share their
     /// corrections; age+age^2 tests two together. Unless set: the label, or the formula's first
@@ -39,7 +39,7 @@ impl FormulaOptions {
         let mut tests: Vec<Vec<Term>> = Vec::new();
         for text in self.test.iter().flatten() {
             // In SPSS `a*b` is the interaction alone, and in R all three terms.
-            if text.contains('*') && !text.contains('`') {
+            if text.replace("**", "^").contains('*') && !text.contains('`') {
                 return Err(bad_usage!(
                     "test={text} is ambiguous. For the interaction write {}, and to test several \
                      terms together join them with +.",
@@ -84,6 +84,11 @@ impl Question {
 
     pub(super) fn tested_columns(&self) -> Vec<usize> {
         columns_of(&self.tested)
+    }
+
+    /// Whether some term has a power of the column.
+    pub(super) fn raises(&self, column: usize) -> bool {
+        self.terms.iter().flat_map(Term::powers).any(|(own, power)| own == column && power > 1)
     }
 
     pub(super) fn untested(&self) -> impl Iterator<Item = &Term> {

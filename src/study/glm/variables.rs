@@ -33,18 +33,18 @@ impl<'a> Variables<'a> {
     pub fn read(cohort: &'a Cohort, labels: Option<&Outcome>, question: &Question) -> Result<Self> {
         let mut by_column = BTreeMap::new();
         for column in question.columns() {
-            let is_raised = |term: &Term| term.powers().any(|own| own.0 == column && own.1 > 1);
-            let is_raised = question.terms.iter().any(is_raised);
-            let is_amount = is_raised || cohort.roles.is_measure(column);
+            let is_amount = question.raises(column) || cohort.roles.is_measure(column);
             let variable = match labels.filter(|_| cohort.roles.label == Some(column)) {
                 Some(labels) if !is_amount => labels.clone(),
                 _ => read_column(cohort, column, is_amount, question)?,
             };
-            if is_raised && !variable.is_continuous() {
-                let heading = &cohort.columns[column];
+            let is_tested = question.tested_columns().contains(&column);
+            if (question.raises(column) || is_amount && is_tested) && !variable.is_continuous() {
                 return Err(bad_data!(
-                    "'{heading}' holds names, so it has no powers. If its numbers are amounts, \
-                     name it in 'continuous'."
+                    "'{}' holds names ({}), so it has no powers and no trend. Write them as \
+                     numbers, and name the column in 'continuous'.",
+                    cohort.columns[column],
+                    list(&variable.classes)
                 ));
             }
             by_column.insert(column, variable);
@@ -131,6 +131,18 @@ impl<'a> Variables<'a> {
         cells
     }
 
+    /// One of the [`Variables::cells`] of these columns, such as `group=ASD with sex=F`.
+    pub fn cell_name(&self, columns: &[usize], mut cell: usize) -> String {
+        let mut levels = Vec::new();
+        for &column in columns.iter().rev().filter(|&&column| !self.get(column).is_continuous()) {
+            let classes = &self.get(column).classes;
+            levels
+                .insert(0, format!("{}={}", self.headings[column], classes[cell % classes.len()]));
+            cell /= classes.len();
+        }
+        levels.join(" with ")
+    }
+
     /// Such as `ASD`, or `time=2`.
     pub fn level_name(&self, column: usize, level: usize) -> String {
         let name = &self.get(column).classes[level];
@@ -192,6 +204,9 @@ fn read_column(
             names.len()
         ));
     }
+    if Some(position) == cohort.roles.sex {
+        check_initials(column.name, &names)?;
+    }
     let mut order: Vec<usize> =
         (0..names.len()).filter(|&level| !names[level].is_empty()).collect();
     order.sort_by_key(|&level| !is_baseline(&names[level]));
@@ -211,6 +226,20 @@ fn are_levels(values: &[f64], column: usize, question: &Question) -> bool {
     let is_only_adjusted = !interacts && !question.tested_columns().contains(&column);
     let are_few = different.len() <= FEW_VALUES || is_only_adjusted;
     different.len() == 2 || are_few && may_be_codes(&different, scan_count)
+}
+
+/// Fails on M beside Male, which would be two levels.
+fn check_initials(heading: &str, levels: &[String]) -> Result<()> {
+    for initial in levels.iter().filter(|level| level.len() == 1) {
+        let is_spelt_out =
+            |word: &&String| word.len() > 1 && normalised(word).starts_with(&normalised(initial));
+        if let Some(word) = levels.iter().find(is_spelt_out) {
+            return Err(bad_data!(
+                "Column '{heading}' has both '{initial}' and '{word}'. Write each value one way."
+            ));
+        }
+    }
+    Ok(())
 }
 
 fn is_baseline(level: &str) -> bool {

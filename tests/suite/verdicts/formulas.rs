@@ -103,20 +103,20 @@ fn scores_share_one_correction_and_are_adjusted_for_diagnosis() {
 #[test]
 fn a_weak_connected_effect_is_found_where_no_edge_shows_it() {
     let mut without_an_edge = 0;
-    for seed in 0..10 {
+    for seed in 0..30 {
         let mut values = noise(100, edges::count(90), seed);
         for (edge, _) in edges::pairs(90).enumerate().filter(|(_, (_, to))| *to < 20) {
             plant(&mut values, edge..edge + 1, |person| 0.3 * (person % 2) as f64);
         }
         let cohort = from_edges(&values, json!({"labels": alternating(100)}));
-        let result = compare(&cohort, json!({"threshold_free": true}));
+        let result = compare(&cohort, json!({}));
         if result.number("significant_components") > 0.0 && !claims_something(&result) {
             without_an_edge += 1;
             assert_eq!(result.text("components.0.direction"), "stronger");
             assert_says(&result, "summary", "of no single edge");
         }
     }
-    assert!(without_an_edge >= 5, "{without_an_edge} of 10");
+    assert!(without_an_edge >= 12, "{without_an_edge} of 30");
 }
 
 #[test]
@@ -126,4 +126,78 @@ fn threads_change_no_component() {
     let [one, three] =
         [1, 3].map(|threads| compare(&cohort, and(options.clone(), json!({"threads": threads}))));
     assert_eq!(one.to_json(), three.to_json());
+}
+
+#[test]
+fn patients_and_their_siblings_are_compared_with_unrelated_controls() {
+    // After 25 pairs come some patients with no sibling, and 40 controls.
+    for lone_count in [0, 1, 3, 9] {
+        let scans = 0..90 + lone_count;
+        let label = |scan: usize| match scan {
+            0..50 => 1 + scan % 2,
+            _ => 2 * usize::from(scan < 50 + lone_count),
+        };
+        let family = |scan: usize| if scan < 50 { scan / 2 } else { scan };
+        let mut values = noise(scans.len(), EDGES, 0);
+        plant(&mut values, 0..10, |scan| 1.5 * f64::from(label(scan) > 0));
+        let labels: Vec<usize> = scans.clone().map(label).collect();
+        let table = json!({"labels": labels, "family": scans.map(family).collect::<Vec<_>>()});
+        let result = compare(&from_edges(&values, table), json!({}));
+        let pairs = result.items("pairwise");
+        assert!(pairs.iter().map(claims_something).eq([true, true, false]), "{lone_count}");
+        assert_all(pairs, |pair| pair.number("glm.freedom") > 20.0);
+    }
+}
+
+#[test]
+fn the_order_of_a_crossover_is_no_effect() {
+    let ids: Vec<String> =
+        (0..80).map(|scan| format!("sub-{}_ses-{}", scan / 2, scan % 2)).collect();
+    let labels: Vec<usize> = (0..80).map(|scan| (scan % 2) ^ usize::from(scan < 20)).collect();
+    let mut values = noise(80, EDGES, 0);
+    plant(&mut values, 0..30, |scan| 3.0 * (scan % 2) as f64);
+    let cohort = from_edges(&values, json!({"ids": ids, "labels": labels}));
+    let result = compare(&cohort, json!({}));
+    assert_eq!(result.texts("adjusted_for"), ["session"]);
+    assert!(!claims_something(&result));
+    assert!(claims_something(&compare(&cohort, json!({"adjust": "none"}))));
+}
+
+#[test]
+fn naming_a_nuisance_in_a_formula_weakens_nothing() {
+    let ages = normals(120, 0);
+    let aged = |is_patient: fn(f64, usize) -> bool| {
+        let labels: Vec<bool> =
+            ages.iter().zip(0..).map(|(&age, row)| is_patient(age, row)).collect();
+        let mut values = noise(120, EDGES, 0);
+        plant(&mut values, 0..30, |person| ages[person].powi(2));
+        from_edges(&values, json!({"columns": {"group": labels, "age": ages}}))
+    };
+    let formula = json!({"formula": "group + age"});
+    let spread_out = aged(|age, row| (age.abs() > 0.7) ^ (row % 5 == 0));
+    let result = compare(&spread_out, formula.clone());
+    assert_near(result.values("edges.t"), compare(&spread_out, json!({})).values("edges.t"), 1e-9);
+    assert!(result.text("glm.coding.1").contains("spline"));
+
+    let older = compare(&aged(|age, _| age > 0.0), formula);
+    assert_eq!(older.texts("design.inseparable"), ["age"]);
+}
+
+#[test]
+fn a_small_group_of_skewed_or_noisy_values_is_no_finding() {
+    let claims = |values: Array2<f64>, sizes: [usize; 3]| {
+        let labels: Vec<usize> = (0..3).flat_map(|class| vec![class; sizes[class]]).collect();
+        let result = compare(&from_edges(&values, json!({"labels": labels})), json!({}));
+        let pairs = result.items("pairwise").iter();
+        result.number("edges.significant_fdr") > 0.0
+            || pairs.map(|pair| pair.number("significant_components")).sum::<f64>() > 0.0
+    };
+    let skewed = |seed| claims(noise(132, 276, seed).mapv(|z| (0.6 * z).exp()), [80, 40, 12]);
+    assert!(times_claimed(20, skewed) <= 2);
+    let noisy = |seed| {
+        let mut values = noise(85, 276, seed);
+        values.slice_mut(s![80.., ..]).mapv_inplace(|value| 2.0 * value);
+        claims(values, [40, 40, 5])
+    };
+    assert!(times_claimed(30, noisy) <= 3);
 }

@@ -83,7 +83,7 @@ fn cell(summary: &TraitSummary) -> String {
         _ if summary.level.is_empty() => {
             format!("{} \u{b1} {}", figure(summary.mean), figure(summary.spread))
         }
-        count => format!("{count} ({:.0}%)", 100.0 * summary.mean),
+        count => format!("{count} ({:.0}%)", 100.0 * summary.share),
     }
 }
 
