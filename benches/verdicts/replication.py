@@ -70,8 +70,8 @@ def differing_traits(random: Generator, score: str) -> list[str]:
 
 
 FALSE["subtypes_differ_in_idle_columns"] = lambda random: bool(differing_traits(random, "iq"))
-TRUE["subtypes_differ_in_symptoms"] = lambda random: "symptoms" in differing_traits(
-    random, "symptoms"
+TRUE["subtypes_differ_in_symptoms"] = lambda random: (
+    "symptoms" in differing_traits(random, "symptoms")
 )
 
 

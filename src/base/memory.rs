@@ -116,7 +116,7 @@ fn can_reserve(bytes: f64) -> bool {
 /// The least of the system's free memory and what this process's control group, as under Slurm or
 /// Docker, has left. Cached files give way, so they do not count as used.
 fn available() -> Option<f64> {
-    let mut system = System::new();
+    let mut system = System::new().ok()?;
     system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
     let free = Some(system.available_memory()).filter(|&free| free > 0)?;
     let in_group =
@@ -129,13 +129,8 @@ fn group_limits(system: &mut System) -> Option<sysinfo::CGroupLimits> {
         return None;
     }
     let process = sysinfo::get_current_pid().ok()?;
-    // To look at a process, sysinfo raises the limit on open files, which is the host's to set.
-    #[cfg(unix)]
-    let open_files = rustix::process::getrlimit(rustix::process::Resource::Nofile);
     let nothing = ProcessRefreshKind::nothing().without_tasks();
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[process]), false, nothing);
-    #[cfg(unix)]
-    let _ = rustix::process::setrlimit(rustix::process::Resource::Nofile, open_files);
     // In a container, the group's path is of the host, and the root is the container's own.
     system.process(process)?.cgroup_limits().or_else(|| system.cgroup_limits())
 }

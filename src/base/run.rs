@@ -125,7 +125,7 @@ impl Run {
     /// Splits off a fraction of the progress that is still to be made.
     pub fn part(&self, fraction: f64) -> Run {
         let amount = (self.share.load(Relaxed) as f64 * fraction.min(1.0)) as u64;
-        let taken = self.share.fetch_update(Relaxed, Relaxed, |share| share.checked_sub(amount));
+        let taken = self.share.try_update(Relaxed, Relaxed, |share| share.checked_sub(amount));
         self.with_share(taken.map_or(0, |_| amount))
     }
 
@@ -217,7 +217,7 @@ impl Run {
     fn claim_thread(&self) -> bool {
         let one_fewer = |idle: isize| (idle > 0).then_some(idle - 1);
         self.threads() > 1
-            && self.shared.idle_threads.fetch_update(Relaxed, Relaxed, one_fewer).is_ok()
+            && self.shared.idle_threads.try_update(Relaxed, Relaxed, one_fewer).is_ok()
     }
 
     /// Like `map`, but `work` gets each item's position and the item by value, as is needed for

@@ -7,7 +7,7 @@ use crate::cohort::column::number;
 /// The separator that stands for any run of white space.
 pub const WHITE_SPACE: u8 = b' ';
 /// Where two fit alike, the later one wins. So a comma, which may be decimal, loses every tie.
-const SEPARATORS: [u8; 4] = [b',', b'|', b';', b'\t'];
+const SEPARATORS: [u8; 4] = *b",|;\t";
 
 const DOS_END_OF_FILE: char = '\u{1a}';
 const BYTE_ORDER_MARK: char = '\u{feff}';

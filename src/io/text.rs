@@ -42,10 +42,8 @@ mod bert {
 
     use candle_core::{DType, Device, Tensor};
     use candle_transformers::models::bert::{BertModel, Config};
-    use tokenizers::Tokenizer;
-    use tokenizers::models::wordpiece::WordPiece;
-    use tokenizers::normalizers::BertNormalizer;
-    use tokenizers::pre_tokenizers::bert::BertPreTokenizer;
+    use serde_json::{Map, Value, json};
+    use tokenizers::{EncodeOptions, Tokenizer};
 
     use crate::base::Run;
 
@@ -66,20 +64,32 @@ mod bert {
 
     /// From the vocabulary, since many models, BiomedBERT among them, have no `tokenizer.json`.
     fn tokenizer(encoder: &str) -> Outcome<Tokenizer> {
-        let pieces =
-            WordPiece::from_file(&fetch(encoder, "vocab.txt")?.to_string_lossy()).build()?;
-        let settings: serde_json::Value = match fetch(encoder, "tokenizer_config.json") {
+        let pieces = std::fs::read_to_string(fetch(encoder, "vocab.txt")?)?;
+        let numbered = |(number, piece): (usize, &str)| (piece.trim_end().into(), number.into());
+        let vocabulary: Map<String, Value> = pieces.lines().enumerate().map(numbered).collect();
+        let settings: Value = match fetch(encoder, "tokenizer_config.json") {
             Ok(path) => serde_json::from_slice(&std::fs::read(path)?)?,
-            Err(_) => serde_json::Value::Null,
+            Err(_) => Value::Null,
         };
-        let strip_accents = settings["strip_accents"].as_bool();
-        let lowercase = settings["do_lower_case"] != false;
-        let (clean_text, space_chinese) = (true, true);
-        let normalizer = BertNormalizer::new(clean_text, space_chinese, strip_accents, lowercase);
-        let mut tokenizer = Tokenizer::new(pieces);
-        tokenizer.with_normalizer(Some(normalizer))?;
-        tokenizer.with_pre_tokenizer(Some(BertPreTokenizer));
-        Ok(tokenizer)
+        let description = json!({
+            "version": "1.0",
+            "normalizer": {
+                "type": "BertNormalizer",
+                "clean_text": true,
+                "handle_chinese_chars": true,
+                "strip_accents": settings["strip_accents"].as_bool(),
+                "lowercase": settings["do_lower_case"] != false,
+            },
+            "pre_tokenizer": {"type": "BertPreTokenizer"},
+            "model": {
+                "type": "WordPiece",
+                "vocab": vocabulary,
+                "unk_token": "[UNK]",
+                "continuing_subword_prefix": "##",
+                "max_input_chars_per_word": 100,
+            },
+        });
+        tokenizers::from_str(&description.to_string())
     }
 
     fn model(encoder: &str, config: &Config) -> Outcome<BertModel> {
@@ -106,8 +116,7 @@ mod bert {
             tokenizer.token_to_id(token).ok_or_else(|| format!("its vocabulary lacks {token}"))
         };
         let mut tokens = vec![marker("[CLS]")?];
-        let add_special_tokens = false;
-        tokens.extend(tokenizer.encode(text, add_special_tokens)?.get_ids());
+        tokens.extend(tokenizer.encode(text, &EncodeOptions::no_specials()).wait()?[0].ids());
         tokens.push(marker("[SEP]")?);
         Ok(tokens)
     }

@@ -118,7 +118,7 @@ impl<S: Simd, const F: usize> Row<S, F> {
     #[inline(always)]
     unsafe fn value(&self, position: usize) -> Lanes<S> {
         let mut arguments = [self.slope; 3];
-        #[expect(clippy::needless_range_loop, reason = "a plain count is sure to be unrolled")]
+        // A plain count is sure to be unrolled.
         for input in 0..Self::FUNCTION.arity() {
             let Source { start, stride } = self.sources[input];
             // SAFETY: the caller's promise.

@@ -80,7 +80,7 @@ impl<'a, A: Architecture> Ensemble<'a, A> {
         };
         let scorer =
             |people: Option<&Loaded>| people.map(|of| of.wiring().scoring_plan()).transpose();
-        let calibrated_on = Some(&self.train).filter(|_| options.calibrate);
+        let calibrated_on = options.calibrate.then_some(&self.train);
         let training_plan = scorer(calibrated_on)?;
         let test_plan = scorer(self.test.as_ref())?;
         let score = |task: usize, weights: MemberWeights, notes| {

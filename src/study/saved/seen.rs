@@ -104,8 +104,8 @@ fn data_key(scan: &Scan) -> Key {
     if edges.len() < FEWEST_EDGES_TO_COMPARE {
         return edges.iter().fold(EXACT, |key, value| key.at(value.to_bits() as usize));
     }
-    let pairs = edges.chunks_exact(2).step_by(edges.len() / FEWEST_EDGES_TO_COMPARE);
-    pairs.fold(ORDER, |key, pair| key.at(usize::from(pair[0] < pair[1])))
+    let pairs = edges.as_chunks().0.iter().step_by(edges.len() / FEWEST_EDGES_TO_COMPARE);
+    pairs.fold(ORDER, |key, [first, second]| key.at(usize::from(first < second)))
 }
 
 fn loose_name_key(id: &str) -> Key {
