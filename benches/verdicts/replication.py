@@ -51,11 +51,46 @@ def a_shared_subtype_replicates(random: Generator) -> bool:
 def controls_show_it(random: Generator, they_have_it: bool) -> bool:
     group = np.arange(PEOPLE) // 6 % 2
     result = fitted(subtyped(random, (group == 1) | they_have_it, group=group), within=1)
-    return any(row["found"] for row in result["controls"]["biclusters"])
+    return found_count(result["controls"]) > 0
 
 
 FALSE["controls_show_the_patients_subtype"] = lambda random: controls_show_it(random, False)
 TRUE["controls_show_a_shared_subtype"] = lambda random: controls_show_it(random, True)
+
+
+def exclusive_subtypes(random: Generator, controls_first_edge: int) -> dict[str, Any]:
+    """Everyone has one of three subtypes, each 2 standard deviations on 40 edges."""
+    z, group = noise(random, PEOPLE), np.arange(PEOPLE) // 6 % 2
+    first_edges = 40 * random.integers(0, 3, PEOPLE) + controls_first_edge * (1 - group)
+    for person, first in enumerate(first_edges):
+        z[person, first : first + 40] += 0.2
+    cohort = bn.from_edges(z, columns={"site": SITE, "group": group}, edge_order="upper")
+    return fitted(cohort, within=1)
+
+
+def found_count(part: dict[str, Any]) -> int:
+    return sum(row["found"] for row in part["biclusters"])
+
+
+@claim(TRUE)
+def exclusive_subtypes_replicate_and_controls_show_them(random: Generator) -> bool:
+    result = exclusive_subtypes(random, 0)
+    return min(found_count(result["replication"]), found_count(result["controls"])) >= 2
+
+
+@claim(FALSE)
+def controls_with_other_subtypes_show_the_patients(random: Generator) -> bool:
+    return found_count(exclusive_subtypes(random, 120)["controls"]) > 0
+
+
+@claim(FALSE)
+def controls_who_share_only_a_factor_show_the_subtype_too(random: Generator) -> bool:
+    """The factor lies on half of the subtype's edges, and on 60 others."""
+    z, group = noise(random, PEOPLE), np.arange(PEOPLE) // 6 % 2
+    z[:, :40] += 0.15 * (group * (random.random(PEOPLE) < 1 / 3))[:, None]
+    z[:, 20:100] += 0.1 * random.normal(size=(PEOPLE, 1))
+    cohort = bn.from_edges(z, columns={"site": SITE, "group": group}, edge_order="upper")
+    return found_count(fitted(cohort, within=1)["controls"]) > 1
 
 
 def differing_traits(random: Generator, score: str) -> list[str]:

@@ -108,7 +108,10 @@ pub struct Recurrence {
     pub chance: f64,
     pub r: f64,
     pub p_value: f64,
-    /// The correlation, over those people, of their strengths in the two.
+    /// Over those people, the multiple correlation of their strengths in it with those in its
+    /// partner and in the other matched biclusters.
     pub agreement: f64,
     pub found: bool,
+    /// Whether it is found, and those people fall into separate groups along it.
+    pub distinct: bool,
 }

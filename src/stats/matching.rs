@@ -56,7 +56,9 @@ fn nearest_sets(values: ArrayView2<f64>, classes: &ByClass) -> Vec<Set> {
         };
         free.iter().map(in_class).collect()
     };
-    let Some(anchors) = classes.iter().min_by_key(|rows| rows.len()) else { return Vec::new() };
+    // A tie goes by the first person, so that the classes' names do not matter.
+    let smallest = classes.iter().min_by_key(|rows| (rows.len(), rows.first()));
+    let Some(anchors) = smallest else { return Vec::new() };
     let closeness = |&anchor: &usize| match nearest(anchor, classes) {
         Some(partners) => -partners.iter().map(|&(_, distance)| distance).sum::<f64>(),
         None => f64::NAN,

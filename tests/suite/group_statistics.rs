@@ -161,7 +161,8 @@ fn a_design_that_cannot_be_estimated_names_its_columns() {
     assert_says(&result, "warnings", "Only the other differences");
     let estimable = result.items("pairwise").iter().map(|pair| pair.number("glm.test_freedom"));
     assert!(estimable.eq([0.0, 0.0, 1.0]));
-    assert_fault(api::compare(&adjusted, &json!({"test": "group"}), None), &["'group'", "clinic"]);
+    let written = api::compare(&adjusted, &json!({"test": "group"}), None);
+    assert_fault(written, &["'group'", "'clinic'", "group=0 shares no site"]);
 }
 
 #[test]

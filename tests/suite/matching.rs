@@ -92,3 +92,14 @@ fn abide_keeps_600_people() {
     assert!(cohort.size() >= 600, "{}", cohort.size());
     assert_all(["age", "mean_fd"], |heading| standardised_difference(&cohort, heading).abs() < 0.1);
 }
+
+#[test]
+fn the_names_of_equally_large_classes_do_not_choose_the_people() {
+    let kept_with = |names: [&str; 2]| {
+        let groups: Vec<&str> = (0..PEOPLE).map(|person| names[person % 2]).collect();
+        let columns = json!({"group": groups, "age": table()["age"]});
+        let options = json!({"columns": columns, "match_on": "age", "positive": "b"});
+        matched(0, options).unwrap()
+    };
+    assert_eq!(ids(&kept_with(["a", "b"])), ids(&kept_with(["b", "a"])));
+}

@@ -29,9 +29,10 @@ impl Text<'_> {
         }
         if replication.is_some() || controls.is_some() {
             self.say(format!(
-                "Two counted as the same if their edges overlapped more than the best pair's did \
-                 with shuffled regions, and people's strengths in them correlated at |r| \u{2265} \
-                 {LEAST_AGREEMENT}."
+                "A bicluster counted as found in another fit if its edges overlapped one of that \
+                 fit's more than the best pair's did with shuffled regions, and people's strengths \
+                 in it had an adjusted multiple correlation of at least {LEAST_AGREEMENT} with \
+                 those in the matched biclusters."
             ));
         }
     }

@@ -1,21 +1,20 @@
 //! Whether biclusters are found again in other people, by fits that share nothing with each other
 //! and see no label.
 
-use ndarray::Array2;
+use ndarray::{Array2, Axis};
 
 use super::fits::{CohortFits, FitSettings};
 use super::matching::match_patterns;
 use super::options::BiclusterOptions;
 use super::samples::{Halves, Sample};
 use super::{distinct, unconfounded};
-use crate::base::linalg::to_f64;
+use crate::base::linalg::{orthonormal, to_f64};
 use crate::base::{Key, Result, Run};
 use crate::models::bicluster::{Input, Patterns};
 use crate::results::{Controls, MixtureTest, Recurrence, Replication, SampleFit};
-use crate::stats::correlation;
-use crate::study::design::Design;
+use crate::stats::hypothesis::{ExplainedShare, with_intercept};
 
-/// Two biclusters are the same only if they order people alike, sharing half their variance.
+/// A bicluster is found only if another fit accounts for half the variance of its strengths.
 pub const LEAST_AGREEMENT: f64 = 0.7;
 
 /// One sample's own fits, one for each count.
@@ -41,11 +40,7 @@ impl Refit {
         key: Key,
         run: &Run,
     ) -> Result<Self> {
-        let mut cohort = sample.cohort.select(&sample.cohort.by_id());
-        let mut design = Design::new(&mut cohort, None, &options.association.adjust)?;
-        if options.model.removes_nuisances() {
-            design = design.remove_nuisances(&mut cohort)?;
-        }
+        let (cohort, design) = sample.cleaned(options)?;
         let (fits, input) = CohortFits::new(FitSettings { labels: None, ..settings }, cohort, run)?;
         let mut patterns = Vec::new();
         let mut subtypes = Vec::new();
@@ -76,11 +71,21 @@ impl Refit {
         };
         let by_others = strengths(others)?;
         let by_own = strengths(own)?;
+        let pairs = match_patterns(others, own, self.region_count).matches;
         let mut all = Vec::new();
-        for pair in match_patterns(others, own, self.region_count).matches {
+        for pair in &pairs {
             let partner = pair.second - 1;
-            let agreement =
-                correlation(&by_others.row(pair.first - 1).to_vec(), &by_own.row(partner).to_vec());
+            // Three exclusive subtypes make two biclusters, and two fits need not make the same
+            // two. So all biclusters that have a match count, beside the partner.
+            let counted = pairs
+                .iter()
+                .filter(|other| other.first == pair.first || other.matched == Some(true));
+            let counted: Vec<usize> = counted.map(|other| other.second - 1).collect();
+            let agreement = multiple_correlation(
+                &by_others.select(Axis(0), &[pair.first - 1]),
+                &by_own.select(Axis(0), &counted),
+            );
+            let found = pair.matched == Some(true) && agreement >= LEAST_AGREEMENT;
             let recurrence = Recurrence {
                 bicluster: pair.first,
                 jaccard: pair.jaccard,
@@ -88,8 +93,8 @@ impl Refit {
                 r: pair.r,
                 p_value: pair.p_value.unwrap_or(f64::NAN),
                 agreement,
-                // Which end of a factor makes the members is arbitrary.
-                found: pair.matched == Some(true) && agreement.abs() >= LEAST_AGREEMENT,
+                found,
+                distinct: found && self.subtypes[position].apart[partner],
             };
             all.push(Partnered { recurrence, partner });
         }
@@ -104,6 +109,12 @@ impl Refit {
     }
 }
 
+/// Of one row of values with the rows of `predictors`, less what that many would give by chance.
+fn multiple_correlation(values: &Array2<f64>, predictors: &Array2<f64>) -> f64 {
+    let basis = orthonormal(with_intercept(predictors.t()).view());
+    ExplainedShare::of(&basis, values.t().to_owned())[0].adjusted.sqrt()
+}
+
 /// The figures compare the halves' fits alone. The `reported` fit, which saw both halves, only
 /// gives each of discovery's biclusters its number.
 pub fn replication(
@@ -115,21 +126,36 @@ pub fn replication(
 ) -> Result<Replication> {
     let across = replication.recurrences(&discovery.patterns[position], position, run)?;
     let mut biclusters = Vec::new();
-    let mut distinct = false;
     for Partnered { recurrence: link, partner } in discovery.recurrences(reported, position, run)? {
-        let again = &across[partner];
-        let found = link.found && again.recurrence.found;
-        distinct |= found
-            && discovery.subtypes[position].apart[partner]
-            && replication.subtypes[position].apart[again.partner];
-        biclusters.push(Recurrence { bicluster: link.bicluster, found, ..again.recurrence });
+        let again = across[partner].recurrence;
+        biclusters.push(Recurrence {
+            bicluster: link.bicluster,
+            found: link.found && again.found,
+            distinct: link.distinct && again.distinct,
+            ..again
+        });
     }
     Ok(Replication {
         column: halves.column.clone(),
         discovery: discovery.summary(position),
         replication: replication.summary(position),
-        replicated: biclusters.iter().any(|own| own.found),
-        distinct,
+        replicated: false,
+        distinct: false,
         biclusters,
     })
+}
+
+impl Replication {
+    /// Gives the verdicts, once it is known which biclusters are unstable. Those count for nothing.
+    pub(super) fn judged(mut self, unstable: &[usize]) -> Self {
+        for own in self.biclusters.iter_mut().filter(|own| unstable.contains(&own.bicluster)) {
+            own.found = false;
+            own.distinct = false;
+        }
+        Self {
+            replicated: self.biclusters.iter().any(|own| own.found),
+            distinct: self.biclusters.iter().any(|own| own.distinct),
+            ..self
+        }
+    }
 }

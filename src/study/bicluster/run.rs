@@ -61,10 +61,13 @@ pub fn fit(cohort: &Cohort, settings: &Settings, run: &Run) -> Result<(Findings,
     let fewest = fewest_people(&counts);
     let halves = samples::halves(&cohort, options.replicate_by.as_deref(), fewest)?;
     let mut controls = options.within.as_ref().and_then(|group| samples::controls(everyone, group));
-    if let Some(few) = controls.take_if(|sample| !sample.is_worth_a_fit(fewest)) {
-        let count = few.cohort.size();
+    if let Some(count) = controls.as_ref().map(|sample| sample.usable_count(&options))
+        && !samples::is_worth_a_fit(count, fewest)
+    {
+        controls = None;
         cohort.warn(format!(
-            "The {count} controls are too few to say if they show these biclusters."
+            "Only {count} unrelated controls have all that is adjusted for, too few to say if they \
+             show these biclusters."
         ));
     }
     let key = options.model.seed.key().of("bicluster");

@@ -1,10 +1,12 @@
 //! The people in whom biclusters are looked for again: two halves of the cohort, and the controls.
 
+use super::options::BiclusterOptions;
 use crate::base::{Result, bad_data};
 use crate::cohort::column::{Levels, canonical, normalised};
 use crate::cohort::folds::Kinship;
 use crate::cohort::{Cohort, is_control};
 use crate::stats::{pick, positions_where};
+use crate::study::design::Design;
 
 /// Unasked, no fit is made on fewer unrelated people, since its failure would say little.
 const FEWEST_UNASKED: usize = 30;
@@ -17,13 +19,29 @@ pub struct Sample {
 }
 
 impl Sample {
-    pub fn is_worth_a_fit(&self, fewest: usize) -> bool {
-        self.family_count() >= fewest.max(FEWEST_UNASKED)
+    /// The scans that a fit uses, in the order of their IDs, and their design.
+    pub fn cleaned(&self, options: &BiclusterOptions) -> Result<(Cohort, Design)> {
+        let mut cohort = self.cohort.select(&self.cohort.by_id());
+        let mut design = Design::new(&mut cohort, None, &options.association.adjust)?;
+        if options.model.removes_nuisances() {
+            design = design.remove_nuisances(&mut cohort)?;
+        }
+        Ok((cohort, design))
+    }
+
+    /// How many unrelated people a fit could use: those who lack a nuisance do not count.
+    pub fn usable_count(&self, options: &BiclusterOptions) -> usize {
+        self.cleaned(options).map_or(0, |(cohort, _)| Kinship::of(&cohort).families.len())
     }
 
     fn family_count(&self) -> usize {
         Kinship::of(&self.cohort).families.len()
     }
+}
+
+/// `fewest` is the number of unrelated people that a fit needs.
+pub fn is_worth_a_fit(unrelated_count: usize, fewest: usize) -> bool {
+    unrelated_count >= fewest.max(FEWEST_UNASKED)
 }
 
 pub struct Halves {
@@ -55,9 +73,7 @@ pub fn halves(cohort: &Cohort, asked: Option<&str>, fewest: usize) -> Result<Opt
             halves.column
         ));
     }
-    Ok((asked.is_some()
-        || [&halves.discovery, &halves.replication].iter().all(|half| half.is_worth_a_fit(fewest)))
-    .then_some(halves))
+    Ok((asked.is_some() || is_worth_a_fit(smaller, fewest)).then_some(halves))
 }
 
 /// Each value, from the commonest down, goes whole to the half that is smaller so far.

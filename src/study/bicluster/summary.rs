@@ -57,7 +57,7 @@ impl Splittable for Setup {
             analysis,
             epochs: Some(epochs),
             stability,
-            replication,
+            replication: replication.map(|halves| halves.judged(&unstable)),
             controls,
             unstable: None,
             comparison,

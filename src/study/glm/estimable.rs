@@ -97,3 +97,19 @@ pub fn lone_cell(columns: &[usize], families: &[usize], variables: &Variables) -
     let (&cell, _) = holders.iter().find(|(_, families)| families.len() == 1)?;
     (holders.len() > 1).then(|| variables.cell_name(columns, cell))
 }
+
+/// A combination of these columns' levels that shares none of its sites with another, and one of
+/// those sites. `sites` has each scan's.
+pub fn cell_apart(
+    columns: &[usize],
+    sites: &[usize],
+    variables: &Variables,
+) -> Option<(String, usize)> {
+    let held: BTreeSet<(usize, usize)> =
+        variables.cells(columns).into_iter().zip(sites.iter().copied()).collect();
+    let is_shared = |site: usize| held.iter().filter(|&&(_, own)| own == site).count() > 1;
+    let shares_any = |cell: usize| held.iter().any(|&(own, site)| own == cell && is_shared(site));
+    let &(cell, site) = held.iter().find(|&&(cell, _)| !shares_any(cell))?;
+    let has_others = held.iter().any(|&(other, _)| other != cell);
+    has_others.then(|| (variables.cell_name(columns, cell), site))
+}

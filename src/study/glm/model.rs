@@ -190,6 +190,19 @@ impl Fitted<'_> {
         let adjusted_for = list(adjusted_for);
         if *test_freedom == 0 || is_partial && self.question.is_written {
             let tested = self.question.tested_columns();
+            let sites = cohort.sites();
+            let site_codes = pick(&sites.codes, &self.rows);
+            if let Some(column) = cohort.roles.site
+                && let Some((cell, site)) =
+                    estimable::cell_apart(&tested, &site_codes, &self.variables)
+            {
+                return Err(bad_data!(
+                    "'{test}' cannot be told from '{}': {cell} shares no site with the others, and \
+                     is alone at {}. Leave it out with 'where'.",
+                    cohort.columns[column],
+                    sites.names[site]
+                ));
+            }
             return Err(match estimable::lone_cell(&tested, &self.families, &self.variables) {
                 Some(cell) => bad_data!(
                     "'{test}' cannot be tested: only one person or family has {cell}, and each \

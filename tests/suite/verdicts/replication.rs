@@ -70,6 +70,40 @@ fn controls_show_a_bicluster_only_if_they_have_it() {
 }
 
 #[test]
+fn exclusive_subtypes_are_found_whichever_contrasts_a_fit_makes_of_them() {
+    let groups: Vec<&str> = (0..PEOPLE).map(|person| ["SZ", "HC"][person % 2]).collect();
+    for seed in 0..4 {
+        // Of 30 regions, so that an overlap of edges can beat chance.
+        let mut values = noise(PEOPLE, 435, seed);
+        for subtype in 0..3 {
+            let edges = 40 * subtype..40 * (subtype + 1);
+            plant(&mut values, edges, |person| 3.0 * f64::from(person % 3 == subtype));
+        }
+        let columns = json!({"group": groups, "site": in_groups_of(120, PEOPLE)});
+        let cohort = from_edges(&values, json!({"columns": columns}));
+        let result = bicluster(&cohort, json!({"within": "SZ"}));
+        assert_eq!([found_count(&result, "controls"), found_count(&result, "replication")], [2, 2]);
+    }
+}
+
+#[test]
+fn controls_who_lack_a_nuisance_do_not_count_toward_a_fit() {
+    let groups: Vec<&str> = (0..PEOPLE).map(|person| ["SZ", "HC"][person % 2]).collect();
+    let known = |(person, z): (usize, f64)| (person % 2 == 0 || person < 120).then_some(z.exp());
+    let motion: Vec<_> = normals(PEOPLE, 1).into_iter().enumerate().map(known).collect();
+    let cohort = with_subtype(0, |_| true, json!({"group": groups, "mean_fd": motion}));
+    let controls_among_first = |count: usize| {
+        let rows: Vec<usize> =
+            (0..PEOPLE).filter(|row| row % 2 == 0 || *row >= 120 - count).collect();
+        bicluster(&cohort.select(&rows), json!({"within": "SZ"}))
+    };
+    assert_eq!(controls_among_first(120).number("controls.count"), 60.0);
+    let few = controls_among_first(50);
+    assert!(!few.has("controls"));
+    assert_says(&few, "warnings", "Only 25 unrelated controls");
+}
+
+#[test]
 fn each_subtype_has_its_spreads_and_only_real_differences_pass() {
     let mut symptoms = normals(PEOPLE, 1);
     symptoms.iter_mut().step_by(3).for_each(|score| *score += 1.5);

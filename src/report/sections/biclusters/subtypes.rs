@@ -14,15 +14,16 @@ pub fn section(page: &mut Page, result: &Biclustering) {
     profiles(page, &subtypes.profiles, &result.columns);
     traits(page, subtypes);
     let rule = format!(
-        "A bicluster is found if its edges overlap its partner's at p \u{2264} 0.05, and the two \
-         order people alike, with an agreement of {LEAST_AGREEMENT} or more in either direction."
+        "A bicluster is found if its edges overlap its partner's at p \u{2264} 0.05, and the \
+         matched biclusters account for people's strengths in it, with an agreement (a multiple \
+         correlation) of {LEAST_AGREEMENT} or more."
     );
     if let Some(halves) = &result.replication {
         let [discovery, replication] = [&halves.discovery, &halves.replication]
             .map(|half| format!("{} scans: {}", half.count, list(&half.levels)));
         let caption = format!(
             "Discovery ({discovery}) against replication ({replication}), by {}. {rule} \
-             Discovery must also hold the bicluster itself.",
+             Discovery must also hold the bicluster itself, and an unstable one is never found.",
             halves.column
         );
         page.table(&caption, recurrences(&halves.biclusters));
