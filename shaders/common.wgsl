@@ -1,27 +1,31 @@
-// Stands before every kernel. The workgroup's y is the fit; x and z number the work within it.
+// The kernel's arguments and buffers. The files of this folder are compiled as one text, after the
+// constants that src/engine/gpu/kernel.rs defines. It also repeats the structs.
 
-// `Call`, `Clock` and the constants are repeated in src/engine/gpu/shaders.rs, which also puts a
-// constant for each function, and BETA1 and BETA2, before this text.
-
-// One instruction. Each kernel says what it keeps in `sizes`, `integers` and `floats`.
+// One instruction. Each routine says what it keeps in `sizes`, `integers` and `floats`.
 struct Call {
-    // Where the three inputs and the output start in a fit's arena.
+    routine: u32,
+    // The number of items of work, and of the rounds in which a workgroup gets through them.
+    count: u32,
+    rounds: u32,
+    // Whether to add to the output.
+    accumulate: u32,
+    // Where the three inputs and the output start in `memory`, and how far apart two fits' are.
     offsets: vec4<u32>,
+    fit_strides: vec4<u32>,
+    // Along each axis, the strides of those four.
     strides: array<vec4<u32>, 4>,
     sizes: vec4<u32>,
     reduced: vec4<u32>,
     integers: vec4<u32>,
     floats: vec4<f32>,
-    // The number of items of work, the length of a fit's arena, and whether to add to the output.
-    count: u32,
-    arena_length: u32,
-    accumulate: u32,
-    // Where a bias row starts, or NONE.
-    bias: u32,
 }
 
-// What changes from step to step.
-struct Clock {
+// One dispatch: its calls, and what changes from step to step.
+struct Launch {
+    first_call: u32,
+    end_call: u32,
+    // The workgroups that share a fit.
+    parts: u32,
     step: u32,
     epoch: u32,
     // The batch's first position in the epoch's order.
@@ -30,51 +34,47 @@ struct Clock {
     epsilon: f32,
 }
 
+struct Fit {
+    key: vec2<u32>,
+    // Where its own tables start in `memory`. Neighbours may have the same.
+    own_tables: u32,
+}
+
 // Not uniform buffers: lavapipe compiles a shader again whenever one of those changes.
-@group(0) @binding(0) var<storage, read> call: Call;
-@group(0) @binding(1) var<storage, read> clock: Clock;
-@group(0) @binding(2) var<storage, read_write> arena: array<f32>;
-@group(0) @binding(3) var<storage, read> keys: array<vec2<u32>>;
-// A table or a sparse matrix, which all fits share.
-@group(1) @binding(0) var<storage, read> table: array<u32>;
+@group(0) @binding(0) var<storage, read> launch: Launch;
+@group(0) @binding(1) var<storage, read> calls: array<Call>;
+@group(0) @binding(2) var<storage, read> fits: array<Fit>;
+@group(0) @binding(3) var<storage, read_write> memory: array<f32>;
+// Tables and sparse matrices, which all fits share.
+@group(1) @binding(0) var<storage, read> tables: array<u32>;
 
-fn group_number(group: vec3<u32>) -> u32 {
-    return group.x + group.z * GROUPS_ACROSS;
+var<workgroup> staged: array<vec4<f32>, STAGED>;
+
+// A thread works on four values at once, its lanes. That divides the cost of finding them by four,
+// and lets their loads wait together.
+const LANES = vec4(0u, 1u, 2u, 3u);
+
+fn load(places: vec4<u32>) -> vec4<f32> {
+    return vec4(memory[places.x], memory[places.y], memory[places.z], memory[places.w]);
 }
 
-fn item_number(group: vec3<u32>, thread: u32) -> u32 {
-    return group_number(group) * THREADS + thread;
+// The first lane is always wanted.
+fn store(places: vec4<u32>, values: vec4<f32>, wanted: vec4<bool>) {
+    memory[places.x] = values.x;
+    if wanted.y { memory[places.y] = values.y; }
+    if wanted.z { memory[places.z] = values.z; }
+    if wanted.w { memory[places.w] = values.w; }
 }
 
-// Writes an output, or adds to it.
-fn put(place: u32, value: f32) {
+// Writes a call's outputs, or adds to them. Unwanted lanes too must have places in the output.
+fn put(call: Call, places: vec4<u32>, values: vec4<f32>, wanted: vec4<bool>) {
+    var totals = values;
     if call.accumulate != 0u {
-        arena[place] += value;
-    } else {
-        arena[place] = value;
+        totals += load(places);
     }
+    store(places, totals, wanted);
 }
 
-// A product's bias and activation; `floats.y` is the slope.
-fn finish_product(base: u32, column: u32, sum: f32) -> f32 {
-    if call.bias == NONE {
-        return sum;
-    }
-    let value = sum + arena[base + call.bias + column];
-    return select(value * call.floats.y, value, value > 0.0);
-}
-
-// The same numbers as src/engine/random.rs.
-fn mix_bits(start: u32) -> u32 {
-    var x = (start ^ (start >> 16u)) * 0x7feb352du;
-    x = (x ^ (x >> 15u)) * 0x846ca68bu;
-    return x ^ (x >> 16u);
-}
-
-fn stream_seed(fit: u32, time: u32, stream: u32) -> u32 {
-    return mix_bits(mix_bits(mix_bits(keys[fit].x ^ mix_bits(time)) ^ keys[fit].y) ^ stream);
-}
-
-fn draw(seed: u32, counter: u32) -> u32 {
-    return mix_bits((counter * 0x9e3779b9u) ^ seed);
+fn leaky(values: vec4<f32>, signs: vec4<f32>, slope: f32) -> vec4<f32> {
+    return select(values * slope, values, signs > vec4(0.0));
 }

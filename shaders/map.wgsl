@@ -1,46 +1,58 @@
 // Element-wise functions with broadcasting and reduction. Skinny products are such reductions too.
-// sizes: the output's shape; reduced: the shape summed over; floats: factor, slope.
-// integers: the function, the threads that share one output, the only reduced axis or NONE.
+//
+// The first axis is cut into four pieces, one for each lane. A team of threads shares four outputs.
+// sizes: the output's shape, with a piece's length first; reduced: the shape summed over.
+// integers: the function, log2 of a team's size, the first axis's whole length, and whether the
+// third input is a product's bias. floats: factor, slope.
 
-var<workgroup> partial: array<f32, THREADS>;
-
-// The index of the element with this number, in row-major order.
-fn coordinates(number: u32, shape: vec4<u32>) -> vec4<u32> {
-    let above = number / shape.w;
-    let higher = above / shape.z;
-    let highest = higher / shape.y;
-    return vec4(highest, higher - highest * shape.y, above - higher * shape.z, number - above * shape.w);
+// How far the element with this number, in row-major order, lies from the start of each of the
+// three inputs and of the output; and its index along the first axis.
+struct Element {
+    places: vec4<u32>,
+    first: u32,
 }
 
-// How far an index lies from the start of each of the three inputs and of the output.
-fn places(at: vec4<u32>) -> vec4<u32> {
-    return vec4(dot(at, call.strides[0]), dot(at, call.strides[1]), dot(at, call.strides[2]), dot(at, call.strides[3]));
+fn element(call: Call, number: u32, shape: vec4<u32>) -> Element {
+    let above = number / shape.w;
+    let higher = above / shape.z;
+    let first = higher / shape.y;
+    let places = first * call.strides[0] + (higher - first * shape.y) * call.strides[1]
+        + (above - higher * shape.z) * call.strides[2] + (number - above * shape.w) * call.strides[3];
+    return Element(places, first);
 }
 
 // `exp`, with the limits of `Lanes::exp` in src/engine/cpu/lanes.rs.
-fn raised(x: f32) -> f32 {
-    return select(exp(clamp(x, -61.0, 80.0)), 0.0, x < -60.0);
+fn raised(x: vec4<f32>) -> vec4<f32> {
+    return select(exp(clamp(x, vec4(-61.0), vec4(80.0))), vec4(0.0), x < vec4(-60.0));
 }
 
-fn evaluate(at: vec4<u32>) -> f32 {
-    let a = arena[at.x];
-    let b = arena[at.y];
+// `at` has the first lane's places, and `lanes` how far along the first axis each lane lies from it.
+fn evaluate(call: Call, at: vec4<u32>, lanes: vec4<u32>) -> vec4<f32> {
+    let zero = vec4(0.0);
+    let one = vec4(1.0);
+    let a = load(at.x + lanes * call.strides[0].x);
+    if call.integers.x == COPY {
+        return a;
+    }
+    let b = load(at.y + lanes * call.strides[0].y);
+    if call.integers.x == MUL {
+        return a * b;
+    }
     switch call.integers.x {
-        case ONE: { return 1.0; }
+        case ONE: { return one; }
         case ADD: { return a + b; }
         case SUB: { return a - b; }
-        case MUL: { return a * b; }
         case DIV: { return a / b; }
-        case MULDIV: { return a * b / arena[at.z]; }
+        case MULDIV: { return a * b / load(at.z + lanes * call.strides[0].z); }
         case EXP: { return raised(a - b); }
-        case LOG: { return log(max(a, 1.2e-38)); }
+        case LOG: { return log(max(a, vec4(1.2e-38))); }
         case SQRT: { return sqrt(a); }
         case SIGMOID: { return 1.0 / (1.0 + raised(-a)); }
         case TANH: { return 2.0 / (1.0 + raised(-2.0 * a)) - 1.0; }
-        case SOFTPLUS: { return max(a, 0.0) + log(1.0 + raised(-abs(a))); }
-        case GATE: { return select(a * call.floats.y, a, b > 0.0); }
-        case MASK: { return select(-1e30, a, b > 0.0); }
-        case GREATER: { return select(select(arena[at.z], 0.0, b > a), 1.0, a > b); }
+        case SOFTPLUS: { return max(a, zero) + log(1.0 + raised(-abs(a))); }
+        case GATE: { return leaky(a, b, call.floats.y); }
+        case MASK: { return select(vec4(-1e30), a, b > zero); }
+        case GREATER: { return select(select(load(at.z + lanes * call.strides[0].z), zero, b > a), one, a > b); }
         case SIGMOIDSLOPE: { return a * b * (1.0 - b); }
         case TANHSLOPE: { return a * (1.0 - b * b); }
         default: { return a; }
@@ -48,39 +60,47 @@ fn evaluate(at: vec4<u32>) -> f32 {
 }
 
 // One step of the function's reduction.
-fn combine(a: f32, b: f32) -> f32 {
-    return select(a + b, max(a, b), call.integers.x == MAX);
+fn combine(call: Call, a: vec4<f32>, b: vec4<f32>) -> vec4<f32> {
+    if call.integers.x == MAX {
+        return max(a, b);
+    }
+    return a + b;
 }
 
-@compute @workgroup_size(THREADS)
-fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-    let team = call.integers.y;
+fn map(call: Call, turn: u32, thread: u32) {
+    let team = 1u << call.integers.y;
     let member = thread & (team - 1u);
-    let output = group_number(group) * (THREADS / team) + thread / team;
-    let base = group.y * call.arena_length;
-    let at = coordinates(output, call.sizes);
-    let start = call.offsets + places(at) + base;
+    let output = (turn * THREADS + thread) >> call.integers.y;
+    let own = element(call, output, call.sizes);
+    let start = call.offsets + own.places;
+    let wanted = own.first + LANES * call.sizes.x < vec4(call.integers.z);
+    let lanes = select(vec4(0u), LANES * call.sizes.x, wanted);
+
     let terms = select(0u, call.reduced.x * call.reduced.y * call.reduced.z * call.reduced.w, output < call.count);
-    var total = select(0.0, -3e38, call.integers.x == MAX);
-    if call.integers.z != NONE {
-        let stride = places(vec4<u32>(vec4(0u, 1u, 2u, 3u) == vec4(call.integers.z)));
-        for (var term = member; term < terms; term += team) {
-            total = combine(total, evaluate(start + stride * term));
+    var total = vec4(select(0.0, -3e38, call.integers.x == MAX));
+    for (var term = member; term < terms; term += team) {
+        // Most sums run along the last axis alone.
+        var places = term * call.strides[3];
+        if terms != call.reduced.w {
+            places = element(call, term, call.reduced).places;
         }
-    } else {
-        for (var term = member; term < terms; term += team) {
-            total = combine(total, evaluate(start + places(coordinates(term, call.reduced))));
-        }
+        total = combine(call, total, evaluate(call, start + places, lanes));
     }
     for (var half = team / 2u; half > 0u; half /= 2u) {
-        partial[thread] = total;
+        staged[thread] = total;
         workgroupBarrier();
         if member < half {
-            total = combine(total, partial[thread + half]);
+            total = combine(call, total, staged[thread + half]);
         }
         workgroupBarrier();
     }
+
     if member == 0u && output < call.count {
-        put(start.w, finish_product(base, at.z, total * call.floats.x));
+        total *= call.floats.x;
+        if call.integers.w != 0u {
+            total += load(start.z + lanes * call.strides[0].z);
+            total = leaky(total, total, call.floats.y);
+        }
+        put(call, start.w + lanes * call.strides[0].w, total, wanted);
     }
 }

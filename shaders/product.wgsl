@@ -1,64 +1,97 @@
-// Batched matrix products in tiles of 32 x 32; each thread keeps two rows of four sums.
-// sizes: (1, batch, m, n); reduced.w: k. Strides are those of (1, batch, row, column).
+// Batched matrix products, a tile in each round. A thread keeps four rows of four sums, which lie a
+// quarter of the tile apart. Where a tile needs fewer threads than there are, several crews share
+// its sums.
+//
+// sizes: (1, batch, m, n); reduced.w: k. Strides are along (1, batch, row, column).
+// integers: log2 of a tile's threads down and across, log2 of the depth along k that is staged at
+// once, and whether the third input is a bias. floats.y: the slope after it.
 
-const DEPTH: u32 = 16u;
-
-// One spare column keeps threads on different memory banks.
-var<workgroup> left: array<array<f32, 33>, DEPTH>;
-var<workgroup> right: array<array<f32, 33>, DEPTH>;
-
-// A cell of a tile as (along k, across), ordered so that neighbouring threads read neighbours.
-fn cell(number: u32, along_k: bool) -> vec2<u32> {
-    return select(vec2(number / TILE, number % TILE), vec2(number % DEPTH, number / DEPTH), along_k);
+// The rows of the left matrix, or the columns of the right one, that a tile needs: its lines.
+struct Side {
+    start: u32,
+    line_stride: u32,
+    depth_stride: u32,
+    first_line: u32,
+    last_line: u32,
+    // log2 of a quarter of the lines.
+    bits: u32,
+    // Where it lies in `staged`, and how far apart two depths are.
+    slot: u32,
+    pitch: u32,
 }
 
-// Copies one cell of each side into the workgroup's tiles; a cell past the edge is zero.
-fn fetch(number: u32, starts: vec2<u32>, corner: vec3<u32>) {
-    let a = cell(number, call.strides[0].w == 1u);
-    var value = 0.0;
-    if corner.z + a.x < call.reduced.w && corner.x + a.y < call.sizes.z {
-        value = arena[starts.x + (corner.x + a.y) * call.strides[0].z + (corner.z + a.x) * call.strides[0].w];
+fn stage(side: Side, depth_bits: u32, first: u32, depth: u32, thread: u32) {
+    let quarter = 1u << side.bits;
+    for (var cell = thread; cell < (quarter << depth_bits); cell += THREADS) {
+        // As (line, depth), ordered so that neighbouring threads read neighbours.
+        let along_lines = vec2(cell & (quarter - 1u), cell >> side.bits);
+        let along_depth = vec2(cell >> depth_bits, cell & ((1u << depth_bits) - 1u));
+        let at = select(along_lines, along_depth, side.depth_stride == 1u);
+        if at.y < depth {
+            // Lines past the edge repeat the last one, and their sums are dropped.
+            let lines = min(side.first_line + at.x + LANES * quarter, vec4(side.last_line));
+            let places = side.start + (first + at.y) * side.depth_stride + lines * side.line_stride;
+            staged[side.slot + at.y * side.pitch + at.x] = load(places);
+        }
     }
-    left[a.x][a.y] = value;
-    let b = cell(number, call.strides[1].z == 1u);
-    value = 0.0;
-    if corner.z + b.x < call.reduced.w && corner.y + b.y < call.sizes.w {
-        value = arena[starts.y + (corner.z + b.x) * call.strides[1].z + (corner.y + b.y) * call.strides[1].w];
-    }
-    right[b.x][b.y] = value;
 }
 
-@compute @workgroup_size(THREADS)
-fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-    let across = (call.sizes.zw + TILE - 1u) / TILE;
-    let number = group_number(group);
-    let matrix = number / (across.x * across.y);
-    if matrix >= call.sizes.y {
-        return;
-    }
-    let corner = vec2(number / across.y % across.x, number % across.y) * TILE;
-    let base = group.y * call.arena_length;
-    let starts = base + call.offsets.xy + matrix * vec2(call.strides[0].y, call.strides[1].y);
-    let own = vec2(thread / 8u, thread % 8u);
-    var upper = vec4(0.0);
-    var lower = vec4(0.0);
-    for (var k = 0u; k < call.reduced.w; k += DEPTH) {
-        for (var part = 0u; part < 4u; part++) {
-            fetch(thread + part * THREADS, starts, vec3(corner, k));
+fn product(call: Call, turn: u32, thread: u32) {
+    let bits = call.integers.xy;
+    let quarters = vec2(1u) << bits;
+    let tiles = (call.sizes.zw + 4u * quarters - 1u) >> (bits + 2u);
+    let band = turn / tiles.y;
+    let matrix = band / tiles.x;
+    let corner = vec2(band - matrix * tiles.x, turn - band * tiles.y) * 4u * quarters;
+    let start = call.offsets + matrix * call.strides[1];
+    let last = call.sizes.zw - 1u;
+    let depth_bits = call.integers.z;
+    // One spare slot keeps threads on different memory banks.
+    let pitch = quarters + 1u;
+    let left = Side(start.x, call.strides[2].x, call.strides[3].x, corner.x, last.x, bits.x, 0u, pitch.x);
+    let right = Side(start.y, call.strides[3].y, call.strides[2].y, corner.y, last.y, bits.y, pitch.x << depth_bits, pitch.y);
+
+    let crew_bits = bits.x + bits.y;
+    let crew_size = 1u << crew_bits;
+    let crews = THREADS >> crew_bits;
+    let own = vec2(thread >> bits.y, thread) & (quarters - 1u);
+    var sums = mat4x4<f32>();
+    for (var first = 0u; first < call.reduced.w; first += 1u << depth_bits) {
+        let depth = min(1u << depth_bits, call.reduced.w - first);
+        stage(left, depth_bits, first, depth, thread);
+        stage(right, depth_bits, first, depth, thread);
+        workgroupBarrier();
+        for (var at = thread >> crew_bits; at < depth; at += crews) {
+            let a = staged[at * left.pitch + own.x];
+            let b = staged[right.slot + at * right.pitch + own.y];
+            sums[0] += a.x * b;
+            sums[1] += a.y * b;
+            sums[2] += a.z * b;
+            sums[3] += a.w * b;
         }
         workgroupBarrier();
-        for (var at = 0u; at < DEPTH; at++) {
-            let row = vec4(right[at][own.y], right[at][own.y + 8u], right[at][own.y + 16u], right[at][own.y + 24u]);
-            upper += left[at][own.x] * row;
-            lower += left[at][own.x + 16u] * row;
-        }
-        workgroupBarrier();
     }
-    for (var part = 0u; part < 8u; part++) {
-        let at = corner + own + vec2(part / 4u * 16u, part % 4u * 8u);
-        if all(at < call.sizes.zw) {
-            let place = base + call.offsets.w + dot(vec4(0u, matrix, at), call.strides[3]);
-            put(place, finish_product(base, at.y, select(upper, lower, part >= 4u)[part % 4u]));
+
+    staged[thread] = sums[0];
+    staged[thread + THREADS] = sums[1];
+    staged[thread + 2u * THREADS] = sums[2];
+    staged[thread + 3u * THREADS] = sums[3];
+    workgroupBarrier();
+    for (var cell = thread; cell < 4u * crew_size; cell += THREADS) {
+        let row = corner.x + (cell >> bits.y);
+        let columns = corner.y + (cell & (quarters.y - 1u)) + LANES * quarters.y;
+        if row <= last.x && columns.x <= last.y {
+            var total = vec4(0.0);
+            for (var slot = cell & (crew_size - 1u); slot < THREADS; slot += crew_size) {
+                total += staged[(cell >> crew_bits) * THREADS + slot];
+            }
+            let inside = min(columns, vec4(last.y));
+            if call.integers.w != 0u {
+                total += load(call.offsets.z + inside);
+                total = leaky(total, total, call.floats.y);
+            }
+            put(call, start.w + row * call.strides[2].w + inside * call.strides[3].w, total, columns == inside);
         }
     }
+    workgroupBarrier();
 }

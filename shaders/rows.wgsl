@@ -1,19 +1,80 @@
-// Copies a batch's rows. offsets.x: the epoch's order; sizes.w: a row's length.
-// With integers.x set, from the fit's targets at offsets.y; else from the bound piece of a table,
-// which holds integers.z rows from row integers.y on.
+// Routines that move whole rows of dense matrices. sizes.w is the length of a row.
 
-@compute @workgroup_size(THREADS)
-fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-    let item = item_number(group, thread);
-    if item >= call.count {
-        return;
+// An item's row, and four of its columns. Lanes past the row's end repeat its last column.
+struct Cells {
+    row: u32,
+    columns: vec4<u32>,
+    wanted: vec4<bool>,
+}
+
+fn cells(call: Call, item: u32) -> Cells {
+    let quarter = (call.sizes.w + 3u) / 4u;
+    let row = item / quarter;
+    let columns = item - row * quarter + LANES * quarter;
+    let inside = min(columns, vec4(call.sizes.w - 1u));
+    return Cells(row, inside, inside == columns);
+}
+
+fn copy_to(call: Call, own: Cells, values: vec4<f32>) {
+    store(call.offsets.w + own.row * call.sizes.w + own.columns, values, own.wanted);
+}
+
+// The first input is the epoch's order.
+fn person(call: Call, own: Cells) -> u32 {
+    return u32(memory[call.offsets.x + launch.position + own.row]);
+}
+
+// The batch's rows of a piece of a table. integers: where it starts, its first row, its height.
+fn table_rows(call: Call, item: u32) {
+    let own = cells(call, item);
+    let row = person(call, own) - call.integers.y;
+    if row < call.integers.z {
+        let at = call.integers.x + row * call.sizes.w + own.columns;
+        copy_to(call, own, bitcast<vec4<f32>>(vec4(tables[at.x], tables[at.y], tables[at.z], tables[at.w])));
     }
-    let at = call.offsets + group.y * call.arena_length;
+}
+
+// The batch's rows of the second input. With integers.x set, that lies among the fit's own tables.
+fn own_rows(call: Call, fit: u32, item: u32) {
+    let own = cells(call, item);
+    let start = call.offsets.y + call.integers.x * fits[fit].own_tables;
+    copy_to(call, own, load(start + person(call, own) * call.sizes.w + own.columns));
+}
+
+// The row that a pick names. sizes: (1, rows to pick from, picks of a matrix, width).
+fn picked(call: Call, pick: u32) -> u32 {
+    return min(u32(memory[call.offsets.y + pick]), call.sizes.y - 1u);
+}
+
+// Picks rows of each matrix of a batch.
+fn take(call: Call, item: u32) {
+    let own = cells(call, item);
+    let row = own.row / call.sizes.z * call.sizes.y + picked(call, own.row);
+    copy_to(call, own, load(call.offsets.x + row * call.sizes.w + own.columns));
+}
+
+// The reverse of take. One thread owns a column of a matrix, so its sums have a fixed order.
+fn spread(call: Call, item: u32) {
     let width = call.sizes.w;
-    let row = u32(arena[at.x + clock.position + item / width]);
-    if call.integers.x != 0u {
-        arena[at.w + item] = arena[at.y + row * width + item % width];
-    } else if row - call.integers.y < call.integers.z {
-        arena[at.w + item] = bitcast<f32>(table[(row - call.integers.y) * width + item % width]);
+    let matrix = item / width;
+    let column = item - matrix * width;
+    let out = call.offsets.w + matrix * call.sizes.y * width + column;
+    for (var row = 0u; row < call.sizes.y && call.accumulate == 0u; row++) {
+        memory[out + row * width] = 0.0;
     }
+    for (var pick = matrix * call.sizes.z; pick < (matrix + 1u) * call.sizes.z; pick++) {
+        memory[out + picked(call, pick) * width] += memory[call.offsets.x + pick * width + column];
+    }
+}
+
+// A sparse square matrix times each row. integers: where its starts, columns and values lie.
+fn sparse(call: Call, item: u32) {
+    let row = item % call.sizes.w;
+    let input = call.offsets.x + item - row;
+    let end = tables[call.integers.x + row + 1u];
+    var sum = 0.0;
+    for (var entry = tables[call.integers.x + row]; entry < end; entry++) {
+        sum += bitcast<f32>(tables[call.integers.z + entry]) * memory[input + tables[call.integers.y + entry]];
+    }
+    memory[call.offsets.w + item] = sum;
 }

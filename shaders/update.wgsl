@@ -1,24 +1,23 @@
 // The optimiser. offsets: gradients, first moments, second moments, weights.
 // floats: rate, weight decay, momentum; integers.x: SGD in place of AdamW.
 
-@compute @workgroup_size(THREADS)
-fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-    let item = item_number(group, thread);
-    if item >= call.count {
-        return;
-    }
-    let at = call.offsets + group.y * call.arena_length;
-    let weight = arena[at.w + item];
-    let gradient = arena[at.x + item];
+fn update(call: Call, item: u32) {
+    let own = item + LANES * call.count;
+    let every = vec4(true);
+    let weight = load(call.offsets.w + own);
+    let gradient = load(call.offsets.x + own);
+    let earlier = load(call.offsets.y + own);
     if call.integers.x != 0u {
-        arena[at.y + item] = arena[at.y + item] * call.floats.z + gradient + weight * call.floats.y;
-        arena[at.w + item] = weight - call.floats.x * arena[at.y + item];
+        let velocity = earlier * call.floats.z + gradient + weight * call.floats.y;
+        store(call.offsets.y + own, velocity, every);
+        store(call.offsets.w + own, weight - call.floats.x * velocity, every);
         return;
     }
-    let first = BETA1 * arena[at.y + item] + (1.0 - BETA1) * gradient;
-    let second = BETA2 * arena[at.z + item] + (1.0 - BETA2) * gradient * gradient;
-    arena[at.y + item] = first;
-    arena[at.z + item] = second;
-    let direction = first / (sqrt(second) + clock.epsilon);
-    arena[at.w + item] = weight * (1.0 - call.floats.x * call.floats.y) - clock.step_length * direction;
+    let first = BETA1 * earlier + (1.0 - BETA1) * gradient;
+    let second = BETA2 * load(call.offsets.z + own) + (1.0 - BETA2) * gradient * gradient;
+    let direction = first / (sqrt(second) + launch.epsilon);
+    let decayed = weight * (1.0 - call.floats.x * call.floats.y);
+    store(call.offsets.y + own, first, every);
+    store(call.offsets.z + own, second, every);
+    store(call.offsets.w + own, decayed - launch.step_length * direction, every);
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::gpu::{Gpu, Wanted};
+use super::gpu::{Gpu, Wanted, may_be_ours};
 use crate::base::{Result, Run};
 
 /// With fewer fits on the same data than this, a GPU would stand mostly idle.
@@ -41,7 +41,7 @@ impl Device {
     pub fn choose(choice: DeviceChoice, fits_together: usize) -> Result<Self> {
         Ok(match choice {
             DeviceChoice::Gpu if fits_together > 0 => Self::Gpu(Gpu::open(Wanted::Any)?.into()),
-            DeviceChoice::Auto if fits_together >= WORTH_A_GPU => {
+            DeviceChoice::Auto if fits_together >= WORTH_A_GPU && may_be_ours() => {
                 Gpu::open(Wanted::FasterThanCpu).map_or(Self::Cpu, |gpu| Self::Gpu(gpu.into()))
             }
             _ => Self::Cpu,

@@ -1,7 +1,7 @@
 //! The static graph in which a model is written once, for every back end.
 //!
-//! The host is the code that runs the graph. A table has one row a person and is shared by all
-//! fits, that is, trainings of the model; targets are each fit's own.
+//! The host is the code that runs the graph. A table has one row a person. Targets are each fit's
+//! own, where a fit is one training of the model, and so may the first tables be.
 
 use std::cell::RefCell;
 

@@ -1,20 +1,21 @@
-//! Running a fitted model, always on the CPU.
+//! Running fitted models: one on the CPU, or many on any device.
 
 use ndarray::{ArrayD, IxDyn};
 
 use super::cpu::{Batch, Machine};
+use super::device::Device;
+use super::gpu;
 use super::graph::Graph;
 use super::program::Program;
 use super::recording::Parameter;
-use super::training::{Table, last_batch_size};
+use super::training::{Case, Step, Table, all_tables, last_batch_size, steps};
 use super::view::View;
-use crate::base::{Key, Result, memory};
+use crate::base::{Key, Result, Run, memory};
 
 /// Rows go through in batches of this size, so that the arena does not grow with the cohort.
 const BATCH: usize = 32;
 
 const FULL_ROUTINE: usize = 0;
-const SHORT_ROUTINE: usize = 1;
 
 /// A graph without dropout, planned for a number of rows and then run with any weights.
 pub struct Inference {
@@ -68,17 +69,40 @@ impl Inference {
             )
         };
         let mut outputs: Vec<Vec<f32>> = views.iter().map(room_for).collect::<Result<_>>()?;
-        for batch_rows in rows.chunks(self.batch_size) {
-            let is_short = batch_rows.len() < self.batch_size;
-            let routine = if is_short { SHORT_ROUTINE } else { FULL_ROUTINE };
+        for Step { routine, positions } in self.steps() {
             // The key and the step only seed dropout, which is off.
-            let batch = Batch { tables, targets: None, rows: batch_rows, key: Key(0), step: 0 };
+            let batch =
+                Batch { tables, targets: None, rows: &rows[positions], key: Key(0), step: 0 };
             machine.run(routine, &batch);
             for (values, view) in outputs.iter_mut().zip(&self.program.routines[routine].outputs) {
                 values.extend_from_slice(machine.read(view.offset..view.end()));
             }
         }
         Ok(outputs.into_iter().zip(views).map(|(values, view)| self.shaped(values, view)).collect())
+    }
+
+    /// For each case, the first output for all rows.
+    pub fn run_each(
+        &self,
+        (device, run): (&Device, &Run),
+        tables: &[Table],
+        cases: &[Case],
+    ) -> Result<Vec<ArrayD<f32>>> {
+        let Device::Gpu(gpu) = device else {
+            return run.map_owned(cases, |_, &Case { weights, control, own_tables }| {
+                let all_rows = None;
+                let tables = all_tables(own_tables, tables);
+                Ok(self.run(&tables, all_rows, weights, control)?.swap_remove(0))
+            });
+        };
+        let steps: Vec<Step> = self.steps().collect();
+        let outputs = gpu::score(gpu, (&self.program, &steps), tables, cases, run)?;
+        let view = &self.program.routines[FULL_ROUTINE].outputs[0];
+        Ok(outputs.into_iter().map(|values| self.shaped(values, view)).collect())
+    }
+
+    fn steps(&self) -> impl Iterator<Item = Step> {
+        steps(self.row_count, self.batch_size, FULL_ROUTINE)
     }
 
     /// An output's values for all rows, each row in the shape that it has in one batch's view.

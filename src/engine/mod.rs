@@ -39,4 +39,4 @@ pub use optimiser::Optimiser;
 pub use recording::{Init, Parameter};
 pub use tensor::{Layer, Tensor};
 pub use train::Trainer;
-pub use training::{Fit, Session, Table};
+pub use training::{Case, Fit, Session, Table};

@@ -32,7 +32,7 @@ pub struct Program {
     pub control_position: usize,
     pub tally_position: usize,
     pub constants_start: usize,
-    temporaries_start: usize,
+    pub temporaries_start: usize,
     pub arena_length: usize,
 }
 
@@ -115,6 +115,12 @@ impl Program {
             });
         }
         starts
+    }
+
+    /// Whether any routine adds to the tally.
+    pub fn has_tally(&self) -> bool {
+        let mut instructions = self.routines.iter().flat_map(|routine| &routine.instructions);
+        instructions.any(|instruction| instruction.out.offset == self.tally_position)
     }
 
     /// Random starting values for the flat parameter vector.

@@ -1,11 +1,11 @@
-//! Counter-based random numbers, in the 32-bit arithmetic that `shaders/common.wgsl` repeats.
+//! Counter-based random numbers, in the 32-bit arithmetic that `shaders/random.wgsl` repeats.
 //!
 //! A stream is the numbers for one purpose in one training: a dropout layer, or the shuffling.
 
 use crate::base::Key;
 
 /// The stream that orders an epoch's rows; dropout layers use small numbers.
-const SHUFFLE: u32 = u32::MAX;
+pub const SHUFFLE: u32 = u32::MAX;
 
 /// 2^32 divided by the golden ratio, which spreads consecutive counters evenly.
 const GOLDEN_STEP: u32 = 0x9E37_79B9;

@@ -66,24 +66,24 @@ impl<'a> Trainer<'a> {
 
     /// Trains `count` fits. They are made only as the device takes them, in groups: one fit a
     /// thread on the CPU. `drive` gets a group and its fits' numbers, runs its epochs, and returns
-    /// an outcome for each fit in it.
-    pub fn train<T: Send>(
+    /// an outcome for each fit in it. Dropping the session frees its room on the device.
+    pub fn train<'f, T: Send>(
         &self,
         (device, run): (&Device, &Run),
         count: usize,
-        make_fit: impl Fn(usize) -> Fit + Sync,
-        drive: impl Fn(&mut dyn Session, Range<usize>, &Run) -> Result<Vec<T>> + Sync,
+        make_fit: impl Fn(usize) -> Fit<'f> + Sync,
+        drive: impl Fn(Box<dyn Session + '_>, Range<usize>, &Run) -> Result<Vec<T>> + Sync,
     ) -> Result<Vec<T>> {
         let fits_at_once = count.min(run.threads());
         memory::require(self.bytes_per_fit() * fits_at_once as f64, "Training this model")?;
-        let groups = match device {
-            Device::Cpu => run.each(count, |number, run| {
-                let mut session = cpu::SingleFit::new(&self.training, make_fit(number), run)?;
-                drive(&mut session, number..number + 1, run)
-            })?,
-            Device::Gpu(gpu) => gpu::train(gpu, &self.training, count, &make_fit, &drive, run)?,
-        };
-        Ok(groups.into_iter().flatten().collect())
+        if let Device::Gpu(gpu) = device {
+            return gpu::train(gpu, &self.training, count, &make_fit, &drive, run);
+        }
+        let singles = run.each(count, |number, run| {
+            let session = cpu::SingleFit::new(&self.training, make_fit(number), run)?;
+            drive(Box::new(session), number..number + 1, run)
+        })?;
+        Ok(singles.into_iter().flatten().collect())
     }
 
     /// The arena, the optimiser's two moments, and the weights as they come in and go out.

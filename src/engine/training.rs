@@ -15,7 +15,7 @@ use crate::base::{Key, Result};
 pub type Table<'a> = ArrayView2<'a, f32>;
 
 /// What sets one fit apart from the others on the same tables.
-pub struct Fit {
+pub struct Fit<'a> {
     /// Keys shuffling and dropout.
     pub key: Key,
     /// The rows of the tables to train on; equally many in each fit.
@@ -24,6 +24,22 @@ pub struct Fit {
     pub targets: Array2<f32>,
     /// The flat parameter vector to start from.
     pub weights: Vec<f32>,
+    /// The graph's first tables; the shared ones follow.
+    pub own_tables: &'a [Array2<f32>],
+}
+
+/// What sets one fitted model apart from the others that are run on the same tables.
+pub struct Case<'a> {
+    pub weights: &'a [f32],
+    /// The value of `Graph::control`.
+    pub control: f32,
+    /// The graph's first tables; the shared ones follow.
+    pub own_tables: &'a [Array2<f32>],
+}
+
+/// All that a graph reads, in its order.
+pub fn all_tables<'a>(own: &'a [Array2<f32>], shared: &'a [Table]) -> Vec<Table<'a>> {
+    own.iter().map(|table| table.view()).chain(shared.iter().map(|table| table.view())).collect()
 }
 
 /// Some fits that advance together.
@@ -59,13 +75,21 @@ pub struct Step {
 impl Training<'_> {
     /// The steps of one epoch.
     pub fn steps(&self, phase: usize) -> impl Iterator<Item = Step> {
-        (0..self.row_count).step_by(self.batch_size).map(move |start| {
-            let positions = start..self.row_count.min(start + self.batch_size);
-            let is_short = positions.len() < self.batch_size;
-            let full_routine = 2 * phase;
-            Step { routine: if is_short { full_routine + 1 } else { full_routine }, positions }
-        })
+        steps(self.row_count, self.batch_size, 2 * phase)
     }
+}
+
+/// One pass over the rows. The routine for a short batch follows that for a full one.
+pub fn steps(
+    row_count: usize,
+    batch_size: usize,
+    full_routine: usize,
+) -> impl Iterator<Item = Step> {
+    (0..row_count).step_by(batch_size).map(move |start| {
+        let positions = start..row_count.min(start + batch_size);
+        let is_short = positions.len() < batch_size;
+        Step { routine: full_routine + usize::from(is_short), positions }
+    })
 }
 
 /// The number of rows in the last batch, which is `batch_size` if that divides `row_count`.

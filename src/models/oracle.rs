@@ -183,6 +183,7 @@ impl Oracle {
             rows: vec![0],
             targets: targets.clone(),
             weights: start.clone(),
+            own_tables: &[],
         };
         let (losses, end) = train(&trainer, device, fit, (1, steps, control)).remove(0);
         Trained { parameters: trainer.parameters().to_vec(), start, end, losses }

@@ -8,7 +8,6 @@ use ndarray::Array3;
 use crate::support::*;
 
 /// The arguments that name what `Folder::study` writes.
-const STUDY: &str = "data --participants people.csv";
 
 #[test]
 fn the_demo_runs_every_model_and_says_that_it_is_simulated() {

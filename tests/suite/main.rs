@@ -5,6 +5,7 @@ mod cancelling;
 mod cases;
 mod command_line;
 mod contracts;
+mod devices;
 mod evaluation;
 mod explanation;
 mod faults;

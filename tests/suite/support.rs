@@ -271,6 +271,9 @@ impl Folder {
     }
 }
 
+/// The arguments that name the files of [`Folder::study`].
+pub const STUDY: &str = "data --participants people.csv";
+
 pub fn map(entries: Vec<(&str, Node)>) -> Node {
     Node::Map(entries.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
 }

@@ -4,13 +4,13 @@ use super::machine::Machine;
 use super::rows::Batch;
 use crate::base::{Result, Run, memory};
 use crate::engine::random;
-use crate::engine::training::{Fit, Session, Step, Table, Training};
+use crate::engine::training::{Fit, Session, Step, Training, all_tables};
 
 /// One fit on one thread.
 pub struct SingleFit<'a, 't> {
     training: &'a Training<'t>,
     run: &'a Run,
-    fit: Fit,
+    fit: Fit<'a>,
     machine: Machine<'a>,
     /// The optimiser's first moments, and then its second.
     moments: Vec<f32>,
@@ -21,7 +21,7 @@ pub struct SingleFit<'a, 't> {
 }
 
 impl<'a, 't> SingleFit<'a, 't> {
-    pub fn new(training: &'a Training<'t>, fit: Fit, run: &'a Run) -> Result<Self> {
+    pub fn new(training: &'a Training<'t>, fit: Fit<'a>, run: &'a Run) -> Result<Self> {
         assert_eq!(fit.rows.len(), training.row_count);
         let machine = Machine::new(&training.program, &fit.weights)?;
         let moments = memory::zeroed(2 * training.program.padded_weight_count, "This model")?;
@@ -48,8 +48,7 @@ impl Session for SingleFit<'_, '_> {
     fn epoch(&mut self, phase: usize, controls: &[f32]) -> Result<Vec<f32>> {
         self.shuffle();
         self.machine.set_control(controls[0]);
-        // Viewed again, so that they have the same lifetime as the targets.
-        let tables: Vec<Table> = self.training.tables.iter().map(|table| table.view()).collect();
+        let tables = all_tables(self.fit.own_tables, self.training.tables);
         for Step { routine, positions } in self.training.steps(phase) {
             self.run.check()?;
             let batch = Batch {

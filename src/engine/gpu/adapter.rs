@@ -1,13 +1,15 @@
 //! An open GPU: its buffers, and its faults as errors.
 
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use wgpu::{BufferUsages, DeviceType};
 
-use super::shaders::Shaders;
+use super::budget::Budget;
+use super::finding::{Wanted, describe, find_adapter};
+use super::kernel::Kernel;
 use crate::base::{Error, Kind, Result};
 
-/// The arenas of one group take no more, so that a laptop's GPU keeps memory for its display.
+/// One group of fits takes no more, so that a laptop's GPU keeps memory for its display.
 const MOST_BYTES: u64 = 1 << 31;
 /// An empty buffer cannot be bound.
 const LEAST_BYTES: u64 = 16;
@@ -18,9 +20,11 @@ pub struct Gpu {
     pub(super) queue: wgpu::Queue,
     /// Whether a CPU stands in for the GPU, as with lavapipe.
     pub(super) software: bool,
-    pub(super) shaders: Shaders,
+    pub(super) kernel: Kernel,
+    /// In values.
+    pub(in crate::engine) largest_binding: usize,
+    pub(super) budget: Budget,
     first_fault: Arc<OnceLock<String>>,
-    reservation: Mutex<()>,
 }
 
 pub fn failure(cause: impl std::fmt::Display) -> Error {
@@ -28,42 +32,38 @@ pub fn failure(cause: impl std::fmt::Display) -> Error {
     Error::new(Kind::Device, format!("The GPU failed: {cause}. {remedy}"))
 }
 
-/// Which adapters will do.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Wanted {
-    Any,
-    FasterThanCpu,
+/// The size of so many values.
+pub fn bytes(value_count: usize) -> u64 {
+    size_of::<f32>() as u64 * value_count as u64
 }
 
 impl Gpu {
-    /// The fastest adapter, if it is of the wanted kind.
+    /// The named adapter, or else the fastest, if it is of the wanted kind.
     pub fn open(wanted: Wanted) -> Result<Self> {
-        let Some(adapter) = find_adapter(wanted) else {
-            let remedy = "Install its Vulkan, Metal or DirectX 12 driver, or use device=cpu.";
-            return Err(Error::new(Kind::Device, format!("No GPU was found. {remedy}")));
-        };
+        let adapter = find_adapter(wanted)?;
         let request =
             wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
         let (device, queue) =
             pollster::block_on(adapter.request_device(&request)).map_err(failure)?;
         let first_fault = catch_faults(&device);
         let info = adapter.get_info();
+        let limits = device.limits();
+        let most_bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
+        let largest_binding = (most_bytes.min(MOST_BYTES) / bytes(1)) as usize;
+        // An integrated GPU takes its memory from the host.
+        let resident_groups = if info.device_type == DeviceType::DiscreteGpu { 2 } else { 1 };
         let gpu = Self {
-            name: format!("gpu: {} ({})", info.name, info.backend),
+            name: format!("gpu: {}", describe(&info)),
             software: info.device_type == DeviceType::Cpu,
-            shaders: Shaders::compile(&device),
+            kernel: Kernel::compile(&device),
+            largest_binding,
+            budget: Budget::new(resident_groups * largest_binding),
             device,
             queue,
             first_fault,
-            reservation: Mutex::default(),
         };
         gpu.check()?;
         Ok(gpu)
-    }
-
-    /// One trainer at a time has the device's memory, for as long as it keeps the guard.
-    pub(super) fn reserve(&self) -> MutexGuard<'_, ()> {
-        self.reservation.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Fails once the device has reported a fault.
@@ -74,17 +74,17 @@ impl Gpu {
         }
     }
 
-    /// Waits until all submitted work is done.
-    pub(super) fn wait(&self) -> Result<()> {
+    pub(super) fn submit(&self, encoder: wgpu::CommandEncoder) -> Result<wgpu::SubmissionIndex> {
+        let submission = self.queue.submit([encoder.finish()]);
         self.check()?;
-        self.device.poll(wgpu::PollType::wait_indefinitely()).map_err(failure)?;
-        self.check()
+        submission.ok_or_else(|| failure("it took no commands"))
     }
 
-    /// In bytes.
-    pub(super) fn largest_binding(&self) -> u64 {
-        let limits = self.device.limits();
-        limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(MOST_BYTES)
+    pub(super) fn wait_for(&self, submission: wgpu::SubmissionIndex) -> Result<()> {
+        self.check()?;
+        let wait = wgpu::PollType::Wait { submission_index: Some(submission), timeout: None };
+        self.device.poll(wait).map_err(failure)?;
+        self.check()
     }
 
     /// A new buffer of zeros, which the host can write to.
@@ -124,29 +124,6 @@ impl Gpu {
             .collect();
         let descriptor = wgpu::BindGroupDescriptor { label: None, layout, entries: &entries };
         self.device.create_bind_group(&descriptor)
-    }
-}
-
-fn find_adapter(wanted: Wanted) -> Option<wgpu::Adapter> {
-    let instance =
-        wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
-    let request = wgpu::RequestAdapterOptions {
-        power_preference: wgpu::PowerPreference::HighPerformance,
-        ..Default::default()
-    };
-    let adapter = pollster::block_on(instance.request_adapter(&request)).ok()?;
-    if wanted == Wanted::FasterThanCpu && !is_powerful(&adapter.get_info()) {
-        return None;
-    }
-    Some(adapter)
-}
-
-/// Whether it is a discrete GPU, or the integrated one of a Mac.
-fn is_powerful(info: &wgpu::AdapterInfo) -> bool {
-    match info.device_type {
-        DeviceType::DiscreteGpu => true,
-        DeviceType::IntegratedGpu => info.backend == wgpu::Backend::Metal,
-        _ => false,
     }
 }
 

@@ -25,13 +25,13 @@ pub fn devices() -> &'static [Device] {
 }
 
 /// For each fit: each epoch's tally, and the final weights.
-pub fn train(
+pub fn train<'f>(
     trainer: &Trainer,
     device: &Device,
-    fit: impl Fn(usize) -> Fit + Sync,
+    fit: impl Fn(usize) -> Fit<'f> + Sync,
     (fits, epochs, control): (usize, usize, f32),
 ) -> Vec<(Vec<f32>, Vec<f32>)> {
-    let drive = |session: &mut dyn Session, group: Range<usize>, _: &Run| {
+    let drive = |mut session: Box<dyn Session + '_>, group: Range<usize>, _: &Run| {
         let controls = vec![control; group.len()];
         let mut tallies = vec![Vec::new(); group.len()];
         for _ in 0..epochs {

@@ -7,10 +7,9 @@ use proptest::prelude::*;
 
 use super::helpers::{assert_close, devices, noise, train};
 use super::reference;
-use crate::base::{Key, Kind, Run};
+use crate::base::{Key, Run};
 use crate::engine::cpu::SingleFit;
 use crate::engine::device::Device;
-use crate::engine::gpu::Gpu;
 use crate::engine::graph::Graph;
 use crate::engine::op::Sparse;
 use crate::engine::optimiser::Optimiser;
@@ -41,6 +40,7 @@ fn check(tables: &[Array2<f32>], momentum: Option<f32>, build: impl Fn(&Graph) -
         rows: vec![6, 0, 2, 3, 5],
         targets: noise(PEOPLE, 2, Key(2).at(number)),
         weights: trainer.initial_weights(Key(3).at(number)),
+        own_tables: &[],
     };
     let start = fit(1).weights;
     let expected = reference::train(&trainer.training, &fit(1), EPOCHS, CONTROL);
@@ -187,31 +187,6 @@ fn taking_rows_sparse_products_and_adamw() {
         taken.sum_of_products(taken, 0.01)
             + graph.parameter("wide", &[10, 13], Init::Normal(1.0)).quadratic_form(&matrix, 0.1)
     });
-}
-
-#[test]
-fn a_lost_device_is_an_error() {
-    if devices().len() < 2 {
-        return;
-    }
-    let gpu = Arc::new(Gpu::open(crate::engine::gpu::Wanted::Any).unwrap());
-    let optimiser = Optimiser { rate: 0.1, weight_decay: 0.0, momentum: None };
-    let trainer = Trainer::new(&[], (2, 2), optimiser, 1, |graph, _| {
-        graph.parameter("w", &[1], Init::Zero).exp()
-    })
-    .unwrap();
-    let fit = |_| Fit {
-        key: Key(0),
-        rows: vec![0, 1],
-        targets: Array2::zeros((2, 1)),
-        weights: vec![0.0],
-    };
-    let device = Device::Gpu(gpu.clone());
-    let outcome = trainer.train((&device, &Run::new(1)), 1, fit, |session, _, _| {
-        gpu.device.destroy();
-        session.epoch(0, &[0.0])
-    });
-    assert_eq!(outcome.unwrap_err().kind, Kind::Device);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The engine's tests, and the helpers that the tests of models share with them.
 
 mod gradients;
+mod groups;
 mod helpers;
 mod kernels;
 mod reference;

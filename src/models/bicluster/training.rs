@@ -62,12 +62,18 @@ impl Training<'_> {
         )?;
         let weights = self.starting_weights(&trainer, loadings, key)?;
         let targets = self.labels.cloned().unwrap_or_else(|| Array2::zeros((people, 1)));
-        let start =
-            |_| Fit { key, rows: rows.clone(), targets: targets.clone(), weights: weights.clone() };
+        let start = |_| Fit {
+            key,
+            rows: rows.clone(),
+            targets: targets.clone(),
+            weights: weights.clone(),
+            own_tables: &[],
+        };
         let fit_count = 1;
-        let mut snapshots = trainer.train((device, run), fit_count, start, |session, _, run| {
-            Ok(vec![self.run_epochs(session, &validation_rows, run)?])
-        })?;
+        let mut snapshots =
+            trainer.train((device, run), fit_count, start, |mut session, _, run| {
+                Ok(vec![self.run_epochs(&mut *session, &validation_rows, run)?])
+            })?;
         let snapshot = snapshots.swap_remove(0);
         let encoder = self.encoder(trainer.parameters(), &snapshot.weights);
         Ok((snapshot, encoder))

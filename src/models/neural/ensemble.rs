@@ -8,13 +8,14 @@ use std::sync::Arc;
 
 use ndarray::Array2;
 
+use super::job::{Job, OwnBlocks, Scorer, TrainedMember};
 use super::left_out::pool_left_out;
 use super::loaded::{LabelFree, Loaded};
 use super::network::{Architecture, Wiring};
 use super::output::{Output, TargetScale, mean_of};
 use super::predictor::{FittedNetwork, NetworkState};
-use super::training::{Job, TrainedMember, Training};
-use super::weights::{EnsembleWeights, MemberWeights};
+use super::training::Training;
+use super::weights::EnsembleWeights;
 use crate::base::{Result, Run, memory};
 use crate::engine::Device;
 use crate::models::blend::{Blend, Weighing};
@@ -65,7 +66,7 @@ impl<'a, A: Architecture> Ensemble<'a, A> {
         })
     }
 
-    /// For each member, its fit to each task.
+    /// For each task, its members.
     fn train(&self, tasks: &[Task], run: &Run) -> Result<Vec<Vec<TrainedMember>>> {
         let tables = self.train.tables.views();
         let options = self.architecture.deep_options();
@@ -77,37 +78,20 @@ impl<'a, A: Architecture> Ensemble<'a, A> {
             device: self.device,
             wiring: self.train.wiring(),
             tables: &tables,
+            folds: &self.folds,
+            member_count: self.member_count,
+            on_training: options.calibrate.then(|| scorer(&self.train)).transpose()?,
+            on_test: self.test.as_ref().map(scorer).transpose()?,
         };
-        let scorer =
-            |people: Option<&Loaded>| people.map(|of| of.wiring().scoring_plan()).transpose();
-        let calibrated_on = options.calibrate.then_some(&self.train);
-        let training_plan = scorer(calibrated_on)?;
-        let test_plan = scorer(self.test.as_ref())?;
-        let score = |task: usize, weights: MemberWeights, notes| {
-            let scores = |plan: &Option<_>, people: Option<&Loaded>| match plan.as_ref().zip(people)
-            {
-                Some((plan, people)) => weights.scores(plan, &people.tables.views()),
-                None => Ok(Array2::zeros((0, self.train.output_count))),
-            };
-            Ok(TrainedMember {
-                test_scores: scores(&test_plan, self.test.as_ref())?,
-                training_scores: scores(&training_plan, calibrated_on)?,
-                weights: tasks[task].keep.then_some(weights),
-                notes,
-            })
-        };
-        run.each(self.member_count, |member, run| {
-            let job = |task: usize| {
-                let Task { values, key, .. } = &tasks[task];
-                Job { values, key: key.at(member), own_blocks: &[] }
-            };
-            let jobs: Vec<Job> = (0..tasks.len()).map(job).collect();
-            training.train(&self.folds[member % self.folds.len()].kept, &jobs, score, run)
-        })
+        let mut jobs = Vec::new();
+        for &Task { ref values, key, keep } in tasks {
+            jobs.push(Job { values, key, keep, own_blocks: OwnBlocks::default() });
+        }
+        training.train(&jobs, run)
     }
 
     /// One task's fit, from its trained members.
-    fn combine(&self, task: &Task, members: &[&TrainedMember]) -> Result<Fitted> {
+    fn combine(&self, task: &Task, members: &[TrainedMember]) -> Result<Fitted> {
         let (output, left_out_scores) = self.calibrate(task, members);
         let scores = output.apply(mean_of(members.iter().map(|member| &member.test_scores)));
         let derived_networks = self.label_free.derived_networks();
@@ -117,7 +101,7 @@ impl<'a, A: Architecture> Ensemble<'a, A> {
     }
 
     /// What turns the members' mean into final scores, and if they left people out, those people's.
-    fn calibrate(&self, task: &Task, members: &[&TrainedMember]) -> (Output, Option<Array2<f64>>) {
+    fn calibrate(&self, task: &Task, members: &[TrainedMember]) -> (Output, Option<Array2<f64>>) {
         let width = self.train.output_count;
         let target = TargetScale::of(&task.values, width);
         if !self.architecture.deep_options().calibrate {
@@ -132,13 +116,17 @@ impl<'a, A: Architecture> Ensemble<'a, A> {
         (Output { target, blend: for_ensemble }, Some(for_left_out.apply(&[&scores])))
     }
 
-    fn predictor(&self, members: &[&TrainedMember], output: Output) -> Result<Box<dyn Predictor>> {
+    fn predictor(&self, members: &[TrainedMember], output: Output) -> Result<Box<dyn Predictor>> {
         let weights: Vec<_> = members.iter().filter_map(|member| member.weights.as_ref()).collect();
         let ensemble =
             EnsembleWeights::new(self.train.wiring().smallest_plan()?.parameters(), &weights);
         let state = NetworkState { label_free: Arc::clone(&self.label_free), ensemble, output };
         Ok(Box::new(FittedNetwork { architecture: self.architecture.clone(), state }))
     }
+}
+
+fn scorer<'a>(people: &'a Loaded) -> Result<Scorer<'a>> {
+    Scorer::new(people.wiring(), people.tables.views())
 }
 
 pub fn require_memory_to_keep(wiring: Wiring, member_count: usize) -> Result<()> {
@@ -153,11 +141,7 @@ impl<A: Architecture> Prepared for Ensemble<'_, A> {
         if tasks.iter().any(|task| task.keep) {
             require_memory_to_keep(self.train.wiring(), self.member_count)?;
         }
-        let by_member = self.train(tasks, run)?;
-        let combine = |(number, task): (usize, &Task)| {
-            let members: Vec<_> = by_member.iter().map(|by_task| &by_task[number]).collect();
-            self.combine(task, &members)
-        };
-        tasks.iter().enumerate().map(combine).collect()
+        let by_task = self.train(tasks, run)?;
+        run.map_owned(by_task, |number, members| self.combine(&tasks[number], &members))
     }
 }

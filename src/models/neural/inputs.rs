@@ -154,7 +154,6 @@ impl Tables {
             output_count,
             layout: &self.layout,
             rows: Rows::Cells { channel_count: self.channels.len() },
-            own_blocks: false,
         }
     }
 

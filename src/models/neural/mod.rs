@@ -6,6 +6,7 @@ mod attribute;
 mod ensemble;
 mod feed;
 mod inputs;
+mod job;
 mod left_out;
 mod loaded;
 mod method;

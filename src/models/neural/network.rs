@@ -174,7 +174,7 @@ pub fn loss<'g>(
     // Outputs x batch, so that sums over the few classes run along the batch.
     let scores = forward.scores.t().dense();
     let output_count = scores.shape()[0];
-    let truth = sizes.targets(graph).t().dense();
+    let truth = graph.targets(output_count).t().dense();
     if tally_hits {
         let is_true_class = truth.above(graph.scalar(0.0));
         let is_highest = scores.top(graph.scalar(1.0));

@@ -1,6 +1,6 @@
-//! Trains one member of an ensemble, once for each of several jobs.
+//! Trains and scores an ensemble's members, once for each of several jobs.
 //!
-//! A *fit* is the member's training on one job. A fit's *control* is the one number in its graph
+//! A *fit* is one member's training on one job. A fit's *control* is the one number in its graph
 //! that a [`Controller`] may change between epochs, by the share of *hits*: training people whose
 //! highest score is their class.
 
@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use ndarray::{Array2, Axis};
 
+use super::job::{Job, Scorer, TrainedMember};
 use super::network::{Controller, Wiring, loss};
 use super::options::{Length, Schedule};
 use super::output::TargetScale;
@@ -15,8 +16,8 @@ use super::weights::MemberWeights;
 use crate::base::{Key, Result, Run, bad_data};
 use crate::engine::{Device, Fit, Session, Table, Trainer};
 use crate::models::common::ClassWeight;
-use crate::models::fit::loss_weights;
-use crate::models::{FitNotes, targets};
+use crate::models::fit::{InnerFold, loss_weights};
+use crate::models::targets;
 
 /// The engine can train in phases with different losses; these networks have one.
 const PHASE_COUNT: usize = 1;
@@ -29,80 +30,134 @@ pub struct Training<'a> {
     pub class_weight: ClassWeight,
     pub device: &'a Device,
     pub wiring: Wiring<'a>,
+    /// Those that no label shaped.
     pub tables: &'a [Table<'a>],
+    /// Members take these in turn, and learn from the people whom they keep.
+    pub folds: &'a [InnerFold],
+    pub member_count: usize,
+    /// For the training people, if members leave some out, and for any test people.
+    pub on_training: Option<Scorer<'a>>,
+    pub on_test: Option<Scorer<'a>>,
 }
 
-/// What sets one fit of a member apart from its others.
-pub struct Job<'a> {
-    /// Each training person's class number or value.
-    pub values: &'a [f64],
-    pub key: Key,
-    /// The training people's blocks, if a label shaped them.
-    pub own_blocks: &'a [Array2<f32>],
+/// A fit.
+#[derive(Clone, Copy)]
+struct Pairing<'a> {
+    job_number: usize,
+    job: &'a Job<'a>,
+    member: usize,
 }
 
-/// One member, trained on one job.
-pub struct TrainedMember {
-    pub test_scores: Array2<f64>,
-    /// For all training people, if the member left some out.
-    pub training_scores: Array2<f64>,
-    /// Only if the model is to be kept.
-    pub weights: Option<MemberWeights>,
-    pub notes: FitNotes,
+impl Pairing<'_> {
+    fn key(&self) -> Key {
+        self.job.key.at(self.member)
+    }
 }
 
 impl Training<'_> {
-    /// Trains on the `kept` rows. `score` gets each job's number and weights as soon as it is done,
-    /// so that weights which are not kept never pile up.
-    pub fn train(
-        &self,
-        kept: &[usize],
-        jobs: &[Job],
-        score: impl Fn(usize, MemberWeights, FitNotes) -> Result<TrainedMember> + Sync,
-        run: &Run,
-    ) -> Result<Vec<TrainedMember>> {
+    /// For each job, its members.
+    pub fn train(&self, jobs: &[Job], run: &Run) -> Result<Vec<Vec<TrainedMember>>> {
+        let mut pairings = Vec::new();
+        for (job_number, job) in jobs.iter().enumerate() {
+            for member in 0..self.member_count {
+                pairings.push(Pairing { job_number, job, member });
+            }
+        }
+        // Fits with equally many people take the same steps, so they go to a device together.
+        let size = |pairing: &Pairing| self.kept(pairing).len();
+        pairings.sort_by_key(size);
+        let mut fits_left = pairings.len();
+        let mut groups = Vec::new();
+        for alike in pairings.chunk_by(|first, second| size(first) == size(second)) {
+            groups.push((alike, run.part(alike.len() as f64 / fits_left as f64)));
+            fits_left -= alike.len();
+        }
+        let by_group = run.map_owned(groups, |_, (alike, run)| self.train_alike(alike, &run))?;
+
+        let mut trained: Vec<_> = pairings.iter().zip(by_group.into_iter().flatten()).collect();
+        trained.sort_by_key(|(pairing, _)| (pairing.job_number, pairing.member));
+        let mut members = trained.into_iter().map(|(_, member)| member);
+        Ok(jobs.iter().map(|_| members.by_ref().take(self.member_count).collect()).collect())
+    }
+
+    fn kept(&self, pairing: &Pairing) -> &[usize] {
+        &self.folds[pairing.member % self.folds.len()].kept
+    }
+
+    /// Fits are scored as soon as they are done, so that weights which are not kept never pile up.
+    fn train_alike(&self, pairings: &[Pairing], run: &Run) -> Result<Vec<TrainedMember>> {
         let Wiring { network, sizes, .. } = self.wiring;
-        let rows: Vec<u32> = kept.iter().map(|&row| row as u32).collect();
-        let controller = |job: usize| network.controller(jobs[job].key);
-        let has_controller = controller(0).is_some();
+        let person_count = self.kept(&pairings[0]).len();
+        let controller = |pairing: &Pairing| network.controller(pairing.key());
+        let has_controller = controller(&pairings[0]).is_some();
         let trainer = Trainer::new(
             self.tables,
-            (rows.len(), self.schedule.batch),
+            (person_count, self.schedule.batch),
             self.schedule.optimiser(),
             PHASE_COUNT,
             |graph, _phase| loss(graph, network, sizes, has_controller),
         )?;
 
-        let start = |job: usize| {
-            let key = jobs[job].key;
-            let targets = self.own_values(&jobs[job]);
-            Fit { key, rows: rows.clone(), targets, weights: trainer.initial_weights(key) }
+        let start = |number: usize| {
+            let pairing = &pairings[number];
+            Fit {
+                key: pairing.key(),
+                rows: self.kept(pairing).iter().map(|&row| row as u32).collect(),
+                targets: self.targets(pairing.job.values),
+                weights: trainer.initial_weights(pairing.key()),
+                own_tables: pairing.job.own_blocks.to_learn,
+            }
         };
-        let train_group = |session: &mut dyn Session, group: Range<usize>, group_run: &Run| {
-            let mut controllers: Vec<_> = group.clone().filter_map(controller).collect();
+        let train_group = |mut session: Box<dyn Session + '_>, numbers: Range<usize>, run: &Run| {
+            let group = &pairings[numbers];
+            let mut controllers: Vec<_> = group.iter().filter_map(controller).collect();
             let controls =
-                self.run_epochs(session, group.len(), &mut controllers, rows.len(), group_run)?;
-            let notes: Vec<FitNotes> = controllers.iter().map(|steered| steered.notes()).collect();
-            group_run.map_owned(session.weights()?, |fit, flat| {
+                self.run_epochs(&mut *session, group.len(), &mut controllers, person_count, run)?;
+            let mut fitted = Vec::new();
+            for (flat, control) in session.weights()?.into_iter().zip(controls) {
                 check_finite(&flat)?;
-                let weights = MemberWeights { flat, control: controls[fit] };
-                score(group.start + fit, weights, notes.get(fit).cloned().unwrap_or_default())
-            })
+                fitted.push(MemberWeights { flat, control });
+            }
+            drop(session);
+            self.score(group, fitted, &controllers, run)
         };
-        trainer.train((self.device, run), jobs.len(), start, train_group)
+        trainer.train((self.device, run), pairings.len(), start, train_group)
     }
 
-    /// For each training person, their targets and then their rows of the job's own blocks. The
-    /// loss is linear in a class's target, so multiplying the targets by a weight weighs the loss.
-    fn own_values(&self, Job { values, own_blocks, .. }: &Job) -> Array2<f32> {
+    /// The loss is linear in a class's target, so multiplying the targets by a weight weighs it.
+    fn targets(&self, values: &[f64]) -> Array2<f32> {
         let width = self.wiring.sizes.output_count;
         let weights = loss_weights(values, width, self.class_weight).insert_axis(Axis(1));
-        let mut own =
-            TargetScale::of(values, width).standardise(&(targets(values, width) * weights));
-        for block in *own_blocks {
-            own.append(Axis(1), block.view()).expect("the same people");
+        TargetScale::of(values, width).standardise(&(targets(values, width) * weights))
+    }
+
+    fn score(
+        &self,
+        group: &[Pairing],
+        fitted: Vec<MemberWeights>,
+        controllers: &[Box<dyn Controller>],
+        run: &Run,
+    ) -> Result<Vec<TrainedMember>> {
+        let scores = |scorer: &Option<Scorer>, blocks: Vec<&[Array2<f32>]>| match scorer {
+            Some(scorer) => scorer.scores(fitted.iter().zip(blocks), self.device, run),
+            None => Ok(vec![Array2::zeros((0, self.wiring.sizes.output_count)); group.len()]),
+        };
+        let blocks = || group.iter().map(|pairing| &pairing.job.own_blocks);
+        let on_training = scores(&self.on_training, blocks().map(|own| own.training).collect())?;
+        let on_test = scores(&self.on_test, blocks().map(|own| own.test).collect())?;
+        let both = on_training.into_iter().zip(on_test);
+        let mut members = Vec::new();
+        for (fit, (weights, (training_scores, test_scores))) in
+            fitted.into_iter().zip(both).enumerate()
+        {
+            members.push(TrainedMember {
+                test_scores,
+                training_scores,
+                weights: group[fit].job.keep.then_some(weights),
+                notes: controllers.get(fit).map(|steered| steered.notes()).unwrap_or_default(),
+            });
         }
-        own.as_standard_layout().into_owned()
+        Ok(members)
     }
 
     /// Trains a group of fits, and returns their controls in the last epoch.

@@ -42,7 +42,7 @@ impl MemberWeights {
     }
 }
 
-fn as_matrix(output: ArrayD<f32>) -> Array2<f32> {
+pub fn as_matrix(output: ArrayD<f32>) -> Array2<f32> {
     output.into_dimensionality().expect("a row for each person")
 }
 

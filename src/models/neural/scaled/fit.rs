@@ -114,7 +114,7 @@ impl<'a, A: Architecture> ScaledEnsemble<'a, A> {
             Ok(self.candidates(task, run)?.into_iter().map(untrained).collect::<Vec<_>>())
         })?;
         self.train_members(&mut Vec::from_iter(by_task.iter_mut().flatten()), run)?;
-        tasks.iter().zip(by_task).map(|(task, trained)| self.combine(task, trained)).collect()
+        run.map_owned(by_task, |number, trained| self.combine(&tasks[number], trained))
     }
 }
 

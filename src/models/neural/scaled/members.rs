@@ -1,15 +1,13 @@
 //! Trains the members of each candidate.
 
-use ndarray::Array2;
-
 use super::candidate::Candidate;
 use super::fit::ScaledEnsemble;
+use super::people::ScaledPeople;
 use crate::base::{Result, Run};
 use crate::models::Task;
-use crate::models::neural::feed::Sizes;
-use crate::models::neural::network::{Architecture, Wiring};
-use crate::models::neural::training::{Job, TrainedMember, Training};
-use crate::models::neural::weights::MemberWeights;
+use crate::models::neural::job::{Job, OwnBlocks, Scorer, TrainedMember};
+use crate::models::neural::network::Architecture;
+use crate::models::neural::training::Training;
 use crate::models::scales::Scale;
 
 /// A candidate, the labels that shaped it, and its members once they are trained.
@@ -17,6 +15,18 @@ pub struct Entrant<'a> {
     pub task: &'a Task,
     pub candidate: Candidate,
     pub members: Vec<TrainedMember>,
+}
+
+impl Entrant<'_> {
+    fn job(&self) -> Job<'_> {
+        let Candidate { scale, to_learn, left_out, test, .. } = &self.candidate;
+        Job {
+            values: &self.task.values,
+            key: self.task.key.of(scale.name()),
+            keep: self.task.keep,
+            own_blocks: OwnBlocks { to_learn, training: left_out, test },
+        }
+    }
 }
 
 impl<A: Architecture> ScaledEnsemble<'_, A> {
@@ -27,16 +37,15 @@ impl<A: Architecture> ScaledEnsemble<'_, A> {
         for alike in entrants.chunk_by_mut(|a, b| is_nonlinear(a) == is_nonlinear(b)) {
             let run = run.part(alike.len() as f64 / left_count as f64);
             left_count -= alike.len();
-            for by_entrant in self.train_together(alike, is_nonlinear(&alike[0]), &run)? {
-                for (entrant, member) in alike.iter_mut().zip(by_entrant) {
-                    entrant.members.push(member);
-                }
+            let by_entrant = self.train_together(alike, is_nonlinear(&alike[0]), &run)?;
+            for (entrant, members) in alike.iter_mut().zip(by_entrant) {
+                entrant.members = members;
             }
         }
         Ok(())
     }
 
-    /// For each member, its fit for each entrant. Those go to a device together, and so fill it.
+    /// For each entrant, its members. They go to a device together, and so fill it.
     fn train_together(
         &self,
         entrants: &[&mut Entrant],
@@ -44,44 +53,23 @@ impl<A: Architecture> ScaledEnsemble<'_, A> {
         run: &Run,
     ) -> Result<Vec<Vec<TrainedMember>>> {
         let options = self.architecture.deep_options();
-        let wiring = self.train.wiring();
-        // No block is shared, but the tables after them must keep their numbers.
-        let unread = Array2::zeros((wiring.person_count, 1));
-        let tables = self.train.layout.tables(vec![&unread; self.train.layout.blocks.len()]);
         let training = Training {
             schedule: &options.schedule,
             length: options.length(are_nonlinear),
             class_weight: self.weighing.class_weight,
             device: self.device,
-            wiring: Wiring { sizes: Sizes { own_blocks: true, ..wiring.sizes }, ..wiring },
-            tables: &tables,
+            wiring: self.train.wiring(),
+            tables: &self.train.layout.tables([]),
+            folds: &self.folds,
+            member_count: self.member_count(),
+            on_training: Some(scorer(&self.train)?),
+            on_test: self.test.as_ref().map(scorer).transpose()?,
         };
-        let training_plan = wiring.scoring_plan()?;
-        let test_plan = self.test.as_ref().map(|test| test.wiring().scoring_plan()).transpose()?;
-
-        let score = |number: usize, weights: MemberWeights, notes| {
-            let Entrant { task, candidate, .. } = &*entrants[number];
-            let test_scores = match self.test.as_ref().zip(test_plan.as_ref()) {
-                Some((test, plan)) => weights.scores(plan, &test.layout.tables(&candidate.test))?,
-                None => Array2::zeros((0, wiring.sizes.output_count)),
-            };
-            let training_scores =
-                weights.scores(&training_plan, &self.train.layout.tables(&candidate.left_out))?;
-            Ok(TrainedMember {
-                test_scores,
-                training_scores,
-                weights: task.keep.then_some(weights),
-                notes,
-            })
-        };
-        run.each(self.member_count(), |member, run| {
-            let job = |number: usize| {
-                let Entrant { task, candidate, .. } = &*entrants[number];
-                let key = task.key.of(candidate.scale.name()).at(member);
-                Job { values: &task.values, key, own_blocks: &candidate.to_learn }
-            };
-            let jobs: Vec<Job> = (0..entrants.len()).map(job).collect();
-            training.train(&self.folds[member % self.folds.len()].kept, &jobs, score, run)
-        })
+        let jobs: Vec<Job> = entrants.iter().map(|entrant| entrant.job()).collect();
+        training.train(&jobs, run)
     }
+}
+
+fn scorer<'a>(people: &'a ScaledPeople) -> Result<Scorer<'a>> {
+    Scorer::new(people.wiring(), people.layout.tables([]))
 }

@@ -51,7 +51,6 @@ impl<'a> ScaledPeople<'a> {
             output_count: self.output_count,
             layout: &self.layout,
             rows: Rows::Shares { columns: label_columns(self.output_count) },
-            own_blocks: false,
         };
         Wiring { network: &*self.network, sizes, person_count: self.inputs.nrows() }
     }
