@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Checks every kernel and model on this machine's GPU, then times permutations of five folds on NYU.
+# Checks the kernel and the models on this machine's GPU, then times permutation tests of five folds on
+# NYU with it and with the CPU, and PyTorch on the same card.
 #   benches/gpu.sh [PERMUTATIONS]
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -7,15 +8,20 @@ permutations=${1:-1000}
 data=${BNKIT_DATA:-../shared/data}
 out=$(mktemp -d)
 trap 'rm -rf "$out"' EXIT
-CI=true cargo test --release -- engine:: oracle the_gpu_gives
+CI=true cargo test --release -- engine:: oracle devices:: the_gpu_gives
 
-start=$(date +%s.%N)
-target/release/bnkit evaluate "$data/abide_nyu" --participants "$data/abide_all/participants.tsv" --atlas aal116 \
-    --set preset=reference --scores-only --repeats 1 --permutations "$permutations" --device gpu --out "$out/result"
-awk -v start="$start" -v end="$(date +%s.%N)" -v fits=$((5 * (permutations + 1))) \
-    'BEGIN { printf "%d fits in %.1f s: %.1f a second\n", fits, end - start, fits / (end - start) }'
-grep -o '"devices":[^]]*]' "$out/result/result.json"
+for model in kdbrain afmdd; do
+    for preset in reference tuned; do
+        for device in gpu cpu; do
+            TIMEFORMAT="$model, $preset, $device: %R s"
+            time target/release/bnkit evaluate "$data/abide_nyu" --participants "$data/abide_all/participants.tsv" \
+                --atlas aal116 --model "$model" --set preset="$preset" --scores-only --repeats 1 \
+                --permutations "$permutations" --device "$device" --out "$out/$device" --force >/dev/null
+        done
+    done
+done
+grep -o '"devices":[^]]*]' "$out/gpu/result.json"
 if python3 -c 'import torch; assert torch.cuda.is_available()' 2>/dev/null; then
-    echo "The peer, 1,000 fits:"
-    python3 benches/peers/peer.py kdbrain-ensemble --device cuda --workers 1 --models 1000
+    echo "PyTorch, the fits of kdbrain, reference:"
+    python3 benches/peers/peer.py kdbrain-ensemble --device cuda --workers 1 --models $((5 * (permutations + 1)))
 fi
