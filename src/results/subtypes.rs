@@ -108,9 +108,10 @@ pub struct Recurrence {
     pub chance: f64,
     pub r: f64,
     pub p_value: f64,
-    /// Over those people, the multiple correlation of their strengths in it with those in its
-    /// partner and in the other matched biclusters.
+    /// Its adjusted multiple correlations with all of their biclusters: of its strengths over those
+    /// people, and of its pattern over the edges.
     pub agreement: f64,
+    pub edge_agreement: f64,
     pub found: bool,
     /// Whether it is found, and those people fall into separate groups along it.
     pub distinct: bool,

@@ -29,10 +29,10 @@ impl Text<'_> {
         }
         if replication.is_some() || controls.is_some() {
             self.say(format!(
-                "A bicluster counted as found in another fit if its edges overlapped one of that \
-                 fit's more than the best pair's did with shuffled regions, and people's strengths \
-                 in it had an adjusted multiple correlation of at least {LEAST_AGREEMENT} with \
-                 those in the matched biclusters."
+                "A bicluster counted as found in another fit if people's strengths in it had an \
+                 adjusted multiple correlation of at least {LEAST_AGREEMENT} with that fit's, and \
+                 either its pattern over edges had too, or its edges overlapped one of that fit's \
+                 more than the best pair's did with shuffled regions."
             ));
         }
     }

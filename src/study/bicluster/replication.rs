@@ -1,7 +1,7 @@
 //! Whether biclusters are found again in other people, by fits that share nothing with each other
 //! and see no label.
 
-use ndarray::{Array2, Axis};
+use ndarray::{Array2, ArrayView1, Axis};
 
 use super::fits::{CohortFits, FitSettings};
 use super::matching::match_patterns;
@@ -13,8 +13,10 @@ use crate::base::{Key, Result, Run};
 use crate::models::bicluster::{Input, Patterns};
 use crate::results::{Controls, MixtureTest, Recurrence, Replication, SampleFit};
 use crate::stats::hypothesis::{ExplainedShare, with_intercept};
+use crate::stats::positions_where;
 
-/// A bicluster is found only if another fit accounts for half the variance of its strengths.
+/// A bicluster is found only if another fit accounts for half the variance of its strengths,
+/// and unless it has a match, of its pattern.
 pub const LEAST_AGREEMENT: f64 = 0.7;
 
 /// One sample's own fits, one for each count.
@@ -71,21 +73,16 @@ impl Refit {
         };
         let by_others = strengths(others)?;
         let by_own = strengths(own)?;
-        let pairs = match_patterns(others, own, self.region_count).matches;
         let mut all = Vec::new();
-        for pair in &pairs {
+        for pair in match_patterns(others, own, self.region_count).matches {
+            let bicluster = pair.first - 1;
             let partner = pair.second - 1;
             // Three exclusive subtypes make two biclusters, and two fits need not make the same
-            // two. So all biclusters that have a match count, beside the partner.
-            let counted = pairs
-                .iter()
-                .filter(|other| other.first == pair.first || other.matched == Some(true));
-            let counted: Vec<usize> = counted.map(|other| other.second - 1).collect();
-            let agreement = multiple_correlation(
-                &by_others.select(Axis(0), &[pair.first - 1]),
-                &by_own.select(Axis(0), &counted),
-            );
-            let found = pair.matched == Some(true) && agreement >= LEAST_AGREEMENT;
+            // two. So a bicluster may also be a mixture of the other fit's.
+            let agreement = multiple_correlation(by_others.row(bicluster), &by_own);
+            let edge_agreement = edge_agreement(others, bicluster, own);
+            let has_the_edges = pair.matched == Some(true) || edge_agreement >= LEAST_AGREEMENT;
+            let found = has_the_edges && agreement >= LEAST_AGREEMENT;
             let recurrence = Recurrence {
                 bicluster: pair.first,
                 jaccard: pair.jaccard,
@@ -93,6 +90,7 @@ impl Refit {
                 r: pair.r,
                 p_value: pair.p_value.unwrap_or(f64::NAN),
                 agreement,
+                edge_agreement,
                 found,
                 distinct: found && self.subtypes[position].apart[partner],
             };
@@ -109,10 +107,18 @@ impl Refit {
     }
 }
 
-/// Of one row of values with the rows of `predictors`, less what that many would give by chance.
-fn multiple_correlation(values: &Array2<f64>, predictors: &Array2<f64>) -> f64 {
+/// How well `own` patterns account for that of one of the `others`, over the edges of either.
+fn edge_agreement(others: &Patterns, bicluster: usize, own: &Patterns) -> f64 {
+    let holders = own.edges.sum_axis(Axis(0)) + others.edges.row(bicluster);
+    let held = positions_where(&holders, |&count| count > 0.0);
+    let on_held = |patterns: &Patterns| to_f64(&patterns.pattern.select(Axis(1), &held));
+    multiple_correlation(on_held(others).row(bicluster), &on_held(own))
+}
+
+/// Of some values with the rows of `predictors`, less what that many would give by chance.
+fn multiple_correlation(values: ArrayView1<f64>, predictors: &Array2<f64>) -> f64 {
     let basis = orthonormal(with_intercept(predictors.t()).view());
-    ExplainedShare::of(&basis, values.t().to_owned())[0].adjusted.sqrt()
+    ExplainedShare::of(&basis, values.insert_axis(Axis(1)).to_owned())[0].adjusted.sqrt()
 }
 
 /// The figures compare the halves' fits alone. The `reported` fit, which saw both halves, only

@@ -14,9 +14,9 @@ pub fn section(page: &mut Page, result: &Biclustering) {
     profiles(page, &subtypes.profiles, &result.columns);
     traits(page, subtypes);
     let rule = format!(
-        "A bicluster is found if its edges overlap its partner's at p \u{2264} 0.05, and the \
-         matched biclusters account for people's strengths in it, with an agreement (a multiple \
-         correlation) of {LEAST_AGREEMENT} or more."
+        "Agreement is a multiple correlation with the other fit's biclusters. A bicluster is found \
+         if that over people is {LEAST_AGREEMENT} or more, and either that over edges is too or \
+         its edges overlap its partner's at p \u{2264} 0.05."
     );
     if let Some(halves) = &result.replication {
         let [discovery, replication] = [&halves.discovery, &halves.replication]
@@ -94,6 +94,7 @@ fn recurrences(rows: &[Recurrence]) -> Table<'_, Recurrence> {
         .figures("Jaccard", |row| row.jaccard)
         .figures("Chance", |row| row.chance)
         .figures("p", |row| row.p_value)
-        .figures("Agreement", |row| row.agreement)
+        .figures("Agreement, people", |row| row.agreement)
+        .figures("Agreement, edges", |row| row.edge_agreement)
         .column("Found", |row| if row.found { "yes" } else { "no" })
 }
