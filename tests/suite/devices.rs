@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::support::*;
 
 fn lacks_gpu() -> bool {
-    skips_without("a GPU adapter", Device::choose(DeviceChoice::Gpu, 1).is_ok())
+    skips_without("a GPU adapter", Device::choose(DeviceChoice::Gpu, true).is_ok())
 }
 
 #[test]

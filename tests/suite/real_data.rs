@@ -52,7 +52,7 @@ fn abide_is_read_whole_and_scores_as_published() {
 #[test]
 fn the_gpu_gives_the_cpus_probabilities() {
     let Some(data) = shared("data") else { return };
-    if skips_without("a GPU adapter", Device::choose(DeviceChoice::Gpu, 1).is_ok()) {
+    if skips_without("a GPU adapter", Device::choose(DeviceChoice::Gpu, true).is_ok()) {
         return;
     }
     let cohort = nyu(&data);

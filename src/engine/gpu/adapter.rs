@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use wgpu::{BufferUsages, DeviceType};
 
 use super::budget::Budget;
-use super::finding::{Wanted, describe, find_adapter};
+use super::finding::{describe, find_adapter};
 use super::kernel::Kernel;
 use crate::base::{Error, Kind, Result};
 
@@ -38,9 +38,9 @@ pub fn bytes(value_count: usize) -> u64 {
 }
 
 impl Gpu {
-    /// The named adapter, or else the fastest, if it is of the wanted kind.
-    pub fn open(wanted: Wanted) -> Result<Self> {
-        let adapter = find_adapter(wanted)?;
+    /// The named adapter, or else the fastest.
+    pub fn open() -> Result<Self> {
+        let adapter = find_adapter()?;
         let request =
             wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
         let (device, queue) =

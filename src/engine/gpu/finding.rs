@@ -8,39 +8,20 @@ use crate::base::{Error, Kind, Result};
 /// machine: shards of one study may each have their own.
 const NAMING_VARIABLE: &str = "BNKIT_GPU";
 
-/// Which adapters will do.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Wanted {
-    Any,
-    FasterThanCpu,
-}
-
-/// The user's name for an adapter.
-fn named() -> Option<String> {
-    std::env::var(NAMING_VARIABLE).ok().filter(|name| !name.is_empty())
-}
-
-/// A Slurm job may see GPUs that were given to others, so there only a named one is its own.
-pub fn may_be_ours() -> bool {
-    named().is_some() || std::env::var_os("SLURM_JOB_ID").is_none()
-}
-
-/// The named adapter, or else the fastest, if it is of the wanted kind.
-pub fn find_adapter(wanted: Wanted) -> Result<Adapter> {
+/// The named adapter, or else the fastest.
+pub fn find_adapter() -> Result<Adapter> {
     let instance =
         wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
     let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
-    adapters.sort_by_key(|adapter| rank(adapter.get_info().device_type));
-    let known: Vec<AdapterInfo> = adapters.iter().map(Adapter::get_info).collect();
-    let descriptions: Vec<String> = known.iter().map(describe).collect();
-    let will_do = |info| wanted == Wanted::Any || is_powerful(info);
-    let position = match named() {
-        Some(name) if !known.is_empty() => Some(position_of(&name, &descriptions)?),
-        _ => (!known.is_empty()).then_some(0),
-    };
-    let Some(position) = position.filter(|&position| will_do(&known[position])) else {
+    if adapters.is_empty() {
         let remedy = "Install its Vulkan, Metal or DirectX 12 driver, or use device=cpu.";
         return Err(Error::new(Kind::Device, format!("No GPU was found. {remedy}")));
+    }
+    adapters.sort_by_key(|adapter| rank(adapter.get_info().device_type));
+    let known: Vec<String> = adapters.iter().map(|own| describe(&own.get_info())).collect();
+    let position = match std::env::var(NAMING_VARIABLE) {
+        Ok(name) if !name.is_empty() => position_of(&name, &known)?,
+        _ => 0,
     };
     Ok(adapters.swap_remove(position))
 }
@@ -59,11 +40,7 @@ fn rank(kind: DeviceType) -> usize {
     }
 }
 
-fn is_powerful(info: &AdapterInfo) -> bool {
-    info.device_type == DeviceType::DiscreteGpu
-}
-
-/// Numbers count from 0, as those of `nvidia-smi` and Slurm do.
+/// Numbers count from 0.
 fn position_of(name: &str, adapters: &[String]) -> Result<usize> {
     let by_number = name.parse().ok().filter(|&number| number < adapters.len());
     // A lone digit is never meant as a part of a name such as H100.

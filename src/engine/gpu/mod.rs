@@ -23,6 +23,5 @@ mod tables;
 mod tiling;
 
 pub use adapter::Gpu;
-pub use finding::{Wanted, may_be_ours};
 pub use scoring::score;
 pub use session::train;

@@ -7,7 +7,7 @@ use ndarray::Array2;
 
 use super::helpers::{assert_close, devices, noise};
 use crate::base::{Key, Kind, Run};
-use crate::engine::gpu::{Gpu, Wanted};
+use crate::engine::gpu::Gpu;
 use crate::engine::{
     Case, Device, Fit, Graph, Inference, Init, Optimiser, Session, Tensor, Trainer,
 };
@@ -23,7 +23,7 @@ const ADAMW: Optimiser = Optimiser { rate: 0.01, weight_decay: 0.1, momentum: No
 /// A device of its own, which binds no more than so many values. None where there is no adapter.
 fn gpu_binding(most_values: usize) -> Option<Device> {
     devices().get(1)?;
-    let mut gpu = Gpu::open(Wanted::Any).unwrap();
+    let mut gpu = Gpu::open().unwrap();
     gpu.largest_binding = gpu.largest_binding.min(most_values);
     Some(Device::Gpu(Arc::new(gpu)))
 }

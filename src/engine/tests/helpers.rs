@@ -14,7 +14,7 @@ use crate::engine::training::{Fit, Session};
 /// The CPU, and any adapter. CI must have one.
 pub fn devices() -> &'static [Device] {
     static DEVICES: OnceLock<Vec<Device>> = OnceLock::new();
-    DEVICES.get_or_init(|| match Device::choose(DeviceChoice::Gpu, 1) {
+    DEVICES.get_or_init(|| match Device::choose(DeviceChoice::Gpu, true) {
         Ok(gpu) => vec![Device::Cpu, gpu],
         Err(fault) => {
             assert!(std::env::var_os("CI").is_none(), "{fault}");

@@ -8,8 +8,8 @@ use proptest::prelude::*;
 use super::helpers::{assert_close, devices, noise, train};
 use super::reference;
 use crate::base::{Key, Run};
+use crate::engine::Layer;
 use crate::engine::cpu::SingleFit;
-use crate::engine::device::Device;
 use crate::engine::graph::Graph;
 use crate::engine::op::Sparse;
 use crate::engine::optimiser::Optimiser;
@@ -17,7 +17,6 @@ use crate::engine::recording::Init;
 use crate::engine::tensor::Tensor;
 use crate::engine::train::Trainer;
 use crate::engine::training::{Fit, Session, Table};
-use crate::engine::{DeviceChoice, Layer};
 
 /// The rows of every table.
 const PEOPLE: usize = 7;
@@ -187,13 +186,4 @@ fn taking_rows_sparse_products_and_adamw() {
         taken.sum_of_products(taken, 0.01)
             + graph.parameter("wide", &[10, 13], Init::Normal(1.0)).quadratic_form(&matrix, 0.1)
     });
-}
-
-#[test]
-fn auto_takes_no_gpu_for_few_fits_and_never_a_software_one() {
-    assert!(Device::choose(DeviceChoice::Auto, 99).is_ok_and(|device| device.name() == "cpu"));
-    assert!(
-        Device::choose(DeviceChoice::Auto, 5000)
-            .is_ok_and(|device| !device.name().contains("llvmpipe"))
-    );
 }

@@ -85,8 +85,8 @@ pub fn fit(cohort: &Cohort, settings: &Settings, run: &Run) -> Result<(Findings,
     removed.sort_unstable();
     removed.dedup();
     let analyst = Analyst::new(&cohort, &design, label_is_unseen, &removed, &options.association)?;
-    let fits_together = 1;
-    let device = Device::choose(options.device, fits_together)?;
+    let is_deep = true;
+    let device = Device::choose(options.device, is_deep)?;
     let header = Header::of(&cohort, outcome);
     let used = settings.only(&BiclusterOptions::declarations());
     let traits = if is_analysed { analyst.traits()? } else { Vec::new() };

@@ -82,8 +82,7 @@ pub fn evaluate(
         cohort.roles.adjusted = design.adjusted();
     }
     let cohort = &cohort;
-    let deep_fit_count = if method.is_deep() { 1 + options.permutations } else { 0 };
-    let device = Device::choose(options.device, deep_fit_count)?;
+    let device = Device::choose(options.device, method.is_deep())?;
 
     let adjusted = design.frame()?;
     let stored = StoredDesign {

@@ -6,7 +6,7 @@ use ndarray::{Array2, Axis};
 use super::validation::Validating;
 use crate::base::{Key, Result, Run};
 use crate::cohort::Cohort;
-use crate::engine::{Device, DeviceChoice};
+use crate::engine::Device;
 use crate::features::People;
 use crate::models::{Split, Task, linear, mean_targets};
 use crate::stats::{Thresholds, metrics, pick};
@@ -44,7 +44,6 @@ impl Validating {
             return Ok(Vec::new());
         }
         let method = linear::on_confounds(columns);
-        let device = Device::choose(DeviceChoice::Cpu, 0)?;
         let key = Key(0).of("confounds");
         let fold_of_row = design.folds(FOLDS, key);
         run.map(FOLDS, |fold| {
@@ -56,7 +55,7 @@ impl Validating {
                 train: people(&train),
                 test: Some(people(&rows)),
                 width,
-                device: device.clone(),
+                device: Device::Cpu,
             };
             let task = Task { values: pick(&outcome.values, &train), key, keep: false };
             let thresholds = Thresholds::at(&mean_targets(&task.values, width));

@@ -48,12 +48,11 @@ pub fn fit(cohort: &Cohort, model: &Model, settings: &Settings, run: &Run) -> Re
     let footprint = model.recipe(settings)?.footprint();
     let workload = Workload { footprint, is_deep: method.is_deep(), held_out: 0.0, in_full: false };
     memory::require(workload.memory_needed(&sorted), "This fit")?;
-    let deep_fit_count = usize::from(method.is_deep());
     let split = Split {
         train: People::new(sorted.clone().without_labels()),
         test: None,
         width: outcome.width(),
-        device: Device::choose(options.device, deep_fit_count)?,
+        device: Device::choose(options.device, method.is_deep())?,
     };
 
     run.stage("Fitting");
