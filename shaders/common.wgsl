@@ -9,6 +9,9 @@ struct Call {
     rounds: u32,
     // Whether to add to the output.
     accumulate: u32,
+    // A map's function, and whether the third input is a product's bias.
+    formula: u32,
+    has_bias: u32,
     // Where the three inputs and the output start in `memory`, and how far apart two fits' are.
     offsets: vec4<u32>,
     fit_strides: vec4<u32>,
@@ -24,6 +27,7 @@ struct Call {
 struct Launch {
     first_call: u32,
     end_call: u32,
+    first_fit: u32,
     // The workgroups that share a fit.
     parts: u32,
     step: u32,
@@ -44,7 +48,7 @@ struct Fit {
 @group(0) @binding(0) var<storage, read> launch: Launch;
 @group(0) @binding(1) var<storage, read> calls: array<Call>;
 @group(0) @binding(2) var<storage, read> fits: array<Fit>;
-@group(0) @binding(3) var<storage, read_write> memory: array<f32>;
+@group(0) @binding(3) @coherent var<storage, read_write> memory: array<f32>;
 // Tables and sparse matrices, which all fits share.
 @group(1) @binding(0) var<storage, read> tables: array<u32>;
 

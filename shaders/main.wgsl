@@ -3,7 +3,7 @@
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-    let fit = group.x;
+    let fit = launch.first_fit + group.x;
     let parts = launch.parts;
     for (var number = launch.first_call; number < launch.end_call; number++) {
         var call = calls[number];
@@ -34,7 +34,8 @@ fn run_alone(call: Call, fit: u32, item: u32) {
     switch call.routine {
         case UPDATE: { update(call, item); }
         case ROWS: { table_rows(call, item); }
-        case OWNROWS: { own_rows(call, fit, item); }
+        case OWNROWS: { own_rows(call, fits[fit].own_tables, item); }
+        case TARGETS: { own_rows(call, 0u, item); }
         case TAKE: { take(call, item); }
         case SPREAD: { spread(call, item); }
         case SPARSE: { sparse(call, item); }

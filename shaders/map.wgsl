@@ -2,8 +2,7 @@
 //
 // The first axis is cut into four pieces, one for each lane. A team of threads shares four outputs.
 // sizes: the output's shape, with a piece's length first; reduced: the shape summed over.
-// integers: the function, log2 of a team's size, the first axis's whole length, and whether the
-// third input is a product's bias. floats: factor, slope.
+// integers: log2 of a team's size, and the first axis's whole length. floats: factor, slope.
 
 // How far the element with this number, in row-major order, lies from the start of each of the
 // three inputs and of the output; and its index along the first axis.
@@ -31,14 +30,14 @@ fn evaluate(call: Call, at: vec4<u32>, lanes: vec4<u32>) -> vec4<f32> {
     let zero = vec4(0.0);
     let one = vec4(1.0);
     let a = load(at.x + lanes * call.strides[0].x);
-    if call.integers.x == COPY {
+    if call.formula == COPY {
         return a;
     }
     let b = load(at.y + lanes * call.strides[0].y);
-    if call.integers.x == MUL {
+    if call.formula == MUL {
         return a * b;
     }
-    switch call.integers.x {
+    switch call.formula {
         case ONE: { return one; }
         case ADD: { return a + b; }
         case SUB: { return a - b; }
@@ -61,23 +60,25 @@ fn evaluate(call: Call, at: vec4<u32>, lanes: vec4<u32>) -> vec4<f32> {
 
 // One step of the function's reduction.
 fn combine(call: Call, a: vec4<f32>, b: vec4<f32>) -> vec4<f32> {
-    if call.integers.x == MAX {
+    if call.formula == MAX {
         return max(a, b);
     }
     return a + b;
 }
 
 fn map(call: Call, turn: u32, thread: u32) {
-    let team = 1u << call.integers.y;
+    let team_bits = call.integers.x;
+    let first_length = call.integers.y;
+    let team = 1u << team_bits;
     let member = thread & (team - 1u);
-    let output = (turn * THREADS + thread) >> call.integers.y;
+    let output = (turn * THREADS + thread) >> team_bits;
     let own = element(call, output, call.sizes);
     let start = call.offsets + own.places;
-    let wanted = own.first + LANES * call.sizes.x < vec4(call.integers.z);
+    let wanted = own.first + LANES * call.sizes.x < vec4(first_length);
     let lanes = select(vec4(0u), LANES * call.sizes.x, wanted);
 
     let terms = select(0u, call.reduced.x * call.reduced.y * call.reduced.z * call.reduced.w, output < call.count);
-    var total = vec4(select(0.0, -3e38, call.integers.x == MAX));
+    var total = vec4(select(0.0, -3e38, call.formula == MAX));
     for (var term = member; term < terms; term += team) {
         // Most sums run along the last axis alone.
         var places = term * call.strides[3];
@@ -97,7 +98,7 @@ fn map(call: Call, turn: u32, thread: u32) {
 
     if member == 0u && output < call.count {
         total *= call.floats.x;
-        if call.integers.w != 0u {
+        if call.has_bias != 0u {
             total += load(start.z + lanes * call.strides[0].z);
             total = leaky(total, total, call.floats.y);
         }

@@ -3,8 +3,8 @@
 // its sums.
 //
 // sizes: (1, batch, m, n); reduced.w: k. Strides are along (1, batch, row, column).
-// integers: log2 of a tile's threads down and across, log2 of the depth along k that is staged at
-// once, and whether the third input is a bias. floats.y: the slope after it.
+// integers: log2 of a tile's threads down and across, and of the depth along k that is staged at
+// once. floats.y: the slope after a bias.
 
 // The rows of the left matrix, or the columns of the right one, that a tile needs: its lines.
 struct Side {
@@ -86,7 +86,7 @@ fn product(call: Call, turn: u32, thread: u32) {
                 total += staged[(cell >> crew_bits) * THREADS + slot];
             }
             let inside = min(columns, vec4(last.y));
-            if call.integers.w != 0u {
+            if call.has_bias != 0u {
                 total += load(call.offsets.z + inside);
                 total = leaky(total, total, call.floats.y);
             }

@@ -27,17 +27,20 @@ fn person(call: Call, own: Cells) -> u32 {
 // The batch's rows of a piece of a table. integers: where it starts, its first row, its height.
 fn table_rows(call: Call, item: u32) {
     let own = cells(call, item);
-    let row = person(call, own) - call.integers.y;
-    if row < call.integers.z {
-        let at = call.integers.x + row * call.sizes.w + own.columns;
+    let start = call.integers.x;
+    let first_row = call.integers.y;
+    let height = call.integers.z;
+    let row = person(call, own) - first_row;
+    if row < height {
+        let at = start + row * call.sizes.w + own.columns;
         copy_to(call, own, bitcast<vec4<f32>>(vec4(tables[at.x], tables[at.y], tables[at.z], tables[at.w])));
     }
 }
 
-// The batch's rows of the second input. With integers.x set, that lies among the fit's own tables.
-fn own_rows(call: Call, fit: u32, item: u32) {
+// The batch's rows of the second input, whose offset counts from `base`.
+fn own_rows(call: Call, base: u32, item: u32) {
     let own = cells(call, item);
-    let start = call.offsets.y + call.integers.x * fits[fit].own_tables;
+    let start = base + call.offsets.y;
     copy_to(call, own, load(start + person(call, own) * call.sizes.w + own.columns));
 }
 
@@ -71,10 +74,13 @@ fn spread(call: Call, item: u32) {
 fn sparse(call: Call, item: u32) {
     let row = item % call.sizes.w;
     let input = call.offsets.x + item - row;
-    let end = tables[call.integers.x + row + 1u];
+    let starts = call.integers.x;
+    let columns = call.integers.y;
+    let values = call.integers.z;
+    let end = tables[starts + row + 1u];
     var sum = 0.0;
-    for (var entry = tables[call.integers.x + row]; entry < end; entry++) {
-        sum += bitcast<f32>(tables[call.integers.z + entry]) * memory[input + tables[call.integers.y + entry]];
+    for (var entry = tables[starts + row]; entry < end; entry++) {
+        sum += bitcast<f32>(tables[values + entry]) * memory[input + tables[columns + entry]];
     }
     memory[call.offsets.w + item] = sum;
 }

@@ -11,6 +11,9 @@ use crate::base::{Error, Kind, Result};
 
 /// One group of fits takes no more, so that a laptop's GPU keeps memory for its display.
 const MOST_BYTES: u64 = 1 << 31;
+/// Windows resets a GPU that is busy for two seconds. This is a quarter of a second, at the 1e11
+/// instructions a second of a slow one.
+const MOST_COST: usize = 25_000_000_000;
 /// An empty buffer cannot be bound.
 const LEAST_BYTES: u64 = 16;
 
@@ -18,11 +21,12 @@ pub struct Gpu {
     pub name: String,
     pub(in crate::engine) device: wgpu::Device,
     pub(super) queue: wgpu::Queue,
-    /// Whether a CPU stands in for the GPU, as with lavapipe.
-    pub(super) software: bool,
+    pub(super) kind: DeviceType,
     pub(super) kernel: Kernel,
     /// In values.
     pub(in crate::engine) largest_binding: usize,
+    /// Over all threads, what one submission may cost.
+    pub(in crate::engine) most_cost: usize,
     pub(super) budget: Budget,
     first_fault: Arc<OnceLock<String>>,
 }
@@ -41,12 +45,22 @@ impl Gpu {
     /// The named adapter, or else the fastest.
     pub fn open() -> Result<Self> {
         let adapter = find_adapter()?;
-        let request =
-            wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
+        let info = adapter.get_info();
+        // On Vulkan, a barrier makes writes visible only in a buffer that is marked coherent.
+        let required_features = match info.backend {
+            wgpu::Backend::Vulkan => {
+                adapter.features() & wgpu::Features::MEMORY_DECORATION_COHERENT
+            }
+            _ => wgpu::Features::empty(),
+        };
+        let request = wgpu::DeviceDescriptor {
+            required_features,
+            required_limits: adapter.limits(),
+            ..Default::default()
+        };
         let (device, queue) =
             pollster::block_on(adapter.request_device(&request)).map_err(failure)?;
         let first_fault = catch_faults(&device);
-        let info = adapter.get_info();
         let limits = device.limits();
         let most_bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
         let largest_binding = (most_bytes.min(MOST_BYTES) / bytes(1)) as usize;
@@ -54,9 +68,10 @@ impl Gpu {
         let resident_groups = if info.device_type == DeviceType::DiscreteGpu { 2 } else { 1 };
         let gpu = Self {
             name: format!("gpu: {}", describe(&info)),
-            software: info.device_type == DeviceType::Cpu,
+            kind: info.device_type,
             kernel: Kernel::compile(&device),
             largest_binding,
+            most_cost: MOST_COST,
             budget: Budget::new(resident_groups * largest_binding),
             device,
             queue,

@@ -45,11 +45,12 @@ impl Budget {
 }
 
 impl Grant<'_> {
-    /// Lowers the budget, since the device could not supply this. Returns whether others held some.
-    pub fn refused(self) -> bool {
+    /// Lowers the budget to what others hold, or to `least`, since the device could not supply
+    /// this. Returns whether others hold some.
+    pub fn refused(self, least: usize) -> bool {
         let mut account = self.budget.account();
         let of_others = account.held - self.size;
-        account.total = account.total.min(of_others.max(self.size / 2));
+        account.total = account.total.min(of_others.max(least));
         of_others > 0
     }
 }
@@ -81,10 +82,10 @@ mod tests {
     fn a_refusal_lowers_the_total_to_what_the_device_did_supply() {
         let budget = Budget::new(100);
         let granted = budget.take(40);
-        assert!(budget.take(50).refused());
+        assert!(budget.take(50).refused(25));
         assert_eq!(budget.total(), 40);
         drop(granted);
-        assert!(!budget.take(40).refused());
+        assert!(!budget.take(40).refused(20));
         assert_eq!(budget.total(), 20);
     }
 }

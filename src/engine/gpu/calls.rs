@@ -14,8 +14,8 @@ use crate::engine::program;
 use crate::engine::random::dropout_threshold;
 use crate::engine::view::{RANK, View};
 
-/// Six rounds of hashing, on a walk of four tries at most on average.
-const SHUFFLE_COST: usize = 1000;
+/// Six rounds of hashing for each try. Threads in lockstep wait for the longest walk, of ten or so.
+const SHUFFLE_COST: usize = 2000;
 
 /// A call, with what is needed to give it a dispatch.
 pub struct Work {
@@ -38,10 +38,9 @@ impl Work {
     }
 
     /// With a thread for each four values of a row.
-    fn of_rows(routine: Routine, call: Call, out: &View, width: usize) -> Self {
+    fn of_rows(routine: Routine, call: Call, out: &View) -> Self {
+        let width = call.sizes[RANK - 1] as usize;
         let row_count = out.size() / width;
-        let [_, first, second, _] = call.sizes;
-        let call = Call { sizes: [1, first, second, width as u32], ..call };
         Self::of_items(routine, call, row_count * width.div_ceil(LANES), ITEM_COST)
     }
 }
@@ -118,14 +117,14 @@ impl Translator<'_> {
                 map(function, call, Teams::new(out.shape, out.distinct_shape()))
             }
             Op::Product { slope } => {
-                let integers = [0, 0, 0, inputs.get(2).is_some().into()];
-                let call = Call { floats: [1.0, slope, 0.0, 0.0], integers, ..call };
+                let has_bias = inputs.get(2).is_some().into();
+                let call = Call { floats: [1.0, slope, 0.0, 0.0], has_bias, ..call };
                 product(call, &inputs[0], &inputs[1], out)
             }
             Op::Rows { table } => return self.rows(table, out),
             Op::Take => {
                 let sizes = to_u32s([1, inputs[0].shape[2], height, width]);
-                Work::of_rows(Routine::Take, Call { sizes, ..call }, out, width)
+                Work::of_rows(Routine::Take, Call { sizes, ..call }, out)
             }
             Op::Spread => {
                 let pick_count = inputs[0].shape[2];
@@ -145,26 +144,22 @@ impl Translator<'_> {
 
     fn rows(&self, table: Option<usize>, out: &View) -> Vec<Work> {
         let Contents { targets, own_tables, .. } = self.example;
-        let from = |source: Place, integers: [usize; 4]| Call {
-            integers: to_u32s(integers),
+        let from = |source: Place, width: usize| Call {
+            sizes: to_u32s([1, 1, 1, width]),
             ..call_at([self.order, source, source, self.layout.locate(out.offset)])
         };
         let Some(table) = table else {
-            let call = from(self.layout.targets, [0; 4]);
-            return vec![Work::of_rows(Routine::OwnRows, call, out, targets.ncols())];
+            let call = from(self.layout.targets, targets.ncols());
+            return vec![Work::of_rows(Routine::Targets, call, out)];
         };
         if let Some(own) = own_tables.get(table) {
             let among_own = Place { offset: value_count(&own_tables[..table]), fit_stride: 0 };
-            return vec![Work::of_rows(
-                Routine::OwnRows,
-                from(among_own, [1; 4]),
-                out,
-                own.ncols(),
-            )];
+            return vec![Work::of_rows(Routine::OwnRows, from(among_own, own.ncols()), out)];
         }
         let from_piece = |&Piece { address, first_row, row_count, width }| {
-            let call = from(self.order, [address.offset, first_row, row_count, 0]);
-            Work { buffer: Some(address.buffer), ..Work::of_rows(Routine::Rows, call, out, width) }
+            let integers = to_u32s([address.offset, first_row, row_count, 0]);
+            let call = Call { integers, ..from(self.order, width) };
+            Work { buffer: Some(address.buffer), ..Work::of_rows(Routine::Rows, call, out) }
         };
         self.tables.pieces[table - own_tables.len()].iter().map(from_piece).collect()
     }
@@ -182,12 +177,12 @@ impl Translator<'_> {
 }
 
 fn map(function: Function, call: Call, teams: Teams) -> Work {
-    let [.., has_bias] = call.integers;
     let call = Call {
+        formula: function as u32,
         strides: teams.order.map(|axis| call.strides[axis]),
         sizes: to_u32s(teams.sizes),
         reduced: to_u32s(teams.reduced),
-        integers: [function as u32, teams.team_size.ilog2(), teams.first_length as u32, has_bias],
+        integers: [teams.team_size.ilog2(), teams.first_length as u32, 0, 0],
         ..call
     };
     Work::new(Routine::Map, call, teams.sizes.iter().product(), teams.effort)
@@ -200,8 +195,7 @@ fn product(call: Call, a: &View, b: &View, out: &View) -> Work {
     let Tiles { down, across, depth, effort } = Tiles::new([count, m, n, k]);
     let teams = Teams::new([count, m, n, k], [count, m, n, 1]);
     if effort.burden() < teams.effort.burden() {
-        let [.., has_bias] = call.integers;
-        let integers = [down.ilog2(), across.ilog2(), depth.ilog2(), has_bias];
+        let integers = [down.ilog2(), across.ilog2(), depth.ilog2(), 0];
         let call = Call { reduced: to_u32s([1, 1, 1, k]), integers, ..call };
         return Work::new(Routine::Product, call, effort.rounds, effort);
     }

@@ -24,6 +24,7 @@ pub enum Routine {
     Update,
     Rows,
     OwnRows,
+    Targets,
     Take,
     Spread,
     Sparse,
@@ -32,9 +33,9 @@ pub enum Routine {
 }
 
 impl Routine {
-    const ALL: [Self; 10] = {
+    const ALL: [Self; 11] = {
         use Routine::*;
-        [Map, Product, Update, Rows, OwnRows, Take, Spread, Sparse, Dropout, Shuffle]
+        [Map, Product, Update, Rows, OwnRows, Targets, Take, Spread, Sparse, Dropout, Shuffle]
     };
 }
 
@@ -54,6 +55,11 @@ pub struct Call {
     pub count: u32,
     pub rounds: u32,
     pub accumulate: u32,
+    /// A map's [`Function`].
+    pub formula: u32,
+    /// Whether the third input is a product's bias.
+    pub has_bias: u32,
+    pub padding: [u32; 2],
     /// Where the three inputs and the output start, and how far apart two fits' are.
     pub offsets: [u32; 4],
     pub fit_strides: [u32; 4],
@@ -84,11 +90,12 @@ pub struct Clock {
 pub struct Launch {
     pub first_call: u32,
     pub end_call: u32,
+    pub first_fit: u32,
     /// The workgroups that share a fit.
     pub parts: u32,
     pub clock: Clock,
     /// Up to 256 bytes, at whose multiples every adapter can bind.
-    pub padding: [u32; 56],
+    pub padding: [u32; 55],
 }
 
 const _: () = assert!(size_of::<Launch>() == 256);
@@ -184,7 +191,11 @@ fn constants() -> String {
     reason = "the kernel's inner loops are short, and checks would dominate them"
 )]
 fn module(device: &wgpu::Device) -> wgpu::ShaderModule {
-    let source = wgpu::ShaderSource::Wgsl((constants() + &SOURCES.concat()).into());
+    let mut text = constants() + &SOURCES.concat();
+    if !device.features().contains(wgpu::Features::MEMORY_DECORATION_COHERENT) {
+        text = text.replace("@coherent", "");
+    }
+    let source = wgpu::ShaderSource::Wgsl(text.into());
     let checks = wgpu::ShaderRuntimeChecks {
         force_loop_bounding: false,
         int_div_checks: false,

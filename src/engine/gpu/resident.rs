@@ -4,13 +4,13 @@ use std::ops::Range;
 use std::sync::mpsc;
 
 use bytemuck::{cast_slice, pod_collect_to_vec};
-use wgpu::{BufferUsages, SubmissionIndex};
+use wgpu::{BufferUsages, DeviceType, SubmissionIndex};
 
 use super::adapter::{Gpu, bytes, failure};
 use super::budget::Grant;
 use super::kernel::{Clock, FitRecord, Launch};
 use super::layout::{Contents, Layout, Place, sharers};
-use super::schedule::{Dispatch, MOST_COST, MOST_THREAD_COST, Schedule};
+use super::schedule::{Dispatch, MOST_THREAD_COST, Schedule};
 use super::tables::SharedTables;
 use crate::base::{Result, Run, memory};
 use crate::engine::random;
@@ -18,35 +18,42 @@ use crate::engine::random;
 /// The most dispatches in one submission.
 const MOST_LAUNCHES: usize = 256;
 
-/// Room on the device.
+/// Room on the device for one group. The grant is dropped last, when the rest is free.
 pub struct Room<'a> {
     pub memory: wgpu::Buffer,
+    pub tables: SharedTables,
     pub _grant: Grant<'a>,
 }
 
 pub struct Resident<'a> {
     gpu: &'a Gpu,
-    tables: &'a SharedTables,
     run: &'a Run,
-    room: Room<'a>,
     schedule: Schedule,
     launches: wgpu::Buffer,
     bindings: wgpu::BindGroup,
     /// Not yet submitted, and what they cost together.
-    queued: Vec<(Dispatch, Clock)>,
+    queued: Vec<Queued>,
     queued_cost: usize,
     last_submission: Option<SubmissionIndex>,
+    /// Dropped after the bindings, which keep its buffer alive.
+    room: Room<'a>,
+}
+
+struct Queued {
+    dispatch: Dispatch,
+    fits: Range<usize>,
+    clock: Clock,
 }
 
 impl<'a> Resident<'a> {
     pub fn new(
-        (gpu, tables): (&'a Gpu, &'a SharedTables),
+        gpu: &'a Gpu,
         room: Room<'a>,
         (layout, schedule): (&Layout, Schedule),
         fits: &[Contents],
         run: &'a Run,
     ) -> Result<Self> {
-        if gpu.software && schedule.highest_cost > MOST_THREAD_COST {
+        if gpu.kind == DeviceType::Cpu && schedule.highest_cost > MOST_THREAD_COST {
             return Err(failure("this model's sums are too long for a software adapter"));
         }
         let records = gpu.upload(cast_slice(&load(gpu, &room.memory, layout, fits)?))?;
@@ -68,7 +75,6 @@ impl<'a> Resident<'a> {
         gpu.check()?;
         Ok(Self {
             gpu,
-            tables,
             run,
             room,
             schedule,
@@ -83,12 +89,15 @@ impl<'a> Resident<'a> {
     /// Queues dispatches, and submits whenever enough have gathered.
     pub fn dispatch(&mut self, dispatches: &[Dispatch], clock: Clock) -> Result<()> {
         for dispatch in dispatches {
-            let cost = self.schedule.cost(dispatch);
-            if self.queued.len() == MOST_LAUNCHES || self.queued_cost + cost > MOST_COST {
-                self.submit()?;
+            for fits in self.schedule.fit_ranges(dispatch) {
+                let cost = dispatch.fit_cost() * fits.len();
+                let is_too_long = self.queued_cost + cost > self.schedule.most_cost;
+                if is_too_long || self.queued.len() == MOST_LAUNCHES {
+                    self.submit()?;
+                }
+                self.queued.push(Queued { dispatch: dispatch.clone(), fits, clock });
+                self.queued_cost += cost;
             }
-            self.queued.push((dispatch.clone(), clock));
-            self.queued_cost += cost;
         }
         Ok(())
     }
@@ -128,13 +137,15 @@ impl<'a> Resident<'a> {
         let mut pass = encoder.begin_compute_pass(&Default::default());
         pass.set_pipeline(&self.gpu.kernel.pipeline);
         let mut launches = Vec::new();
-        for (Dispatch { calls, parts, buffer, .. }, clock) in self.queued.drain(..) {
+        for Queued { dispatch, fits, clock } in self.queued.drain(..) {
+            let Dispatch { calls, parts, buffer, .. } = dispatch;
             pass.set_bind_group(0, &self.bindings, &[size_of_val(&launches[..]) as u32]);
-            pass.set_bind_group(1, &self.tables.bindings[buffer.unwrap_or(0)], &[]);
-            pass.dispatch_workgroups(self.schedule.fit_count as u32, parts as u32, 1);
+            pass.set_bind_group(1, &self.room.tables.bindings[buffer.unwrap_or(0)], &[]);
+            pass.dispatch_workgroups(fits.len() as u32, parts as u32, 1);
             launches.push(Launch {
                 first_call: calls.start as u32,
                 end_call: calls.end as u32,
+                first_fit: fits.start as u32,
                 parts: parts as u32,
                 clock,
                 padding: [0; _],

@@ -16,9 +16,6 @@ const BUSY_GROUPS: usize = 1024;
 const WORTH_A_DISPATCH: usize = 4000;
 /// lavapipe silently ends a thread's loops after 65,535 passes in all.
 pub const MOST_THREAD_COST: usize = 60_000 * LEAST_LOOP_COST;
-/// Over all threads, what one submission may cost. Windows resets a GPU that is busy for two
-/// seconds, and this is a quarter of a second at the 1e11 instructions a second of a slow one.
-pub const MOST_COST: usize = 25_000_000_000;
 /// What every adapter can dispatch along one axis.
 pub const MOST_GROUPS: usize = 65_535;
 
@@ -33,17 +30,26 @@ pub struct Dispatch {
     pub thread_cost: usize,
 }
 
+impl Dispatch {
+    /// Over all threads of one fit.
+    pub fn fit_cost(&self) -> usize {
+        self.thread_cost * THREADS * self.parts
+    }
+}
+
 /// The calls of all routines, for a group of so many fits.
 pub struct Schedule {
     pub calls: Vec<Call>,
     pub fit_count: usize,
+    /// Over all threads, what one submission may cost.
+    pub most_cost: usize,
     /// The highest cost for one thread of any dispatch.
     pub highest_cost: usize,
 }
 
 impl Schedule {
-    pub fn new(fit_count: usize) -> Self {
-        Self { calls: Vec::new(), fit_count, highest_cost: 0 }
+    pub fn new(fit_count: usize, most_cost: usize) -> Self {
+        Self { calls: Vec::new(), fit_count, most_cost, highest_cost: 0 }
     }
 
     /// Returns the dispatches that do this work, in order.
@@ -64,9 +70,11 @@ impl Schedule {
         dispatches
     }
 
-    /// Over all threads.
-    pub fn cost(&self, dispatch: &Dispatch) -> usize {
-        dispatch.thread_cost * THREADS * dispatch.parts * self.fit_count
+    /// The fits that go through a dispatch together: all, unless that would cost too much.
+    pub fn fit_ranges(&self, dispatch: &Dispatch) -> impl Iterator<Item = Range<usize>> + use<> {
+        let count = self.fit_count;
+        let at_once = (self.most_cost / dispatch.fit_cost()).max(1);
+        (0..count).step_by(at_once).map(move |first| first..count.min(first + at_once))
     }
 
     /// A dispatch for the next call.
@@ -88,7 +96,8 @@ impl Schedule {
             thread_cost: first.thread_cost + second.thread_cost,
         };
         let reads_one_buffer = second.buffer.is_none() || second.buffer == both.buffer;
-        let is_short = both.thread_cost <= MOST_THREAD_COST && self.cost(&both) <= MOST_COST;
+        let is_short = both.thread_cost <= MOST_THREAD_COST
+            && both.fit_cost() * self.fit_count <= self.most_cost;
         (both.parts == 1 && reads_one_buffer && is_short).then_some(both)
     }
 }
@@ -100,6 +109,8 @@ mod tests {
     use super::*;
     use crate::engine::gpu::tiling::Effort;
 
+    const MOST_COST: usize = 10_000_000_000;
+
     fn work(rounds: usize, round_cost: usize, buffer: Option<usize>) -> Work {
         Work { call: Call::default(), effort: Effort { rounds, round_cost }, buffer }
     }
@@ -107,8 +118,9 @@ mod tests {
     #[test]
     fn a_large_call_stands_alone_only_if_fits_are_few() {
         let routine = || (0..300).map(|call| work(if call == 100 { 200 } else { 1 }, 200, None));
-        assert_eq!(Schedule::new(1000).add(routine()).len(), 1);
-        let parts = Schedule::new(16).add(routine()).into_iter().map(|dispatch| dispatch.parts);
+        assert_eq!(Schedule::new(1000, usize::MAX).add(routine()).len(), 1);
+        let parts =
+            Schedule::new(16, MOST_COST).add(routine()).into_iter().map(|dispatch| dispatch.parts);
         assert!(parts.eq([1, BUSY_GROUPS / 16, 1]));
     }
 
@@ -125,17 +137,19 @@ mod tests {
             fit_count in 1..5000_usize,
             calls in prop::collection::vec(any_call(), 1..80),
         ) {
-            let mut schedule = Schedule::new(fit_count);
+            let mut schedule = Schedule::new(fit_count, MOST_COST);
             let routine = calls.iter().map(|&(rounds, cost, buffer)| work(rounds, cost, buffer));
             let dispatches = schedule.add(routine);
             assert!(dispatches.iter().flat_map(|own| own.calls.clone()).eq(0..calls.len()));
             for dispatch in &dispatches {
                 let own = &calls[dispatch.calls.clone()];
                 let mut buffers = own.iter().filter_map(|&(.., buffer)| buffer);
-                let may_share = dispatch.parts == 1 && schedule.cost(dispatch) <= MOST_COST;
+                let mut ranges = schedule.fit_ranges(dispatch);
                 assert!(dispatch.thread_cost <= MOST_THREAD_COST);
                 assert!(buffers.all(|buffer| Some(buffer) == dispatch.buffer));
-                assert!(own.len() == 1 || may_share);
+                assert!(own.len() == 1 || dispatch.parts == 1);
+                assert!(ranges.all(|fits| fits.len() * dispatch.fit_cost() <= MOST_COST));
+                assert!(schedule.fit_ranges(dispatch).flatten().eq(0..fit_count));
             }
         }
     }

@@ -6,12 +6,11 @@ use ndarray::Array2;
 
 use super::adapter::Gpu;
 use super::calls::{self, Translator};
-use super::groups::{Attempt, Groups};
+use super::groups::Groups;
 use super::kernel::Clock;
 use super::layout::Contents;
-use super::resident::Resident;
+use super::resident::{Resident, Room};
 use super::schedule::Schedule;
-use super::tables::SharedTables;
 use crate::base::{Key, Result, Run};
 use crate::engine::program::Program;
 use crate::engine::training::{Case, Step, Table};
@@ -24,7 +23,6 @@ pub fn score(
     cases: &[Case],
     run: &Run,
 ) -> Result<Vec<Vec<f32>>> {
-    let tables = SharedTables::upload(gpu, program, tables)?;
     let output = |step: &Step| &program.routines[step.routine].outputs[0];
     let value_count = steps.iter().map(|step| output(step).size()).sum();
     let rows: Vec<u32> =
@@ -35,14 +33,18 @@ pub fn score(
         Contents { key: Key(0), weights, control, rows: &rows, targets: &no_targets, own_tables }
     };
     let loaded: Vec<Contents> = cases.iter().map(contents).collect();
-    let groups = Groups { gpu, program, extra_values: value_count };
+    let groups = Groups { gpu, program, tables, extra_values: value_count };
 
-    let attempt = |numbers: Range<usize>, run: &Run| {
+    let run_group = |numbers: Range<usize>, room: Room, run: &Run| {
         let fits = &loaded[numbers];
         let layout = groups.layout(fits);
-        let translator =
-            Translator { layout: &layout, tables: &tables, order: layout.rows, example: &fits[0] };
-        let mut schedule = Schedule::new(fits.len());
+        let translator = Translator {
+            layout: &layout,
+            tables: &room.tables,
+            order: layout.rows,
+            example: &fits[0],
+        };
+        let mut schedule = Schedule::new(fits.len(), gpu.most_cost);
         let schedule_routine = |routine| schedule.add(translator.translate(routine));
         let routines: Vec<_> = program.routines.iter().map(schedule_routine).collect();
         let mut copies = Vec::new();
@@ -53,14 +55,13 @@ pub fn score(
             copies.push(schedule.add([copy]));
             filled += view.size();
         }
-        let Attempt::Done(room) = groups.room(&layout)? else { return Ok(Attempt::Again) };
-        let mut resident = Resident::new((gpu, &tables), room, (&layout, schedule), fits, run)?;
+        let mut resident = Resident::new(gpu, room, (&layout, schedule), fits, run)?;
         for (step, copy) in steps.iter().zip(copies) {
             let clock = Clock { position: step.positions.start as u32, ..Clock::default() };
             resident.dispatch(&routines[step.routine], clock)?;
             resident.dispatch(&copy, clock)?;
         }
-        resident.read(layout.span(layout.extra), value_count).map(Attempt::Done)
+        resident.read(layout.span(layout.extra), value_count)
     };
-    groups.each(cases.len(), &loaded[0], attempt, run)
+    groups.each(cases.len(), &loaded[0], run_group, run)
 }

@@ -4,12 +4,11 @@ use std::ops::Range;
 
 use super::adapter::Gpu;
 use super::calls::{self, Translator};
-use super::groups::{Attempt, Groups};
+use super::groups::Groups;
 use super::kernel::Clock;
 use super::layout::{Contents, Layout};
-use super::resident::Resident;
+use super::resident::{Resident, Room};
 use super::schedule::{Dispatch, Schedule};
-use super::tables::SharedTables;
 use crate::base::{Result, Run, memory};
 use crate::engine::optimiser::AdamStep;
 use crate::engine::training::{Fit, Session, Step, Training};
@@ -51,10 +50,9 @@ pub fn train<'f, T>(
     run: &Run,
 ) -> Result<Vec<T>> {
     let program = &training.program;
-    let tables = SharedTables::upload(gpu, program, training.tables)?;
     let moment_count = 2 * program.padded_weight_count;
-    let groups = Groups { gpu, program, extra_values: moment_count };
-    let attempt = |numbers: Range<usize>, run: &Run| {
+    let groups = Groups { gpu, program, tables: training.tables, extra_values: moment_count };
+    let run_group = |numbers: Range<usize>, room: Room, run: &Run| {
         let weight_bytes = size_of::<f32>() as f64 * (program.weight_count * numbers.len()) as f64;
         memory::require(weight_bytes, "Training this model")?;
         let fits = run.map_owned(numbers.clone(), |_, number| Ok(make_fit(number)))?;
@@ -62,21 +60,20 @@ pub fn train<'f, T>(
         let layout = groups.layout(&loaded);
         let translator = Translator {
             layout: &layout,
-            tables: &tables,
+            tables: &room.tables,
             order: layout.order,
             example: &loaded[0],
         };
-        let mut schedule = Schedule::new(fits.len());
+        let mut schedule = Schedule::new(fits.len(), gpu.most_cost);
         let shuffle = schedule.add([calls::shuffle(&layout)]);
         let mut steps = Vec::new();
         for routine in &program.routines {
             let update = calls::update(&layout, training.optimiser);
             steps.push(schedule.add(translator.translate(routine).chain([update])));
         }
-        let Attempt::Done(room) = groups.room(&layout)? else { return Ok(Attempt::Again) };
         let group = Group {
             training,
-            resident: Resident::new((gpu, &tables), room, (&layout, schedule), &loaded, run)?,
+            resident: Resident::new(gpu, room, (&layout, schedule), &loaded, run)?,
             layout,
             shuffle,
             steps,
@@ -86,9 +83,9 @@ pub fn train<'f, T>(
             step: 0,
         };
         drop(fits);
-        drive(Box::new(group), numbers, run).map(Attempt::Done)
+        drive(Box::new(group), numbers, run)
     };
-    groups.each(count, &contents(&make_fit(0)), attempt, run)
+    groups.each(count, &contents(&make_fit(0)), run_group, run)
 }
 
 impl Session for Group<'_, '_> {

@@ -73,7 +73,9 @@ impl Teams {
         let affordable = (THREADS / outputs.next_power_of_two()).min(terms / FEWEST_TERMS);
         let team_size = affordable.max(terms / MOST_TERMS).next_power_of_two().min(THREADS);
         let pooling = 2 * LEAST_LOOP_COST * team_size.ilog2() as usize;
-        let round_cost = ITEM_COST + LOAD_COST * terms.div_ceil(team_size) + pooling;
+        // Terms along several axes take divisions to find.
+        let term_cost = if terms == reduced[RANK - 1] { LOAD_COST } else { 2 * LOAD_COST };
+        let round_cost = ITEM_COST + term_cost * terms.div_ceil(team_size) + pooling;
         let effort = Effort::of_items(outputs * team_size, round_cost);
         Self { order, sizes, reduced, first_length: kept[cut_axis], team_size, effort }
     }

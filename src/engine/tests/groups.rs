@@ -75,7 +75,10 @@ fn train_and_score(device: &Device) -> Vec<(Vec<f32>, usize)> {
 fn a_fit_gives_the_same_bits_in_any_group_and_the_cpus_scores() {
     let Some(roomy) = gpu_binding(usize::MAX) else { return };
     // Room for three fits, and for less than the shared table.
-    let cramped = gpu_binding(55 * SHARED_WIDTH).unwrap();
+    let mut cramped = gpu_binding(55 * SHARED_WIDTH).unwrap();
+    let Device::Gpu(gpu) = &mut cramped else { unreachable!() };
+    // So little that a large call takes its fits one at a time.
+    Arc::get_mut(gpu).unwrap().most_cost = 1_000_000;
     let on_cpu = train_and_score(&Device::Cpu);
     let together = train_and_score(&roomy);
     let from_threads = Run::new(3).map(3, |_| Ok(train_and_score(&cramped))).unwrap();
