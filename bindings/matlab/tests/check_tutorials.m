@@ -5,7 +5,8 @@ planted = @(edges) all(~cellfun(@isempty, regexp([{edges.from}, {edges.to}], '^(
 assert(isequal(unique(c.subjects.sites), {'S1'; 'S2'; 'S3'}) && numel(c.data.flow) >= 5);
 assert(r.metrics.auc > 0.8 && r.permutation.p_value == 0.05 && planted(r.explanation.edges(1:5)));
 assert(g.edges.significant_fwe == 6 && planted(g.edges.top(1:6)) && isfield(r.motion, 'p_value'));
-assert(g.significant_components == 1 && planted(g.components(1).edges(1)) && s.edges.significant_fwe == 0);
+assert(g.significant_components == 1 && s.edges.significant_fwe == 0);
+assert(sum(arrayfun(planted, g.components(1).edges)) == 6);
 assert(h.metrics.r > 0.3 && h.permutation.p_value < 0.05 && v.intervals.auc(1) > 0.6);
 assert(exist('mdd_validation/report.html', 'file') == 2);
 
