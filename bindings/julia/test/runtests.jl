@@ -46,7 +46,7 @@ cohort = BNKit.cohort(series, Int.(labels); columns=(score=(1:30) .* 7 .% 11,))
 
     @testset "group statistics" begin
         columns = Dict("age" => 20 .+ (1:30) .÷ 3, "half" => (1:30) .> 15)
-        three = BNKit.cohort(series, mod.(1:30, 3); columns)
+        three = BNKit.cohort(BNKit.connectivity(cohort), mod.(1:30, 3); columns)
         found = BNKit.compare(three; permutations=99, threshold=1.5)
         @test length(found.edges.f) == 78 && length(found.pairwise) == 3
         @test all(found.edges.f[found.components[1].edge_index] .> found.threshold)
