@@ -1,5 +1,7 @@
 //! Which nuisances a study adjusts for, and on which scans.
 
+use std::collections::BTreeSet;
+
 use ndarray::{Axis, concatenate};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -89,11 +91,28 @@ impl Adjust {
             columns.extend(cohort.roles.diagnosis);
             columns.extend(names_groups.then_some(label));
         }
+        let is_grouping =
+            |column| [cohort.roles.label, cohort.roles.diagnosis].contains(&Some(column));
+        let names_a_trend = |column| tested.iter().any(|trend| only_names(cohort, column, trend));
+        columns.retain(|&column| !(is_grouping(column) && names_a_trend(column)));
         let occasions =
             [SESSION, TASK].into_iter().filter_map(|name| cohort.find_column(name).ok());
         columns.extend(occasions.filter(|&column| is_a_nuisance(cohort, column, tested)));
         Ok(columns)
     }
+}
+
+/// Whether a column's groups are just the steps of a trend, as placebo, low and high are of doses
+/// 0, 1 and 2. Two values are no trend: they would test the groups themselves under another name.
+fn only_names(cohort: &Cohort, groups: usize, trend: &Outcome) -> bool {
+    const FEWEST_STEPS: usize = 3;
+    let codes = cohort.column(groups).levels().codes;
+    let known = codes.into_iter().zip(&trend.values).filter(|(_, value)| !value.is_nan());
+    let pairs: BTreeSet<(usize, u64)> =
+        known.map(|(code, value)| (code, value.to_bits())).collect();
+    let (codes, values): (BTreeSet<usize>, BTreeSet<u64>) = pairs.iter().copied().unzip();
+    let is_one_to_one = codes.len() == pairs.len() && values.len() == pairs.len();
+    trend.is_continuous() && is_one_to_one && pairs.len() >= FEWEST_STEPS
 }
 
 /// Whether a column of sessions or tasks may pass for what is tested, and is not that itself: as

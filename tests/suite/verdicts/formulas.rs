@@ -201,3 +201,19 @@ fn a_small_group_of_skewed_or_noisy_values_is_no_finding() {
     };
     assert!(times_claimed(30, noisy) <= 3);
 }
+
+#[test]
+fn a_trend_is_tested_where_the_label_only_names_its_steps() {
+    let result = |seed: u64, names: &[&str], slope: f64| {
+        let doses: Vec<usize> = (0..90).map(|person| person % names.len()).collect();
+        let groups: Vec<&str> = doses.iter().map(|&dose| names[dose]).collect();
+        let mut values = noise(90, EDGES, seed);
+        plant(&mut values, 0..4, |person| slope * doses[person] as f64);
+        let table = json!({"columns": {"group": groups, "dose": doses}, "continuous": "dose"});
+        compare(&from_edges(&values, table), json!({"test": "dose"}))
+    };
+    let arms = ["placebo", "low", "high"];
+    assert!(claims_something(&result(0, &arms, 1.5)));
+    assert!(times_claimed(40, |seed| claims_something(&result(seed, &arms, 0.0))) <= 5);
+    assert_says(&result(0, &["HC", "MDD"], 1.5), "summary", "cannot be told apart");
+}
