@@ -1,13 +1,8 @@
 //! The GPU against the CPU, through whole studies.
 
-use bnkit::engine::{Device, DeviceChoice};
 use serde_json::json;
 
 use crate::support::*;
-
-fn lacks_gpu() -> bool {
-    skips_without("a GPU adapter", Device::choose(DeviceChoice::Gpu, true).is_ok())
-}
 
 #[test]
 fn both_back_ends_give_the_same_permutation_test() {
@@ -49,4 +44,11 @@ fn a_gpu_is_chosen_by_its_number_and_an_unknown_one_lists_the_choices() {
     assert_exit(fit_on("no such card").get_output(), 1, "Choose from 0: ");
     fit_on("0").success();
     assert!(folder.result("o").text("devices.0").starts_with("gpu: "));
+}
+
+#[test]
+fn auto_is_the_cpu_even_for_many_fits() {
+    let study = json!({"permutations": 100, "epochs": 1, "scores_only": true, "device": "auto"});
+    let result = evaluate(&simulate(json!({"people": 24})), and(quick("kdbrain"), study));
+    assert_eq!(result.texts("devices"), ["cpu"]);
 }

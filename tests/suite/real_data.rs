@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use bnkit::api;
 use bnkit::cohort::Cohort;
-use bnkit::engine::{Device, DeviceChoice};
 use bnkit::io::archive::Archive;
 use bnkit::io::value::Value as Variable;
 use ndarray::ArrayD;
@@ -52,7 +51,7 @@ fn abide_is_read_whole_and_scores_as_published() {
 #[test]
 fn the_gpu_gives_the_cpus_probabilities() {
     let Some(data) = shared("data") else { return };
-    if skips_without("a GPU adapter", Device::choose(DeviceChoice::Gpu, true).is_ok()) {
+    if lacks_gpu() {
         return;
     }
     let cohort = nyu(&data);

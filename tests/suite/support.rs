@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use bnkit::api;
 use bnkit::base::{Key, Node, Result};
 use bnkit::cohort::{Cohort, edges};
+use bnkit::engine::{Device, DeviceChoice};
 use bnkit::io::Arrays;
 use bnkit::io::archive::Archive;
 use ndarray::{Array, Array1, Array2, ArrayD, ArrayView2, Dimension};
@@ -269,6 +270,10 @@ impl Folder {
     pub fn result(&self, name: &str) -> Node {
         api::read_result(&self.path(name)).unwrap()
     }
+}
+
+pub fn lacks_gpu() -> bool {
+    skips_without("a GPU adapter", Device::choose(DeviceChoice::Gpu, true).is_ok())
 }
 
 /// The arguments that name the files of [`Folder::study`].

@@ -109,7 +109,7 @@ mod tests {
     use super::*;
     use crate::engine::gpu::tiling::Effort;
 
-    const MOST_COST: usize = 10_000_000_000;
+    const MOST_COST: usize = 25_000_000_000;
 
     fn work(rounds: usize, round_cost: usize, buffer: Option<usize>) -> Work {
         Work { call: Call::default(), effort: Effort { rounds, round_cost }, buffer }
@@ -118,7 +118,7 @@ mod tests {
     #[test]
     fn a_large_call_stands_alone_only_if_fits_are_few() {
         let routine = || (0..300).map(|call| work(if call == 100 { 200 } else { 1 }, 200, None));
-        assert_eq!(Schedule::new(1000, usize::MAX).add(routine()).len(), 1);
+        assert_eq!(Schedule::new(1000, MOST_COST).add(routine()).len(), 1);
         let parts =
             Schedule::new(16, MOST_COST).add(routine()).into_iter().map(|dispatch| dispatch.parts);
         assert!(parts.eq([1, BUSY_GROUPS / 16, 1]));
@@ -144,10 +144,12 @@ mod tests {
             for dispatch in &dispatches {
                 let own = &calls[dispatch.calls.clone()];
                 let mut buffers = own.iter().filter_map(|&(.., buffer)| buffer);
+                let cost = dispatch.fit_cost() * fit_count;
+                let may_share = dispatch.parts == 1 && cost <= MOST_COST;
                 let mut ranges = schedule.fit_ranges(dispatch);
                 assert!(dispatch.thread_cost <= MOST_THREAD_COST);
                 assert!(buffers.all(|buffer| Some(buffer) == dispatch.buffer));
-                assert!(own.len() == 1 || dispatch.parts == 1);
+                assert!(own.len() == 1 || may_share);
                 assert!(ranges.all(|fits| fits.len() * dispatch.fit_cost() <= MOST_COST));
                 assert!(schedule.fit_ranges(dispatch).flatten().eq(0..fit_count));
             }

@@ -1,7 +1,7 @@
 //! Whether biclusters are found again in other people, by fits that share nothing with each other
 //! and see no label.
 
-use ndarray::{Array2, ArrayView1, Axis};
+use ndarray::{Array2, Axis};
 
 use super::fits::{CohortFits, FitSettings};
 use super::matching::match_patterns;
@@ -71,15 +71,14 @@ impl Refit {
         let strengths = |patterns: &Patterns| -> Result<Array2<f64>> {
             Ok(to_f64(&patterns.strengths(&self.input.scaled, run)?))
         };
-        let by_others = strengths(others)?;
-        let by_own = strengths(own)?;
+        // Three exclusive subtypes make two biclusters, and two fits need not make the same two.
+        // So a bicluster may also be a mixture of the other fit's.
+        let agreements = multiple_correlations(&strengths(others)?, &strengths(own)?);
         let mut all = Vec::new();
         for pair in match_patterns(others, own, self.region_count).matches {
             let bicluster = pair.first - 1;
             let partner = pair.second - 1;
-            // Three exclusive subtypes make two biclusters, and two fits need not make the same
-            // two. So a bicluster may also be a mixture of the other fit's.
-            let agreement = multiple_correlation(by_others.row(bicluster), &by_own);
+            let agreement = agreements[bicluster];
             let edge_agreement = edge_agreement(others, bicluster, own);
             let has_the_edges = pair.matched == Some(true) || edge_agreement >= LEAST_AGREEMENT;
             let found = has_the_edges && agreement >= LEAST_AGREEMENT;
@@ -112,13 +111,14 @@ fn edge_agreement(others: &Patterns, bicluster: usize, own: &Patterns) -> f64 {
     let holders = own.edges.sum_axis(Axis(0)) + others.edges.row(bicluster);
     let held = positions_where(&holders, |&count| count > 0.0);
     let on_held = |patterns: &Patterns| to_f64(&patterns.pattern.select(Axis(1), &held));
-    multiple_correlation(on_held(others).row(bicluster), &on_held(own))
+    multiple_correlations(&on_held(others), &on_held(own))[bicluster]
 }
 
-/// Of some values with the rows of `predictors`, less what that many would give by chance.
-fn multiple_correlation(values: ArrayView1<f64>, predictors: &Array2<f64>) -> f64 {
+/// Of each row of values with the rows of `predictors`, less what that many would give by chance.
+fn multiple_correlations(values: &Array2<f64>, predictors: &Array2<f64>) -> Vec<f64> {
     let basis = orthonormal(with_intercept(predictors.t()).view());
-    ExplainedShare::of(&basis, values.insert_axis(Axis(1)).to_owned())[0].adjusted.sqrt()
+    let shares = ExplainedShare::of(&basis, values.t().to_owned());
+    shares.into_iter().map(|share| share.adjusted.sqrt()).collect()
 }
 
 /// The figures compare the halves' fits alone. The `reported` fit, which saw both halves, only
